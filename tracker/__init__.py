@@ -1,0 +1,54 @@
+"""Fast correlation-filter object tracking on the CPU.
+
+The names in `__all__`, `tracker.adapters` and the command are public. Everything else is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tracker.box import Box
+from tracker.errors import TrackerError
+from tracker.trackers.result import Inspection, Result
+
+if TYPE_CHECKING:
+    from tracker.pipeline import Step, track
+    from tracker.trackers.core import Tracker
+    from tracker.trackers.multi import MultiTracker
+    from tracker.trackers.presets import CSKTracker, KCFTracker, create
+
+__all__ = [
+    "Box",
+    "CSKTracker",
+    "Inspection",
+    "KCFTracker",
+    "MultiTracker",
+    "Result",
+    "Step",
+    "Tracker",
+    "TrackerError",
+    "create",
+    "track",
+]
+
+# Loaded on first use, so that `--help` pays for neither NumPy, OpenCV nor numba.
+_HOMES = {
+    "CSKTracker": "tracker.trackers.presets",
+    "KCFTracker": "tracker.trackers.presets",
+    "MultiTracker": "tracker.trackers.multi",
+    "Step": "tracker.pipeline",
+    "Tracker": "tracker.trackers.core",
+    "create": "tracker.trackers.presets",
+    "track": "tracker.pipeline",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tracker' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""Correlation filters: the maths, free of tracker state."""

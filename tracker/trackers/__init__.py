@@ -1,0 +1,1 @@
+"""Tracker state, the frame step and the presets."""
