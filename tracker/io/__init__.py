@@ -1,0 +1,1 @@
+"""Frame sources, the video writer and the formats of box files."""
