@@ -1,0 +1,41 @@
+"""What the command says to its user. All of it goes to standard error, which leaves standard output to data."""
+
+import contextlib
+import logging
+import os
+import sys
+from collections.abc import Iterator
+
+
+def say(text: str) -> None:
+    """Print a line, above the progress bar if there is one."""
+    if "tqdm" in sys.modules:
+        sys.modules["tqdm"].tqdm.write(text, file=sys.stderr)
+    else:
+        print(text, file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 frame` or `1,200 frames`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class _PlainLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextlib.contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Show the package's warnings as plain lines, and hide those of OpenCV and FFmpeg.
+
+    Theirs repeat ours in other words, and can quote a stream's password. Set either variable to see them.
+    """
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    logger, handler = logging.getLogger("tracker"), _PlainLines(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
