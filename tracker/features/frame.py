@@ -1,0 +1,112 @@
+"""What a tracker accepts as a frame, and how its values map to black and white."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.box import Box
+from tracker.errors import InputError
+from tracker.limits import MAX_FRAME_SIDE
+
+_SURVEY_SIDE = 24
+
+
+class Frame(NamedTuple):
+    """A read-only (height, width, channels) view, whose `(pixels - black) * gain` runs from 0 to 1."""
+
+    pixels: np.ndarray
+    black: float
+    gain: float
+
+
+@dataclass(frozen=True, slots=True)
+class FrameFormat:
+    """The size, levels and colourfulness of a video, fixed by its first frame."""
+
+    height: int
+    width: int
+    colour: bool
+    dtype: np.dtype
+    black: float
+    gain: float
+
+    @classmethod
+    def of(cls, frame: np.ndarray, box: Box) -> "FrameFormat":
+        """Judge from a sparse grid of pixels over the frame and another over the target."""
+        pixels = _as_pixels(frame)
+        height, width = pixels.shape[:2]
+        check_overlap(box, width, height)
+        left, top, right, bottom = (max(0, int(edge)) for edge in box.xyxy)
+        parts = _survey(pixels), _survey(pixels[top : bottom + 1, left : right + 1])
+        colour = any(_is_colourful(part) for part in parts)
+        return cls(height, width, colour, pixels.dtype, *_levels(*parts))
+
+    def read(self, frame: np.ndarray) -> Frame:
+        """Check a later frame against the first, and view it without a copy."""
+        pixels = _as_pixels(frame)
+        height, width, _ = pixels.shape
+        if height != self.height or width != self.width:
+            raise InputError(
+                f"the frame size changed from {self.width}x{self.height} to {width}x{height}: "
+                "call init again with a box in the new size"
+            )
+        if pixels.dtype != self.dtype:
+            return Frame(pixels, *_levels(_survey(pixels)))
+        return Frame(pixels, self.black, self.gain)
+
+
+def check_overlap(box: Box, width: int, height: int) -> None:
+    """Refuse a box that has no part in the frame."""
+    if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
+        raise InputError(f"the box (x, y, w, h) = {tuple(box)} lies wholly outside the {width}x{height} frame")
+
+
+def _as_pixels(frame: np.ndarray) -> np.ndarray:
+    if not isinstance(frame, np.ndarray):
+        cause = " (did reading it fail?)" if frame is None else ""
+        raise InputError(f"a frame must be a NumPy array, not {type(frame).__name__}{cause}")
+    pixels = np.asarray(frame)
+    pixels = pixels[:, :, None] if pixels.ndim == 2 else pixels.view()
+    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or pixels.size == 0:
+        raise InputError(
+            f"a frame must be (height, width) grey or have 1, 3 (BGR) or 4 (BGRA) channels last, "
+            f"but its shape is {frame.shape}"
+        )
+    if max(pixels.shape) > MAX_FRAME_SIDE:
+        raise InputError(f"a frame of shape {frame.shape} is past the limit of {MAX_FRAME_SIDE} pixels a side")
+    dtype = pixels.dtype
+    if dtype.kind not in "uifb":
+        raise InputError(f"a frame must hold real numbers, not {dtype}")
+    if dtype.char in "?eg" or not dtype.isnative:  # numba cannot read these in place.
+        pixels = pixels.astype(np.float32)
+    pixels.setflags(write=False)
+    return pixels
+
+
+def _survey(pixels: np.ndarray) -> np.ndarray:
+    height, width, _ = pixels.shape
+    return pixels[:: height // _SURVEY_SIDE + 1, :: width // _SURVEY_SIDE + 1, :3]
+
+
+def _is_colourful(pixels: np.ndarray) -> bool:
+    return pixels.shape[2] == 3 and bool((pixels[:, :, 1:] != pixels[:, :, :2]).any())
+
+
+def _levels(*parts: np.ndarray) -> tuple[float, float]:
+    """Black level and gain: the customary range that the values fill, else the values' own range."""
+    if parts[0].dtype == np.uint8:
+        return 0.0, 1 / 255
+    values = np.concatenate([part.ravel() for part in parts]).astype(np.float64)
+    values = values[np.isfinite(values)]
+    if not values.any():
+        return 0.0, 1.0
+    # A few hot or dead pixels must not decide the range.
+    low, high = np.quantile(values, (0.002, 0.998))
+    if low == high:
+        low, high = min(values.min(), 0.0), values.max()
+    if low >= 0:
+        for white in (1, 255, 1023, 4095, 16383, 65535):
+            if high <= white * 1.1 and high - low >= white / 4:
+                return 0.0, 1 / white
+    return float(low), 1 / max(float(high - low), 1e-300)

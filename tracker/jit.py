@@ -1,0 +1,77 @@
+"""The decorator that turns a function into a compiled kernel, cached on disk where that is possible."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# In a kernel, a bare float literal would widen the whole expression to 64 bits, and a signed index would be
+# tested for counting from the end. Either can keep a loop from vectorising.
+f32 = np.float32
+index = np.uintp
+
+# Enough freedom to vectorise sums, while tests for NaN keep their meaning.
+_FAST_MATHS = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use. It runs without the GIL."""
+    return _compile(function, fastmath=_FAST_MATHS)
+
+
+def exact_kernel(function: Function) -> Function:
+    """As `kernel`, but every operation rounds as written, so that two kernels can agree to the bit."""
+    return _compile(function, fastmath=False)
+
+
+def _compile(function: Function, *, fastmath: set[str] | bool) -> Function:
+    compiled = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
+    try:
+        compiled._cache = _KernelCache(function)
+    except RuntimeError:  # No folder is writable, so every process compiles for itself.
+        compiled._cache = _NoCache()
+    return cast(Function, compiled)
+
+
+class _KernelCache(FunctionCache):
+    """numba's disk cache, made safe for kernels that call kernels in other files."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _kernel_sources(), numba.config.BOUNDSCHECK
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        found = super().load_overload(signature, context)
+        if found is None:
+            _announce("Compiling the tracker for this machine. It takes up to a minute, once.")
+        return found
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk costs the cache, not the run.
+            super().save_overload(signature, data)
+
+
+class _NoCache(numba.core.caching.NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("Compiling the tracker. To do it only once, set NUMBA_CACHE_DIR to a writable folder.")
+
+
+@functools.cache
+def _announce(message: str) -> None:
+    logging.getLogger("tracker").warning(message)
+
+
+@functools.cache
+def _kernel_sources() -> str:
+    """A digest of every file that holds kernels. numba alone watches just the caller's file."""
+    root = Path(__file__).parent
+    files = [root / "jit.py", root / "fourier.py", *root.glob("features/*.py"), *root.glob("filters/*.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files) if path.exists())).hexdigest()
