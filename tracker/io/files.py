@@ -14,6 +14,10 @@ from tracker.io.records import TrackedFrame
 STANDARD_OUTPUT = Path("-")
 
 
+class PipeClosedError(OutputError):
+    """Whatever was reading an output, such as `head`, has had enough."""
+
+
 class Output(Protocol):
     """Where tracked frames go. Nothing on disk changes before the first frame, so a bad start loses nothing."""
 
@@ -29,6 +33,8 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OutputError:
         raise
+    except BrokenPipeError as error:
+        raise PipeClosedError(f"the reader of {path} closed it") from error
     except OSError as error:
         raise cannot_write(path, error.strerror or str(error)) from error
 
@@ -128,6 +134,12 @@ def write_text(path: Path, text: str) -> None:
     """Write a whole file."""
     with contextlib.closing(TextFile(path)) as file:
         file.write(text)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Write a whole binary file."""
+    with writing(path):
+        path.write_bytes(data)
 
 
 def decimal(value: float, places: int = 3) -> str:

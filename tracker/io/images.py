@@ -1,5 +1,6 @@
 """Still images on disk: finding them, ordering them and decoding them."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable
@@ -15,6 +16,8 @@ IMAGE_SUFFIXES = TIFF_SUFFIXES | {".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png
 # Keeps grey and 16-bit data as they are and, unlike IMREAD_UNCHANGED, obeys the EXIF orientation.
 AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
 
+logger = logging.getLogger(__name__)
+
 
 def natural_key(path: Path) -> tuple[list[str | int], str]:
     """Sort key under which `frame2` comes before `frame10`, whatever the case."""
@@ -23,9 +26,20 @@ def natural_key(path: Path) -> tuple[list[str | int], str]:
 
 
 def images_among(paths: Iterable[Path]) -> list[Path]:
-    """The image files among `paths`, in natural order, without hidden files such as macOS's `._0001.jpg`."""
-    images = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != ".")
-    return sorted((path for path in images if not path.is_dir()), key=natural_key)
+    """The frames among `paths`, in natural order.
+
+    Left out are other kinds of file, hidden files such as macOS's `._0001.jpg` and, where most of the images
+    are numbered, those that are not, such as `preview.png`.
+    """
+    named = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != ".")
+    images = sorted((path for path in named if not path.is_dir()), key=natural_key)
+    strays = {path for path in images if not re.search(r"\d", path.stem)}
+    if not 0 < len(strays) < len(images) / 2:
+        return images
+    logger.warning(
+        "Leaving out images that are not numbered: %s", ", ".join(sorted(p.name for p in strays)[:5])
+    )
+    return [path for path in images if path not in strays]
 
 
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:
@@ -43,9 +57,16 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
     except OSError as error:
         raise SourceError(f"cannot read the image {path}: {error.strerror}") from error
     try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED)
+        image = None if _is_cut_short(data) else cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED)
     except cv2.error:  # an empty file, or a header that claims an absurd size
         image = None
     if image is None:
         raise SourceError(f"the image {path} is damaged or in an unknown format: replace or remove it")
     return image
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """Whether a JPEG or PNG lacks its end marker. Their decoders may fill in the rest, or print a complaint."""
+    if data.startswith(b"\xff\xd8"):
+        return data.find(b"\xff\xd9", max(data.find(b"\xff\xda"), 0)) < 0
+    return data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0

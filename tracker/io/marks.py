@@ -4,13 +4,13 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tracker.box import Box, as_box
 from tracker.errors import InputError
-from tracker.io.files import TextFile, write_text
-from tracker.io.records import Mark, TrackedFrame
+from tracker.io.files import write_text
+from tracker.io.records import Mark
 from tracker.io.table import Row, Table, read_table
 from tracker.limits import MAX_TARGETS
 
@@ -23,7 +23,7 @@ _SPELLINGS = {
     "h": ("h", "height"),
     "label": ("label", "name", "class"),
 }
-_HEADER = ",".join(_SPELLINGS) + "\n"
+BOXES_HEADER = ",".join(_SPELLINGS) + "\n"
 _LARGEST_NUMBER = 2**31 - 1
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
@@ -43,7 +43,7 @@ def read_marks(path: Path) -> list[Mark]:
     """Read a boxes file, in order of frame and id. Its rows may be in any order."""
     table = read_table(path)
     if not table.rows:
-        raise InputError(f"{path} holds no boxes: expected rows of {_HEADER.strip()}")
+        raise InputError(f"{path} holds no boxes: expected rows of {BOXES_HEADER.strip()}")
     columns, width = _find_columns(table)
     rows: dict[tuple[int, int], tuple[Mark, Row]] = {}
     labels: dict[int, str] = {}
@@ -75,7 +75,7 @@ def _find_columns(table: Table) -> tuple[dict[str, int], int]:
         return columns, width
     if len(columns) > 1:
         raise table.headings[-1].error(
-            f"the header has no column for {', '.join(missing)}: use {_HEADER.strip()}"
+            f"the header has no column for {', '.join(missing)}: use {BOXES_HEADER.strip()}"
         )
     return usual, len(usual)
 
@@ -118,27 +118,15 @@ def _check_order(ordered: list[tuple[Mark, Row]]) -> None:
 
 def write_marks(path: Path, marks: Iterable[Mark]) -> None:
     """Write a boxes file that `read_marks` reads back."""
-    write_text(path, _HEADER + _format(marks))
+    write_text(path, BOXES_HEADER + "".join(mark_rows(marks)))
 
 
-class MarksOutput:
-    """The output that saves the user's boxes, such as those drawn in the window."""
-
-    def __init__(self, path: Path) -> None:
-        self._file = TextFile(path, _HEADER)
-
-    def write(self, frame: TrackedFrame) -> None:
-        self._file.write(_format(frame.marks))
-
-    def close(self) -> None:
-        self._file.close()
-
-
-def _format(marks: Iterable[Mark]) -> str:
-    text = io.StringIO()
+def mark_rows(marks: Iterable[Mark]) -> Iterator[str]:
+    """The rows of a boxes file."""
     for mark in marks:
         # All of a box's digits are kept, so that a second run repeats the first.
-        box = [repr(value).removesuffix(".0") for value in mark.box] if mark.box else [""] * 4
+        box = [repr(float(value)).removesuffix(".0") for value in mark.box] if mark.box else [""] * 4
         label = f"'{mark.label}" if _FORMULA.match(mark.label) else mark.label
+        text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerow([mark.frame, mark.id, *box, label])
-    return text.getvalue()
+        yield text.getvalue()

@@ -6,6 +6,8 @@ import numpy as np
 
 from tracker.box import Box
 
+DEFAULT_LABEL = "object"  # for the formats in which every target needs one
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:

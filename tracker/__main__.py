@@ -1,0 +1,6 @@
+"""`python -m tracker`."""
+
+from tracker.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""The command. Only this layer prints or exits, and its modules import nothing heavy until a command runs."""
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from tracker.cli import bench
+from tracker.cli.commands import track, webcam
+from tracker.cli.messages import plain_lines, say
+from tracker.errors import TrackerError
+
+
+@click.group(
+    commands=[track, webcam, *bench.COMMANDS],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Fast correlation-filter object tracking on the CPU.
+
+    With no command, it tracks a generated scene, writes the annotated video and prints accuracy and speed.
+    """
+    if context.invoked_subcommand is None:
+        from tracker.cli.demo import run_demo
+
+        context.exit(run_demo())
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run the command, and turn whatever it raises on purpose into one line and an exit code."""
+    try:
+        with plain_lines():
+            status = command.main(arguments, standalone_mode=False, windows_expand_args=False)
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f" (see {context.command_path} --help)" if context else ""
+        status = _fail(error.format_message() + hint, error.exit_code)
+    except TrackerError as error:
+        status = _fail(". ".join([str(error), *getattr(error, "__notes__", ())]), 1)
+    except (click.Abort, KeyboardInterrupt):
+        say("Interrupted.")
+        status = 128 + signal.SIGINT
+    try:
+        sys.stdout.flush()
+    except OSError:  # reported already, and Python would do so again as it exits
+        with contextlib.suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = status or 1
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def _fail(message: str, status: int) -> int:
+    say(f"Error: {message}")
+    return status

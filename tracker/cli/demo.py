@@ -1,0 +1,64 @@
+"""The demo that runs with no arguments: the default tracker on the generated scene."""
+
+import math
+import statistics
+from pathlib import Path
+
+import click
+
+from tracker.box import iou
+from tracker.cli.messages import say
+from tracker.cli.tracking import run_to_end
+from tracker.errors import OutputError
+from tracker.io.files import Claims
+from tracker.io.records import Mark, Sighting, TrackedFrame
+from tracker.io.scene import Scene
+from tracker.io.sources import open_source
+from tracker.io.video import AnnotatedVideo
+from tracker.pipeline import Pipeline
+
+VIDEO = Path("demo.mp4")
+_IN_VIEW, _HIDDEN = 0.5, 0.1  # visible shares of the balloon
+
+
+class _Sightings(list[Sighting]):
+    """The output that keeps the one target's results, for scoring."""
+
+    def write(self, frame: TrackedFrame) -> None:
+        self.extend(frame.targets)
+
+    def close(self) -> None:
+        pass
+
+
+def run_demo() -> int:
+    """Track the scene from its first box, write the annotated video, print the scores, and return the status."""
+    try:
+        Claims().claim(VIDEO)
+    except OutputError as error:
+        raise OutputError(
+            f"the demo cannot write {VIDEO.absolute()}: run it from a writable folder"
+        ) from error
+    scene, sightings = Scene(), _Sightings()
+    say("Tracking a balloon through a generated scene with motion, zoom, dusk and a passing cloud.")
+    pipeline = Pipeline(
+        open_source(scene, fps=scene.fps),
+        marks=[Mark(0, 1, scene.boxes(0)[0], "balloon")],
+        outputs=[AnnotatedVideo(VIDEO, scene.fps), sightings],
+    )
+    if status := run_to_end(pipeline, [VIDEO]):
+        return status
+    frames = [(sighting, scene.boxes(i)[0], scene.visibility(i)) for i, sighting in enumerate(sightings)]
+    in_view = [(sighting.box, truth) for sighting, truth, visible in frames if visible >= _IN_VIEW]
+    hidden = [sighting for sighting, _, visible in frames if visible < _HIDDEN]
+    overlap = statistics.fmean(iou(box, truth) for box, truth in in_view)
+    error = statistics.fmean(math.dist(box.center, truth.center) for box, truth in in_view)
+    click.echo(
+        f"Tracker:    {pipeline.spec}, on {len(scene)} frames of {scene.size[0]}x{scene.size[1]}\n"
+        f"Accuracy:   mean overlap (IoU) {overlap:.2f} and centre error {error:.1f} px, "
+        f"over the {len(in_view)} frames with the balloon in view\n"
+        f"Occlusion:  reported lost in {sum(not s.found for s in hidden)} of the {len(hidden)} frames behind the cloud\n"
+        f"Speed:      {(len(scene) - 1) / pipeline.tracking_seconds:,.0f} frames per second (fps), tracker alone\n"
+        f"Video:      {VIDEO.absolute()}"
+    )
+    return 0

@@ -1,0 +1,167 @@
+"""What `track` and `webcam` do: check everything, run the pipeline, and say how it went."""
+
+import contextlib
+import itertools
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tracker.box import Box
+from tracker.cli.messages import counted, say
+from tracker.cli.progress import progress
+from tracker.cli.signals import stopping_on_signals
+from tracker.errors import InputError, OutputError, TrackerError
+from tracker.io.exports import open_output, parse_output
+from tracker.io.files import STANDARD_OUTPUT, Claims, Output, PipeClosedError
+from tracker.io.marks import parse_box, read_marks
+from tracker.io.plot import PlotOutput
+from tracker.io.records import Mark
+from tracker.io.sources import Source
+from tracker.io.video import AnnotatedVideo
+from tracker.limits import MAX_TARGETS
+from tracker.pipeline import Pipeline, open_for_tracking
+
+_PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's arguments."""
+
+    source: str | int
+    boxes: Sequence[str]
+    boxes_file: Path | None
+    spec: str
+    outs: Sequence[str]
+    video: Path | None
+    plot: Path | None
+    show: bool
+    start: int
+    end: int | None
+    fps: float | None
+
+
+def run(request: Request) -> int:
+    """Carry out a request, and return the exit status."""
+    boxes = [parse_box(text) for text in request.boxes]
+    planned = read_marks(request.boxes_file) if request.boxes_file else []
+    exports = [parse_output(text) for text in request.outs]
+    if not (exports or request.video or request.plot or request.show):
+        exports = [("csv", STANDARD_OUTPUT)]
+    paths = [path for path in (*(path for _, path in exports), request.video, request.plot) if path]
+    with open_for_tracking(
+        request.source, request.spec, start=request.start, end=request.end, fps=request.fps
+    ) as source:
+        if request.show:
+            from tracker.app.display import check_display
+
+            check_display()
+        marks = _gather_marks(boxes, planned, source, request)
+        pipeline = Pipeline(
+            source, request.spec, marks=marks, outputs=_open_outputs(request, exports, source)
+        )
+        status = run_to_end(pipeline, paths, show=request.show)
+    beyond = [mark for mark in pipeline.unreached if mark.box and mark.frame < (request.end or sys.maxsize)]
+    if beyond and not status and not request.show:
+        message = f"{request.boxes_file} has a box on frame {beyond[0].frame}, past the end of {source.name}"
+        if len(beyond) == sum(mark.box is not None for mark in marks):
+            raise InputError(f"{message}, and none before it: frames count from 0")
+        say(f"Warning: {message}.")
+    return status
+
+
+def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False) -> int:
+    """Run and close a pipeline, report on it and on the `paths` that it wrote, and return the exit status."""
+    names = ", ".join("standard output" if path == STANDARD_OUTPUT else str(path) for path in paths)
+
+    def kept() -> str:
+        frames = counted(pipeline.frames_done, "frame")
+        return f"after {frames}" + (f", all saved in {names}" if names and pipeline.frames_done else "")
+
+    try:
+        with stopping_on_signals(pipeline.stop) as signals, pipeline:
+            if show:
+                from tracker.app.live import run_live
+
+                run_live(pipeline)
+                summary = f"Showed {counted(pipeline.frames_done, 'frame')}."
+            else:
+                summary = _track_all(
+                    pipeline, with_bar=not (STANDARD_OUTPUT in paths and sys.stdout.isatty())
+                )
+    except PipeClosedError:
+        if len(paths) > 1:
+            say(f"Standard output was closed, so the run stopped {kept()}.")
+        return _PIPE_CLOSED_STATUS
+    except TrackerError as error:
+        if pipeline.frames_done > 1 and isinstance(error, OutputError):
+            error.add_note(
+                f"It is incomplete; the run stopped after {counted(pipeline.frames_done, 'frame')}."
+            )
+        elif pipeline.frames_done and not isinstance(error, OutputError):
+            error.add_note(f"Stopped {kept()}.")
+        raise
+    if signals:
+        say(f"Interrupted by {signals[0].name}: stopped {kept()}.")
+        return 128 + signals[0]
+    say(summary + (f" Wrote {names}." if names else ""))
+    return 0
+
+
+def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
+    """Track every frame, and sum up. The speeds leave out the first frame, which loads the tracker's code."""
+    ids: set[int] = set()
+    lost, began = 0, 0.0
+    with progress(pipeline.source.length) if with_bar else contextlib.nullcontext(lambda: None) as advance:
+        for frame in pipeline:
+            began = began or time.perf_counter()
+            ids.update(target.id for target in frame.targets)
+            lost += not all(target.found for target in frame.targets)
+            advance()
+    summary = f"Tracked {counted(len(ids), 'target')} through {counted(pipeline.frames_done, 'frame')}"
+    if timed := max(pipeline.frames_done - 1, 0):
+        overall, alone = timed / (time.perf_counter() - began), timed / pipeline.tracking_seconds
+        summary += f" at {overall:,.0f} frames/s ({pipeline.spec} alone: {alone:,.0f} frames/s)"
+    return summary + (f", with a target lost in {lost:,}." if lost else ".")
+
+
+def _gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request: Request) -> list[Mark]:
+    """The boxes file's marks from the start frame on, and one on the start frame for each other box."""
+    start = source.start
+    marks = [mark for mark in planned if mark.frame >= start]
+    early = sum(mark.box is not None for mark in planned if mark.frame < start)
+    if not boxes and not planned:
+        rows = [truth[start] for truth in source.truth if start < len(truth)]
+        boxes = [Box(*row.tolist()) for row in rows if np.all(row[2:] > 0)]
+    if len(boxes) > MAX_TARGETS:
+        raise InputError(f"{len(boxes):,} boxes are past the limit of {MAX_TARGETS:,} targets")
+    taken = {mark.id for mark in marks if mark.frame == start}
+    ids = (id for id in itertools.count(1) if id not in taken)
+    marks += [Mark(start, id, box) for id, box in zip(ids, boxes, strict=False)]
+    stop = request.end or sys.maxsize
+    if not request.show and not any(mark.box and mark.frame < stop for mark in marks):
+        raise InputError(
+            f"there is no box to track from frame {start}: give --box X,Y,W,H or --boxes FILE, or draw one with --show"
+        )
+    if early:
+        say(
+            f"Warning: leaving out {counted(early, 'row')} of the boxes file before the start frame, {start}."
+        )
+    return marks
+
+
+def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:
+    claims = Claims([*source.files, *filter(None, [request.boxes_file])])
+    outputs = [open_output(format, path, claims) for format, path in exports]
+    if request.video:
+        # A live source's declared rate is often false, and takes no account of dropped frames.
+        outputs.append(
+            AnnotatedVideo(claims.claim(request.video), request.fps if source.live else source.fps)
+        )
+    if request.plot:
+        outputs.append(PlotOutput(claims.claim(request.plot), f"{source.name} ({request.spec})"))
+    return outputs
