@@ -17,7 +17,7 @@ from tracker.io.records import Frame, Mark, Sighting, TrackedFrame
 from tracker.io.sources import Source, SourceLike, open_source
 from tracker.trackers.multi import MultiTracker
 from tracker.trackers.presets import create
-from tracker.trackers.result import Inspection
+from tracker.trackers.result import Inspection, Result
 from tracker.trackers.spec import DEFAULT_PRESET
 
 
@@ -106,7 +106,6 @@ class Pipeline:
 
     Attributes:
         current: The latest frame, with the edits made so far.
-        marks: The user's boxes on the frames that have been left.
         frames_done: How many frames have been tracked.
         tracking_seconds: The time spent in the trackers on all frames but the first, which loads their code.
     """
@@ -151,6 +150,11 @@ class Pipeline:
         return self.source.reader.interrupted
 
     @property
+    def speed(self) -> float:
+        """Frames per second of the trackers alone."""
+        return (self.frames_done - 1) / self.tracking_seconds if self.tracking_seconds else 0.0
+
+    @property
     def marks(self) -> list[Mark]:
         """The user's boxes: those applied so far, then those whose frame is still to come."""
         latest = self.current.marks if self.current and self._unwritten else ()
@@ -171,11 +175,7 @@ class Pipeline:
             self._check_planned(frame)
         began = time.perf_counter()
         results = self._trackers.update(frame.image) if self._handles else {}
-        targets = tuple(
-            Sighting(id, result.box, result.confidence, result.found, self._labels[id])
-            for id, handle in sorted(self._handles.items())
-            for result in [results[handle]]
-        )
+        targets = tuple(self._sighting(id, results[handle]) for id, handle in sorted(self._handles.items()))
         self.current = TrackedFrame(frame.index, frame.time, frame.image, targets)
         for mark in self._planned.pop(frame.index, ()):
             self._apply(mark.id, mark.box)
@@ -231,6 +231,9 @@ class Pipeline:
         if id not in self._handles:
             raise InputError(f"there is no target with the id {id!r}")
         return self._handles[id]
+
+    def _sighting(self, id: int, result: Result) -> Sighting:
+        return Sighting(id, result.box, result.confidence, result.found, self._labels[id])
 
     def _check_planned(self, frame: Frame) -> None:
         """Refuse a misplaced box now, not an hour into the run."""

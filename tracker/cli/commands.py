@@ -15,14 +15,14 @@ _FLAGS = [
         "boxes",
         metavar="X,Y,W,H",
         multiple=True,
-        help="A target in the start frame: left, top, width and height in pixels. Repeat it for more targets.",
+        help="A target in the start frame: left, top, width and height in pixels. May be repeated.",
     ),
     click.option(
         "--boxes",
         "boxes_file",
         metavar="FILE",
         type=_FILE,
-        help="A CSV of frame,id,x,y,w,h[,label] whose rows start or correct targets. A blank box ends a track.",
+        help="A CSV of frame,id,x,y,w,h[,label] to start or correct targets. A blank box ends a track.",
     ),
     click.option(
         "--tracker",
@@ -65,9 +65,9 @@ def _tracking_flags(function: Callable[..., int]) -> Callable[..., int]:
 def track(**request: Any) -> int:
     """Track targets through a video, images or a stream.
 
-    SOURCE is a video file, a folder or quoted glob of images, an OTB sequence folder (whose ground truth gives
-    the default box), a multi-page TIFF, a stream URL or a camera number. With no output and no window, the CSV
-    goes to standard output.
+    SOURCE is a video file, a folder or quoted glob of images, an OTB sequence folder (whose ground truth
+    gives the default box), a multi-page TIFF, a stream URL or a camera number. With no output and no window,
+    the CSV goes to standard output.
     """
     from tracker.cli.tracking import Request, run
 

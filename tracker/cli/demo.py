@@ -32,7 +32,7 @@ class _Sightings(list[Sighting]):
 
 
 def run_demo() -> int:
-    """Track the scene from its first box, write the annotated video, print the scores, and return the status."""
+    """Track the scene, write the annotated video, print the scores, and return the exit status."""
     try:
         Claims().claim(VIDEO)
     except OutputError as error:
@@ -50,15 +50,15 @@ def run_demo() -> int:
         return status
     frames = [(sighting, scene.boxes(i)[0], scene.visibility(i)) for i, sighting in enumerate(sightings)]
     in_view = [(sighting.box, truth) for sighting, truth, visible in frames if visible >= _IN_VIEW]
-    hidden = [sighting for sighting, _, visible in frames if visible < _HIDDEN]
+    noticed = [not sighting.found for sighting, _, visible in frames if visible < _HIDDEN]
     overlap = statistics.fmean(iou(box, truth) for box, truth in in_view)
     error = statistics.fmean(math.dist(box.center, truth.center) for box, truth in in_view)
     click.echo(
         f"Tracker:    {pipeline.spec}, on {len(scene)} frames of {scene.size[0]}x{scene.size[1]}\n"
         f"Accuracy:   mean overlap (IoU) {overlap:.2f} and centre error {error:.1f} px, "
         f"over the {len(in_view)} frames with the balloon in view\n"
-        f"Occlusion:  reported lost in {sum(not s.found for s in hidden)} of the {len(hidden)} frames behind the cloud\n"
-        f"Speed:      {(len(scene) - 1) / pipeline.tracking_seconds:,.0f} frames per second (fps), tracker alone\n"
+        f"Occlusion:  reported lost in {sum(noticed)} of the {len(noticed)} frames behind the cloud\n"
+        f"Speed:      {pipeline.speed:,.0f} frames per second (fps), tracker alone\n"
         f"Video:      {VIDEO.absolute()}"
     )
     return 0

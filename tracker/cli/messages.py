@@ -1,4 +1,4 @@
-"""What the command says to its user. All of it goes to standard error, which leaves standard output to data."""
+"""What the command says to its user. It goes to standard error, which leaves standard output to data."""
 
 import contextlib
 import logging

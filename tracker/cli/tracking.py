@@ -124,8 +124,8 @@ def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
             advance()
     summary = f"Tracked {counted(len(ids), 'target')} through {counted(pipeline.frames_done, 'frame')}"
     if timed := max(pipeline.frames_done - 1, 0):
-        overall, alone = timed / (time.perf_counter() - began), timed / pipeline.tracking_seconds
-        summary += f" at {overall:,.0f} frames/s ({pipeline.spec} alone: {alone:,.0f} frames/s)"
+        overall = timed / (time.perf_counter() - began)
+        summary += f" at {overall:,.0f} frames/s ({pipeline.spec} alone: {pipeline.speed:,.0f} frames/s)"
     return summary + (f", with a target lost in {lost:,}." if lost else ".")
 
 
@@ -145,7 +145,8 @@ def _gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request
     stop = request.end or sys.maxsize
     if not request.show and not any(mark.box and mark.frame < stop for mark in marks):
         raise InputError(
-            f"there is no box to track from frame {start}: give --box X,Y,W,H or --boxes FILE, or draw one with --show"
+            f"there is no box to track from frame {start}: "
+            "give --box X,Y,W,H or --boxes FILE, or draw one with --show"
         )
     if early:
         say(

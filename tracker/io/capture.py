@@ -30,14 +30,14 @@ def is_url(source: object) -> bool:
 
 
 def without_secrets(url: str) -> str:
-    """A URL that is fit for a message: cameras take passwords before the host, in the query and in the path."""
+    """A URL fit for a message. Cameras take passwords before the host, in the query and in the path."""
     url = re.sub(r"(?<=://).*@", "***@", url, flags=re.DOTALL)
     url = re.sub(r"=[^&;]*", "=***", url)
     return re.sub(r"(?i)^(rtmps?://[^/]*/[^/]*/).+", r"\1***", url)  # the stream key
 
 
 def declared(capture: cv2.VideoCapture, property_id: int) -> float | None:
-    """A property such as the rate, or None where it is unknown: OpenCV 4 then says 0, and OpenCV 5 says -1."""
+    """A property such as the rate, or None if it is unknown: OpenCV 4 then says 0, and OpenCV 5 says -1."""
     value = capture.get(property_id)
     return value if math.isfinite(value) and value > 0 else None
 

@@ -19,7 +19,7 @@ class PipeClosedError(OutputError):
 
 
 class Output(Protocol):
-    """Where tracked frames go. Nothing on disk changes before the first frame, so a bad start loses nothing."""
+    """Where tracked frames go. No file changes before the first frame, so a bad start loses nothing."""
 
     def write(self, frame: TrackedFrame) -> None: ...
 

@@ -51,7 +51,7 @@ def list_images(folder: str | os.PathLike[str]) -> list[Path]:
 
 
 def read_image(path: str | os.PathLike[str]) -> np.ndarray:
-    """Decode an image at its own depth: (height, width) if it is grey, else (height, width, 3) in BGR order."""
+    """Decode an image at its own depth: (height, width) if it is grey, else (height, width, 3) BGR."""
     try:
         data = Path(path).read_bytes()  # not imread, which fails on non-ASCII paths on Windows
     except OSError as error:
@@ -66,7 +66,7 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
 
 
 def _is_cut_short(data: bytes) -> bool:
-    """Whether a JPEG or PNG lacks its end marker. Their decoders may fill in the rest, or print a complaint."""
+    """Whether a JPEG or PNG lacks its end marker. Their decoders may fill in the rest, or print."""
     if data.startswith(b"\xff\xd8"):
         return data.find(b"\xff\xd9", max(data.find(b"\xff\xda"), 0)) < 0
     return data.startswith(b"\x89PNG") and data.rfind(b"IEND") < 0

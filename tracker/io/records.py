@@ -20,7 +20,7 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A user's box, which starts or corrects a target. Without a box, the target is gone from this frame on."""
+    """A user's box, which starts or corrects a target. Without a box, the track ends before this frame."""
 
     frame: int
     id: int
@@ -30,7 +30,7 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """One target in one frame. `box` is the last good one while it is lost, and the user's own in a keyframe."""
+    """One target in one frame. `box` is the last good one while lost, and the user's own in a keyframe."""
 
     id: int
     box: Box

@@ -109,7 +109,7 @@ class Source:
 def open_source(
     source: SourceLike, *, start: int = 0, end: int | None = None, fps: float | None = None
 ) -> Source:
-    """Open a video, image folder, glob, OTB folder, multi-page TIFF, URL, camera number or iterable of arrays.
+    """Open a video, image folder, glob, OTB folder, multi-page TIFF, URL, camera or iterable of arrays.
 
     `end` is the first frame left out. `fps` replaces the source's own rate and, unless it is live, its times.
     """
@@ -198,10 +198,16 @@ def _open_recording(video: cv2.VideoCapture, name: str, path: Path | None, span:
 def _open_path(name: str, span: _Span) -> Source:
     if not name or "\0" in name:
         raise SourceError(f"{name!r} is not the name of a file or a folder")
-    path = Path(name) if os.path.lexists(name) else Path(os.path.expanduser(name))  # noqa: PTH111 (never raises)
-    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+    path = Path(name)
+    try:
+        if name.startswith("~") and not path.exists():  # a shell leaves it alone in a quoted glob
+            path = path.expanduser()
+        is_folder, exists = path.is_dir(), path.exists()
+    except (OSError, RuntimeError) as error:
+        raise SourceError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
+    if is_folder:
         return _open_folder(path, span)
-    if not os.path.lexists(path):
+    if not exists:
         if not any(character in name for character in "*?["):
             raise SourceError(
                 f"{name} does not exist: give a video, a folder of images, a URL or a camera number"

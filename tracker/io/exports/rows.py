@@ -40,22 +40,19 @@ def csv_rows(frame: TrackedFrame) -> Iterable[str]:
 def json_rows(frame: TrackedFrame) -> Iterable[str]:
     """The CSV's columns and the label. The coordinates are null while a target is lost."""
     for target in frame.targets:
-        place = (None if value is None else round(float(value), 3) for value in _coordinates(target))
-        row = {"frame": frame.index, "time": round(frame.time, 6), "id": target.id}
-        verdict = {"confidence": round(float(target.confidence), 4), "found": bool(target.found)}
-        yield (
-            json.dumps(
-                {**row, **dict(zip(_COORDINATES, place, strict=True)), **verdict, "label": target.label}
-            )
-            + "\n"
-        )
+        row: dict[str, object] = {"frame": frame.index, "time": round(frame.time, 6), "id": target.id}
+        for name, value in zip(_COORDINATES, _coordinates(target), strict=True):
+            row[name] = None if value is None else round(value, 3)
+        row |= {"confidence": round(target.confidence, 4), "found": target.found, "label": target.label}
+        yield json.dumps(row) + "\n"
 
 
 def mot_rows(frame: TrackedFrame) -> Iterable[str]:
     """Frames and pixels count from 1. A lost target has no row."""
     for target in frame.targets:
         if target.found:
-            yield f"{frame.index + 1},{target.id},{_one_based(target.box)},{decimal(target.confidence, 4)},-1,-1,-1\n"
+            box, confidence = _one_based(target.box), decimal(target.confidence, 4)
+            yield f"{frame.index + 1},{target.id},{box},{confidence},-1,-1,-1\n"
 
 
 class OtbOutput:
