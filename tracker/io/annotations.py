@@ -46,11 +46,12 @@ _OTB_RANGES = {
 _OTB_FILE = re.compile(r"groundtruth_rect(\.\d+)?\.(txt|csv)", re.IGNORECASE)
 
 
-def read_ground_truth(path: Path) -> np.ndarray:
+def read_ground_truth(path: Path, *, any_size: bool = False) -> np.ndarray:
     """Read one box a row, as (N, 4) x, y, w, h in the file's own origin, with NaN rows for absent.
 
     A row is x, y, w, h, or the eight numbers of a polygon, which gives its bounding box. A header
     may put the columns in any order, among others, and may name corners or a centre instead.
+    A negative size is refused unless `any_size` is set, as it is for the output of other trackers.
     """
     table = read_table(path)
     if not table.rows:
@@ -66,13 +67,16 @@ def read_ground_truth(path: Path) -> np.ndarray:
         for offset, row in enumerate(table.rows):
             if row.number(columns["frame"]) != first + offset:
                 raise row.error("the frame numbers must rise by 1 a row; write NaN for an absent target")
-    if shape is None:
-        return np.array([_read_unnamed(row) for row in table.rows])
-    width = max(len(heading.cells) for heading in table.headings)
+    width = max((len(heading.cells) for heading in table.headings), default=0)
+    boxes = []
     for row in table.rows:
-        if len(row.cells) > width:
+        if shape and len(row.cells) > width:
             raise row.error(f"{len(row.cells)} values stand under a header of {width} columns")
-    return np.array([_to_box(row, shape, [columns[name] for name in shape]) for row in table.rows])
+        box = _to_box(row, shape, [columns[name] for name in shape]) if shape else _read_unnamed(row)
+        if min(box[2:]) < 0 and not any_size:
+            raise row.error(f"the box has a negative size, {box[2]:g} by {box[3]:g}")
+        boxes.append(box)
+    return np.array(boxes)
 
 
 def _read_unnamed(row: Row) -> tuple[float, ...]:
@@ -106,11 +110,7 @@ def _to_box(row: Row, shape: tuple[str, ...], columns: list[int]) -> tuple[float
         w, h = w - x, h - y
     elif shape == _CENTERED:
         x, y = x - w / 2, y - h / 2
-    if w == h == -1:
-        return _ABSENT
-    if w < 0 or h < 0:
-        raise row.error(f"the box has a negative size, {w:g} by {h:g}")
-    return x, y, w, h
+    return _ABSENT if w == h == -1 else (x, y, w, h)
 
 
 def check_row_count(path: Path, rows: int, frames: int, source: Path) -> None:

@@ -17,6 +17,8 @@ from tracker.limits import MAX_ANNOTATION_BYTES
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MISSING = frozenset({"nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
+# A spreadsheet's #N/A, #DIV/0! or ##### is a cell, not a comment.
+_COMMENT = re.compile(r"```|#(?![A-Z/0]+[!?]?$|#+$)")
 _SEPARATORS = ";\t,|"
 _SNIFFED_LINES = 50
 # UTF-32 comes first because its little-endian mark starts with that of UTF-16.
@@ -92,8 +94,7 @@ def read_table(path: Path) -> Table:
     headings: list[Row] = []
     body: list[tuple[int, tuple[str, ...]]] = []
     for line, cells in _split(path, text):
-        is_comment = cells[0].startswith(("#", "```")) and not _is_value(cells[0])
-        if not is_comment and (body or any(map(_is_value, cells))):
+        if not _COMMENT.match(cells[0]) and (body or any(map(_is_value, cells))):
             body.append((line, cells))
         elif not body:
             headings.append(Row(path, line, cells))

@@ -1,0 +1,90 @@
+"""The trackers that a benchmark compares: presets, peers and a user's own, all named in text."""
+
+import re
+import sys
+from dataclasses import dataclass, field
+from importlib import import_module
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import tracker
+from tracker.bench.peers import PEER_NAMES, create_peer
+from tracker.errors import InputError, TrackerError
+from tracker.trackers.spec import PRESET_NAMES, parse_spec
+
+_REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A recipe for a tracker, small enough to send to another process.
+
+    Attributes:
+        spec: `NAME` or `package.module:Class`, then perhaps `:option=value,...`.
+        folder: Where a user's modules are looked for, after the installed ones.
+    """
+
+    spec: str
+    folder: Path = field(default_factory=Path.cwd)
+
+    @property
+    def name(self) -> str:
+        """The spec without its options."""
+        return self._parse()[0]
+
+    @property
+    def modules(self) -> list[str]:
+        """The user's modules that the spec names."""
+        name, options = self._parse()
+        return [text.partition(":")[0] for text in (name, *options.values()) if _is_reference(text)]
+
+    def create(self) -> Any:
+        """A fresh tracker."""
+        name, options = self._parse()
+        options = {
+            key: self._load(value) if _is_reference(value) else value for key, value in options.items()
+        }
+        if name in PRESET_NAMES:
+            return tracker.create(name, **options)
+        if name in PEER_NAMES:
+            if options:
+                raise InputError(f"{name} runs with its own defaults and takes no options")
+            return create_peer(name)
+        if not _is_reference(name):
+            known = ", ".join((*PRESET_NAMES, *PEER_NAMES))
+            raise InputError(f"unknown tracker {name!r}: choose from {known}, or give package.module:Class")
+        factory = self._load(name)
+        try:
+            made = factory(**options)
+        except Exception as error:
+            raise InputError(f"cannot create {self.spec}: {describe(error)}") from error
+        if not all(callable(getattr(made, method, None)) for method in ("init", "update")):
+            raise InputError(f"{name} needs the methods init(frame, box) and update(frame)")
+        return made
+
+    def _parse(self) -> tuple[str, dict[str, Any]]:
+        module, _, rest = self.spec.partition(":")
+        reference = f"{module}:{rest.partition(':')[0]}"
+        if module in PRESET_NAMES + PEER_NAMES or not _is_reference(reference):
+            return parse_spec(self.spec)
+        return reference, parse_spec(rest)[1]
+
+    def _load(self, reference: str) -> Any:
+        if str(self.folder) not in sys.path:
+            sys.path.append(str(self.folder))
+        module, _, name = reference.partition(":")
+        try:
+            return attrgetter(name)(import_module(module))
+        except Exception as error:
+            raise InputError(f"cannot load {reference}: {describe(error)}") from error
+
+
+def describe(error: BaseException) -> str:
+    """An error on one line, with its type unless it is one of ours."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, TrackerError) else f"{type(error).__name__}: {text}"
+
+
+def _is_reference(value: object) -> bool:
+    return isinstance(value, str) and bool(_REFERENCE.fullmatch(value))

@@ -1,0 +1,98 @@
+"""What a result depends on, reduced to digests, so that a stale one is never reused."""
+
+import ast
+import hashlib
+import platform
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from importlib import metadata
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from pathlib import Path
+
+import tracker
+from tracker.bench.contenders import Contender
+from tracker.bench.peers import PEER_NAMES
+from tracker.opencv import cv2
+
+_PACKAGE = Path(tracker.__file__).parent
+_LIBRARIES = ("kcf-tracker", "numpy", "scipy", "numba", "pyfftw", "dlib", "dlib-bin")
+
+
+def digest(*parts: object) -> str:
+    """A short name for any values that have an exact `repr`."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def environment() -> dict[str, object]:
+    """The processor, the system and the versions of the libraries."""
+    versions = {"python": platform.python_version(), "opencv": cv2.__version__}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return {"cpu": cpu_name(), "system": f"{platform.system()} {platform.machine()}", "versions": versions}
+
+
+def cpu_name() -> str:
+    """The processor's model, as far as the system tells."""
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
+
+
+def files_digest(files: Iterable[Path]) -> str:
+    """Changes when any of the files is written or replaced, without reading gigabytes of frames."""
+    return digest(
+        [(str(file), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]
+    )
+
+
+def code_digest(contender: Contender) -> str:
+    """Covers this package, and a user's modules with all that they import."""
+    # Retuning a preset leaves the peers' results good.
+    folders = [_PACKAGE / "bench", _PACKAGE / "io"] if contender.name in PEER_NAMES else [_PACKAGE]
+    sources = [file for folder in folders for file in _code_in(folder)]
+    named = {module.partition(".")[0] for module in contender.modules}
+    installed = []
+    pending, seen = sorted(named), {"tracker", *sys.stdlib_module_names}
+    while pending:
+        name = pending.pop()
+        if name in seen or (spec := _find(name)) is None:
+            continue
+        seen.add(name)
+        origin = [Path(spec.origin)] if spec.has_location and spec.origin else []
+        places = [Path(place) for place in spec.submodule_search_locations or ()] or origin
+        if name not in named and any({"site-packages", "dist-packages"} & set(p.parts) for p in places):
+            installed += origin  # rewritten by any upgrade
+            continue
+        for file in (file for place in places for file in _code_in(place)):
+            sources.append(file)
+            pending += _imports(file)
+    return digest([hashlib.sha256(file.read_bytes()).digest() for file in sources], files_digest(installed))
+
+
+def _find(name: str) -> ModuleSpec | None:
+    with suppress(ImportError, ValueError):
+        return find_spec(name)
+    return None
+
+
+def _code_in(place: Path) -> list[Path]:
+    if place.is_file():
+        return [place]
+    return sorted(
+        file for file in place.rglob("*") if file.suffix in (".py", ".so", ".pyd") and file.is_file()
+    )
+
+
+def _imports(file: Path) -> Iterator[str]:
+    """The top-level names that a file imports, inside functions too."""
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(file.read_bytes() if file.suffix == ".py" else "")):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module.partition(".")[0]

@@ -1,0 +1,69 @@
+"""Where in a sequence each tracker lost its target, with a picture of the moment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.bench.scores import overlaps
+from tracker.bench.sequence import Sequence
+from tracker.box import Box
+from tracker.opencv import cv2
+
+LOST_OVERLAP = 0.1
+LOST_FRAMES = 5
+_SHOWN_PER_TRACKER = 2
+_THUMBNAIL_SIDE = 200
+_GREEN, _RED = (60, 230, 60), (40, 40, 255)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The frame in which a loss began, with the true box in green and the tracker's in red, as JPEG."""
+
+    tracker: str
+    frame: int
+    thumbnail: bytes
+
+
+def overlap_over_time(sequence: Sequence, frames: range, boxes: np.ndarray) -> np.ndarray:
+    """One overlap for each frame of the sequence: NaN outside the run, and where the target is absent."""
+    overlap = np.full(len(sequence), np.nan)
+    overlap[frames] = overlaps(boxes, sequence.boxes[frames])
+    return np.where(sequence.visible, overlap, np.nan)
+
+
+def loss_frames(overlap: np.ndarray) -> list[int]:
+    """The first frames of the longest stretches in which the tracker is off its target."""
+    scored = np.flatnonzero(~np.isnan(overlap))
+    edges = np.flatnonzero(np.diff(overlap[scored] < LOST_OVERLAP, prepend=False, append=False))
+    stretches = [
+        (end - start, scored[start]) for start, end in edges.reshape(-1, 2) if end - start >= LOST_FRAMES
+    ]
+    return sorted(int(frame) for _, frame in sorted(stretches, reverse=True)[:_SHOWN_PER_TRACKER])
+
+
+def picture_losses(sequence: Sequence, frames: range, boxes: dict[str, np.ndarray]) -> list[Loss]:
+    """The main losses of each tracker in one forward run, in order of time."""
+    moments = {name: loss_frames(overlap_over_time(sequence, frames, rows)) for name, rows in boxes.items()}
+    needed = sorted(set().union(*moments.values()))
+    if not (needed and sequence.files):
+        return []
+    return [
+        Loss(name, index, _thumbnail(image, sequence.boxes[index], boxes[name][index - frames.start]))
+        for index, image in zip(needed, sequence.frames(needed), strict=True)
+        for name in boxes
+        if index in moments[name]
+    ]
+
+
+def _thumbnail(image: np.ndarray, truth: np.ndarray, guess: np.ndarray) -> bytes:
+    scale = _THUMBNAIL_SIDE / max(image.shape[:2])
+    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    if small.dtype != np.uint8:
+        small = cv2.convertScaleAbs(small, alpha=255 / (float(small.max()) or 1))
+    for box, color in ((truth, _GREEN), (guess, _RED)):
+        if np.isfinite(box).all():
+            corners = np.clip(Box(*box * scale).xyxy, -1, _THUMBNAIL_SIDE).round().astype(int).tolist()
+            cv2.rectangle(small, corners[:2], corners[2:], color, 2)
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

@@ -1,0 +1,56 @@
+"""Writing everything that a benchmark leaves for its reader."""
+
+import json
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tracker.bench.losses import picture_losses
+from tracker.bench.page import render_page
+from tracker.bench.plots import PLOTS, draw
+from tracker.bench.protocols import plan
+from tracker.bench.runner import Evaluation
+from tracker.bench.store import write_atomically
+from tracker.bench.summary import Summary, summarize
+from tracker.bench.tables import as_markdown
+from tracker.bench.workers import run_calls
+from tracker.errors import TrackerError
+from tracker.io.files import writing
+
+log = logging.getLogger(__name__)
+
+
+def write_report(evaluation: Evaluation, folder: Path, *, jobs: int = 1) -> Summary:
+    """Write summary.json, results.md, the plots and report.html."""
+    summary = summarize(evaluation)
+    write_atomically(folder / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
+    write_atomically(folder / "results.md", as_markdown(summary))
+
+    calls: dict[tuple[str, str], Callable[[], Any]] = {}
+    for plot in PLOTS:
+        with writing(folder):
+            (folder / f"{plot}.png").unlink(missing_ok=True)
+        if any(plot != "speed" or scores["fps"] for scores in summary["trackers"].values()):
+            calls["plot", plot] = partial(draw, summary, plot)
+    for sequence in evaluation.dataset.sequences:
+        boxes = {
+            name: done[sequence.name][0].boxes
+            for name, done in evaluation.traces.items()
+            if sequence.name in done
+        }
+        frames = plan(sequence, evaluation.protocol)[0].frames
+        calls["losses", sequence.name] = partial(picture_losses, sequence, frames, boxes)
+
+    pictures: dict[str, dict[str, Any]] = {"plot": {}, "losses": {}}
+    for (kind, name), outcome in run_calls(calls, jobs=jobs):
+        if isinstance(outcome, TrackerError):
+            log.warning("The report has no picture for %r: %s", name, outcome)
+        else:
+            pictures[kind][name] = outcome
+    plots = {plot: pictures["plot"][plot] for plot in PLOTS if plot in pictures["plot"]}
+    for plot, png in plots.items():
+        write_atomically(folder / f"{plot}.png", png)
+    write_atomically(folder / "report.html", render_page(evaluation, summary, plots, pictures["losses"]))
+    return summary

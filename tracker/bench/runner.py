@@ -1,0 +1,115 @@
+"""Running trackers over a data set, and picking up where an earlier run stopped."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from tracker.bench.contenders import Contender
+from tracker.bench.datasets import Dataset, Failure
+from tracker.bench.fingerprint import code_digest, digest, environment, files_digest
+from tracker.bench.protocols import Run, plan
+from tracker.bench.sequence import Sequence
+from tracker.bench.store import check_writable, load_trace, save_trace
+from tracker.bench.trace import Trace, follow
+from tracker.bench.workers import run_calls
+from tracker.errors import SourceError, TrackerError
+
+# Given the number of frames to come, opens a function to call with each number of frames done.
+Progress = Callable[[int], AbstractContextManager[Callable[[int], object]]]
+
+
+def no_progress(total: int) -> AbstractContextManager[Callable[[int], object]]:
+    """The `Progress` that shows nothing."""
+    return nullcontext(lambda frames: None)
+
+
+@dataclass
+class Evaluation:
+    """Everything that is scored.
+
+    Attributes:
+        traces: By tracker and then by sequence, one for each of the protocol's runs.
+        code: A digest of each tracker's source, where the trackers were run here.
+        reused: How many runs came from an earlier call.
+    """
+
+    dataset: Dataset
+    protocol: str
+    traces: dict[str, dict[str, list[Trace]]]
+    failures: list[Failure]
+    code: dict[str, str] = field(default_factory=dict)
+    reused: int = 0
+
+
+def evaluate(
+    dataset: Dataset,
+    specs: list[str],
+    protocol: str,
+    store: Path,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Run whatever the folder `store` does not hold yet, and keep each run there as it ends."""
+    contenders = [Contender(spec) for spec in dict.fromkeys(specs)]
+    for contender in contenders:
+        contender.create()
+    check_writable(store)
+    code = {contender.spec: code_digest(contender) for contender in contenders}
+    evaluation = Evaluation(dataset, protocol, {spec: {} for spec in code}, list(dataset.failures), code)
+    setting = environment(), scheduler
+
+    keys: dict[tuple[str, str], list[str]] = {}
+    tasks: dict[str, tuple[Contender, Sequence, Run]] = {}
+    # Longest first, so that workers finish together. Trackers take turns, so that they share any noise.
+    for sequence in sorted(dataset.sequences, key=len, reverse=True):
+        try:
+            data = files_digest(sequence.files)
+        except OSError as error:
+            evaluation.failures.append(
+                Failure(sequence.name, f"cannot read {error.filename}: {error.strerror}")
+            )
+            continue
+        for run in plan(sequence, protocol):
+            for contender in contenders:
+                spec = contender.spec
+                key = digest(
+                    spec, code[spec], setting, sequence.name, data, run.frames, run.box, run.perturbed
+                )
+                keys.setdefault((spec, sequence.name), []).append(key)
+                tasks[key] = contender, sequence, run
+
+    done = {key: trace for key in tasks if (trace := load_trace(store / f"{key}.npz"))}
+    evaluation.reused = len(done)
+    calls = {key: partial(trace_run, *task) for key, task in tasks.items() if key not in done}
+    with progress(sum(len(tasks[key][2].frames) for key in calls)) as advance:
+        for key, outcome in run_calls(calls, jobs=jobs, scheduler=scheduler):
+            contender, sequence, run = tasks[key]
+            if isinstance(outcome, TrackerError):
+                note_failure(evaluation.failures, sequence, contender, outcome)
+            else:
+                save_trace(store / f"{key}.npz", outcome)
+                done[key] = outcome
+            advance(len(run.frames))
+
+    for (spec, name), run_keys in keys.items():
+        if all(key in done for key in run_keys):
+            evaluation.traces[spec][name] = [done[key] for key in run_keys]
+    return evaluation
+
+
+def trace_run(contender: Contender, sequence: Sequence, run: Run) -> Trace:
+    """Make one run. The tracker sees the frames and the first box, and nothing else."""
+    return follow(contender, sequence.frames(run.frames), run.first_box)
+
+
+def note_failure(
+    failures: list[Failure], sequence: Sequence, contender: Contender, error: TrackerError
+) -> None:
+    """Record one error for a sequence and tracker, or for the sequence alone if its frames are at fault."""
+    failure = Failure(sequence.name, str(error), None if isinstance(error, SourceError) else contender.spec)
+    if not any((old.sequence, old.tracker) == (failure.sequence, failure.tracker) for old in failures):
+        failures.append(failure)

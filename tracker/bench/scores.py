@@ -1,0 +1,66 @@
+"""The OTB scores, as the MATLAB, got10k and pysot toolkits define them, and their uncertainty."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
+PIXEL_THRESHOLDS = np.arange(51)
+NORMALIZED_THRESHOLDS = np.arange(51) / 100
+RESAMPLES = 10_000
+
+
+def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Intersection over union, row by row. A box that is NaN or empty overlaps nothing."""
+    ends = np.minimum(boxes[:, :2] + boxes[:, 2:], truth[:, :2] + truth[:, 2:])
+    shared = np.maximum(ends - np.maximum(boxes[:, :2], truth[:, :2]), 0).prod(axis=1)
+    union = boxes[:, 2:].prod(axis=1) + truth[:, 2:].prod(axis=1) - shared
+    return np.minimum(np.divide(shared, union, out=np.zeros(len(union)), where=union > 0), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """The share of frames that pass each threshold of overlap, centre error and normalised centre error."""
+
+    success: np.ndarray
+    precision: np.ndarray
+    normalized_precision: np.ndarray
+
+    @classmethod
+    def of(cls, boxes: np.ndarray, truth: np.ndarray) -> "Curves":
+        """Score boxes against ground truth. Frames whose ground truth is NaN are left out."""
+        annotated = ~np.isnan(truth).any(axis=1)
+        boxes, truth = boxes[annotated], truth[annotated]
+        offsets = (boxes[:, :2] + (boxes[:, 2:] - 1) / 2) - (truth[:, :2] + (truth[:, 2:] - 1) / 2)
+        relative = offsets / np.maximum(truth[:, 2:], 1e-9)
+        return cls(
+            (overlaps(boxes, truth)[:, None] > OVERLAP_THRESHOLDS).mean(axis=0),
+            (np.linalg.norm(offsets, axis=1)[:, None] <= PIXEL_THRESHOLDS).mean(axis=0),
+            (np.linalg.norm(relative, axis=1)[:, None] <= NORMALIZED_THRESHOLDS).mean(axis=0),
+        )
+
+    @classmethod
+    def mean(cls, curves: Iterable["Curves"]) -> "Curves":
+        """Average with equal weights."""
+        columns = zip(*((c.success, c.precision, c.normalized_precision) for c in curves), strict=True)
+        return cls(*(np.mean(column, axis=0) for column in columns))
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """The headline figures. Overlap must exceed its threshold, so a perfect AUC is 20/21."""
+        return {
+            "auc": float(self.success.mean()),
+            "precision": float(self.precision[20]),
+            "normalized_precision": float(self.normalized_precision[20]),
+            "success_rate": float(self.success[10]),
+        }
+
+
+def bootstrap_interval(values: list[float]) -> list[float] | None:
+    """The 95% percentile interval of the mean over sequences, which one sequence cannot give."""
+    if len(values) < 2:
+        return None
+    rng = np.random.default_rng(0)
+    means = [rng.choice(values, (RESAMPLES // 10, len(values))).mean(axis=1) for _ in range(10)]
+    return np.percentile(means, [2.5, 97.5]).tolist()

@@ -1,0 +1,91 @@
+"""Running one tracker over one stream of frames, with a clock on the tracker alone."""
+
+import math
+import reprlib
+import time
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tracker.bench.contenders import Contender
+from tracker.bench.peers import Peer
+from tracker.box import Box
+from tracker.errors import InputError
+from tracker.trackers.spec import PRESET_NAMES
+
+_WARM_UP_LOST_FRAMES = 12
+_warmed_up: set[tuple[Contender, np.dtype]] = set()
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A tracker's answers, one row a frame. The first row is the box that it was given.
+
+    Attributes:
+        boxes: (N, 4), counted from 0. While the target is lost, its last box is held.
+        found: (N,), False where the tracker reported a loss.
+        seconds: (N,), the time in `init` and then in each `update`; NaN where it is not known.
+    """
+
+    boxes: np.ndarray
+    found: np.ndarray
+    seconds: np.ndarray
+
+
+def follow(
+    contender: Contender,
+    frames: Iterable[np.ndarray],
+    first_box: Callable[[int, int], Box],
+    clock: Callable[[], float] = time.perf_counter,
+) -> Trace:
+    """Run a fresh tracker, from the box that `first_box` gives for the frame's width and height."""
+    subject = contender.create()
+    stream: Iterator[np.ndarray] = map(subject.prepare, frames) if isinstance(subject, Peer) else iter(frames)
+    frame = next(stream)
+    box = first_box(frame.shape[1], frame.shape[0])
+    _warm_up(contender, frame, box)
+    start = clock()
+    subject.init(frame, box)
+    rows = array("d", (*box, True, clock() - start))
+    for frame in stream:
+        start = clock()
+        answer = subject.update(frame)
+        seconds = clock() - start
+        box, found = _read_answer(answer, box)
+        rows.extend((*box, found, seconds))
+    table = np.reshape(rows, (-1, 6))
+    return Trace(table[:, :4], table[:, 4] > 0, table[:, 5])
+
+
+def _warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:
+    """Once in a process, let a spare tracker pay for imports, compilation and caches."""
+    if (contender, frame.dtype) in _warmed_up:
+        return
+    spare = contender.create()
+    spare.init(frame.copy(), box)
+    spare.update(frame.copy())
+    if contender.name in PRESET_NAMES:  # the search for a lost target has kernels of its own
+        for image in [np.zeros_like(frame)] * _WARM_UP_LOST_FRAMES + [frame] * _WARM_UP_LOST_FRAMES:
+            spare.update(image)
+    _warmed_up.add((contender, frame.dtype))
+
+
+def _read_answer(answer: Any, last: Box) -> tuple[Box, bool]:
+    """Take a result with `.box`, OpenCV's `(ok, box)`, a bare box or None."""
+    found, numbers = True, answer
+    if hasattr(answer, "box"):
+        found, numbers = getattr(answer, "found", True), answer.box
+    elif isinstance(answer, tuple | list) and len(answer) == 2 and np.ndim(answer[1]) + (answer[1] is None):
+        found, numbers = answer
+    if numbers is None or not found:
+        return last, False
+    try:
+        box = Box(*map(float, numbers))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"update returned {reprlib.repr(answer)}: expected (x, y, w, h), (ok, box), a Result or None"
+        ) from None
+    return (box, True) if all(map(math.isfinite, box)) and box.w > 0 and box.h > 0 else (last, False)

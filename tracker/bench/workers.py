@@ -1,0 +1,73 @@
+"""Spreading calls over processes or a Dask cluster, each on one thread."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import threadpool_limits
+
+from tracker.bench.contenders import describe
+from tracker.dependencies import require
+from tracker.errors import SourceError, TrackerError
+from tracker.opencv import cv2
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Hold OpenCV, BLAS and OpenMP to one thread."""
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(before)
+
+
+def run_calls(
+    calls: Mapping[Key, Callable[[], Value]], *, jobs: int = 1, scheduler: str | None = None
+) -> Iterator[tuple[Key, Value | TrackerError]]:
+    """Yield each call's key with its value, or with its error, as it finishes."""
+    with ExitStack() as stack:
+        if scheduler:
+            stack.enter_context(_cluster(scheduler))
+        parallel = Parallel(
+            -1 if scheduler else jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None
+        )
+        try:
+            yield from parallel(delayed(_guarded)(key, call) for key, call in calls.items())
+        except BrokenExecutor as error:
+            raise TrackerError(
+                "a worker process died, from a tracker's crash or for lack of memory; finished runs are kept"
+            ) from error
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[None]:
+    distributed = require("distributed", extra="dask", purpose="--scheduler")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise SourceError(f"cannot reach the Dask scheduler at {address}: {error}") from error
+    with client, parallel_config(backend="dask"):
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            yield
+        except (TimeoutError, distributed.KilledWorker) as error:
+            raise SourceError(f"the Dask cluster at {address} has no working worker: {error}") from error
+
+
+def _guarded(key: Key, call: Callable[[], Value]) -> tuple[Key, Value | TrackerError]:
+    try:
+        with one_thread():
+            return key, call()
+    except (Exception, SystemExit) as error:  # a user's tracker may raise anything, and the other runs go on
+        kind = SourceError if isinstance(error, SourceError) else TrackerError
+        return key, kind(describe(error))

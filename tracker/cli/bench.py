@@ -1,0 +1,155 @@
+"""The commands that measure trackers. Each imports what it needs when it runs, to keep `--help` quick."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tracker.cli.messages import counted, say
+from tracker.cli.progress import progress
+from tracker.errors import TrackerError
+from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
+
+if TYPE_CHECKING:
+    from tracker.bench.datasets import Failure
+    from tracker.bench.runner import Evaluation
+
+_PATH = click.Path(path_type=Path)
+
+
+def _check_jobs(context: click.Context, parameter: click.Parameter, jobs: int) -> int:
+    if jobs == 0 or not -1 <= jobs <= 1024:
+        raise click.BadParameter("give a number of processes up to 1024, or -1 for one a core")
+    return jobs
+
+
+_dataset = click.argument("dataset", type=_PATH)
+_trackers = click.option(
+    "--tracker",
+    "specs",
+    metavar="T",
+    multiple=True,
+    default=[DEFAULT_PRESET],
+    show_default=True,
+    help=f"A preset ({', '.join(PRESET_NAMES)}), perhaps as NAME:option=value,...; a peer (opencv-kcf, "
+    "opencv-csrt, opencv-mosse, dlib); or your own package.module:Class. Repeat to compare.",
+)
+_out = click.option(
+    "--out", metavar="DIR", type=_PATH, required=True, help="The folder for the results and the report."
+)
+_protocol = click.option(
+    "--protocol",
+    type=click.Choice(["ope", "tre", "sre", "four-way"], case_sensitive=False),
+    default="ope",
+    show_default=True,
+    help="One pass, 20 start frames, 12 first boxes, or from both ends and the middle.",
+)
+_sequences = click.option(
+    "--sequences",
+    metavar="NAME,...",
+    callback=lambda context, parameter, text: tuple(filter(None, map(str.strip, (text or "").split(",")))),
+    help="Only these sequences, or the lists OTB-2013, TB-50 or OTB-100.",
+)
+_jobs = click.option(
+    "--jobs", metavar="N", default=1, callback=_check_jobs, help="Processes to run in; -1 for one a core."
+)
+
+
+@click.command()
+@_dataset
+@_trackers
+@_out
+@_protocol
+@_sequences
+@_jobs
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+def bench(
+    dataset: Path,
+    specs: tuple[str, ...],
+    out: Path,
+    protocol: str,
+    sequences: tuple[str, ...],
+    jobs: int,
+    scheduler: str | None,
+) -> None:
+    """Run trackers over a data set, and report accuracy and speed.
+
+    DATASET is in the layout of OTB, LaSOT, GOT-10k or VOT, or is one sequence of it, or a video with a
+    ground-truth file beside it. Run the same command again to resume.
+    """
+    from tracker.bench.boxfiles import write_box_files
+    from tracker.bench.datasets import load_dataset
+    from tracker.bench.runner import evaluate
+
+    data = load_dataset(dataset, sequences)
+    evaluation = evaluate(
+        data, list(specs), protocol, out / "runs", jobs=jobs, scheduler=scheduler, progress=progress
+    )
+    write_box_files(evaluation, out / "results")
+    _report(evaluation, out, jobs)
+
+
+@click.command()
+@_dataset
+@click.argument("results", type=_PATH, nargs=-1, required=True)
+@_out
+@_protocol
+@_sequences
+def score(
+    dataset: Path, results: tuple[Path, ...], out: Path, protocol: str, sequences: tuple[str, ...]
+) -> None:
+    """Score box files that any tracker wrote.
+
+    Each of RESULTS is a folder with a SEQUENCE.txt for each sequence, or a folder of such folders.
+    """
+    from tracker.bench.boxfiles import read_box_files
+    from tracker.bench.datasets import load_dataset
+
+    _report(read_box_files(load_dataset(dataset, sequences), list(results), protocol), out, jobs=1)
+
+
+@click.command(hidden=True)
+@_dataset
+@_trackers
+@_sequences
+@_jobs
+@click.option("--each", is_flag=True, help="Add a table for each sequence.")
+def recovery(
+    dataset: Path, specs: tuple[str, ...], sequences: tuple[str, ...], jobs: int, each: bool
+) -> None:
+    """Hide the target or make it jump, and measure who notices and who comes back."""
+    from tracker.bench.datasets import load_dataset
+    from tracker.bench.recovery import measure_recovery, recovery_table
+    from tracker.bench.tables import as_columns, printable
+
+    data = load_dataset(dataset, sequences)
+    results, failures = measure_recovery(data, list(specs), jobs=jobs, progress=progress)
+    for sequence in data.sequences if each else ():
+        click.echo(f"{printable(sequence.name)}\n{as_columns(recovery_table(results, sequence.name))}\n")
+    click.echo(as_columns(recovery_table(results)))
+    _fail_on(failures)
+
+
+def _report(evaluation: Evaluation, out: Path, jobs: int) -> None:
+    from tracker.bench.report import write_report
+    from tracker.bench.tables import as_text
+
+    summary = write_report(evaluation, out, jobs=jobs)
+    click.echo(as_text(summary))
+    say(f"The report is in {out / 'report.html'}")
+    _fail_on(evaluation.failures)
+
+
+def _fail_on(failures: list[Failure]) -> None:
+    from tracker.bench.tables import printable
+
+    for failure in failures:
+        say(printable(f"Failed: {failure}"))
+    if failures:
+        names = {failure.sequence for failure in failures}
+        raise TrackerError(f"{counted(len(names), 'sequence')} could not be scored in full")
+
+
+COMMANDS = [bench, score, recovery]
