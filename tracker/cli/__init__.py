@@ -9,13 +9,14 @@ from typing import NoReturn
 
 import click
 
+from tracker.cli import bench
 from tracker.cli.commands import track, webcam
 from tracker.cli.messages import plain_lines, say
 from tracker.errors import TrackerError
 
 
 @click.group(
-    commands=[track, webcam],
+    commands=[track, webcam, *bench.COMMANDS],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
