@@ -1,0 +1,72 @@
+"""OpenCV's window: pictures in, events out."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from tracker.app.events import Event, Key, Mouse, MouseAction
+from tracker.opencv import cv2
+
+_NAME = "kcf-tracker"
+_KEYS = {27: "esc", 32: "space"}
+_ACTIONS: dict[int, MouseAction] = {
+    cv2.EVENT_LBUTTONDOWN: "press",
+    cv2.EVENT_LBUTTONDBLCLK: "press",  # a quick second press comes as this alone
+    cv2.EVENT_MOUSEMOVE: "move",
+    cv2.EVENT_LBUTTONUP: "release",
+    cv2.EVENT_RBUTTONDOWN: "right-click",
+    cv2.EVENT_RBUTTONDBLCLK: "right-click",
+}
+
+
+class Window:
+    """The one window. Call `check_display` first, and stay on the main thread, as macOS demands."""
+
+    def __init__(self) -> None:
+        self._events: list[Event] = []
+        # Under the default flags Qt keeps the right button for a menu, and its toolbar shifts coordinates.
+        cv2.namedWindow(_NAME, cv2.WINDOW_GUI_NORMAL | cv2.WINDOW_AUTOSIZE)
+        cv2.setMouseCallback(_NAME, self._on_mouse)
+        self._signs_at_first = _signs_of_life()
+
+    @property
+    def is_open(self) -> bool:
+        """False once the user has closed it."""
+        return _signs_of_life() >= self._signs_at_first
+
+    def show(self, picture: np.ndarray) -> None:
+        """Put up a BGR picture. It appears during the next `wait`."""
+        if self.is_open:  # or imshow would open a new one
+            cv2.imshow(_NAME, picture)
+
+    def wait(self, seconds: float) -> None:
+        """Let the window paint and gather events, for that long or until a key is pressed."""
+        code = cv2.waitKey(max(round(seconds * 1000), 1))
+        if code > 0:
+            self._events.append(Key(_KEYS.get(code) or chr(code).lower()))
+
+    def take_events(self) -> list[Event]:
+        """The events since the last call, oldest first."""
+        events, self._events = self._events, []
+        return events
+
+    def close(self) -> None:
+        """Take the window away."""
+        with suppress(cv2.error):
+            cv2.destroyWindow(_NAME)
+            cv2.waitKey(1)
+
+    def _on_mouse(self, event: int, x: int, y: int, flags: int, _: object) -> None:
+        # Only queued: OpenCV would swallow an error raised in here.
+        if event in _ACTIONS:
+            self._events.append(Mouse(_ACTIONS[event], x, y))
+
+
+def _signs_of_life() -> set[int]:
+    """The properties that the window has. Each GUI back end knows some of them, until it is closed."""
+    try:
+        return {
+            p for p in (cv2.WND_PROP_VISIBLE, cv2.WND_PROP_AUTOSIZE) if cv2.getWindowProperty(_NAME, p) > 0
+        }
+    except cv2.error:
+        return set()
