@@ -1,0 +1,88 @@
+"""Imports point one way, and each outside concern stays in its layer."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[2] / "tracker"
+# From the top down. A part may import itself and the rows below it, but not its neighbours in a row.
+LAYERS = [
+    {"__main__"},
+    {"cli"},
+    {"app", "bench", "adapters"},
+    {"pipeline"},
+    {"io", "trackers"},
+    {"filters", "features"},
+]
+VOCABULARY = {"box", "dependencies", "errors", "fourier", "jit", "limits", "opencv"}
+DEPTH = {part: depth for depth, row in enumerate([*LAYERS, VOCABULARY]) for part in row}
+GUI_CALLS = {"imshow", "namedWindow", "selectROI", "waitKey", "waitKeyEx", "pollKey", "destroyAllWindows"}
+
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): ast.parse(path.read_bytes())
+    for path in sorted(PACKAGE.rglob("*.py"))
+    if path != PACKAGE / "__init__.py"  # the public face, which gathers names from every layer
+}
+
+
+def part_of(module):
+    return module.split(".")[1]
+
+
+def imports(module, tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            yield from (f"{source}.{alias.name}" for alias in node.names)
+
+
+def wrong_way(module, tree):
+    """The parts that a module imports and must not. A name from the public face counts as the top."""
+    own = part_of(module)
+    used = {part_of(name) for name in imports(module, tree) if name.startswith("tracker.")}
+    allowed = {own} | VOCABULARY | {part for part in DEPTH if DEPTH[part] > DEPTH[own]}
+    return used - allowed
+
+
+def test_every_part_has_a_layer():
+    assert {part_of(module) for module in MODULES} <= set(DEPTH)
+
+
+def test_imports_point_down():
+    assert {module: found for module, tree in MODULES.items() if (found := wrong_way(module, tree))} == {}
+
+
+@pytest.mark.parametrize(
+    ("module", "line", "part"),
+    [
+        ("tracker.io.video", "from tracker.trackers.core import Tracker", "trackers"),
+        ("tracker.bench.run", "def f():\n    import tracker.app.live", "app"),
+        ("tracker.filters.ridge", "from ..pipeline import track", "pipeline"),
+        ("tracker.box", "from tracker import cli", "cli"),
+    ],
+)
+def test_an_import_the_wrong_way_is_noticed(module, line, part):
+    assert wrong_way(module, ast.parse(line)) == {part}
+
+
+def test_only_the_app_touches_the_gui():
+    users = {
+        module
+        for module, tree in MODULES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in GUI_CALLS and ast.unparse(node.value) == "cv2"
+    }
+    assert users == {"tracker.app.window"}
+
+
+def test_opencv_is_imported_in_one_place():
+    users = {
+        module
+        for module, tree in MODULES.items()
+        if any(name.partition(".")[0] == "cv2" for name in imports(module, tree))
+    }
+    assert users == {"tracker.opencv"}
