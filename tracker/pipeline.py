@@ -130,6 +130,7 @@ class Pipeline:
         self._labels: dict[int, str] = {}  # of every id that has been or will be in use
         self._planned: dict[int, list[Mark]] = defaultdict(list)
         self._past_marks: list[Mark] = []
+        self._written_ids: set[int] = set()
         self._unwritten = False
         for mark in marks:
             self._planned[mark.frame].append(mark)
@@ -147,7 +148,7 @@ class Pipeline:
     @property
     def stopped(self) -> bool:
         """Whether `stop` has been called."""
-        return self.source.reader.interrupted
+        return self.source.interrupted
 
     @property
     def speed(self) -> float:
@@ -212,7 +213,7 @@ class Pipeline:
 
     def stop(self) -> None:
         """Make `advance` report the end, even while it waits for a frame. Safe in a signal handler."""
-        self.source.reader.interrupt()
+        self.source.interrupt()
 
     def close(self) -> None:
         """Write out the current frame, finish every output even if one fails, and release the source."""
@@ -260,7 +261,9 @@ class Pipeline:
         targets = [target for target in frame.targets if target.id != id]
         if box is not None:
             targets.append(Sighting(id, box, 1.0, True, label, keyframe=True))
-        marks = (*(mark for mark in frame.marks if mark.id != id), Mark(frame.index, id, box, label))
+        marks = tuple(mark for mark in frame.marks if mark.id != id)
+        if box is not None or id in self._written_ids:  # a target that never reached an output leaves no trace
+            marks += (Mark(frame.index, id, box, label),)
         self.current = replace(
             frame, targets=tuple(sorted(targets, key=lambda target: target.id)), marks=marks
         )
@@ -270,6 +273,7 @@ class Pipeline:
             self._unwritten = False
             frame = self._frame()
             self._past_marks += frame.marks
+            self._written_ids.update(mark.id for mark in frame.marks)
             with ExitStack() as stack:  # so that one failing output costs the others nothing
                 for output in reversed(self._outputs):
                     stack.callback(output.write, frame)

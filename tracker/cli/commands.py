@@ -81,4 +81,5 @@ def webcam(camera: int, **request: Any) -> int:
     """Track live from a camera, in a window: drag a box to start a target."""
     from tracker.cli.tracking import Request, run
 
-    return run(Request(**request | {"source": camera, "show": True}))
+    request.update(source=camera, show=True)
+    return run(Request(**request))

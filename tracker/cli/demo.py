@@ -1,5 +1,6 @@
 """The demo that runs with no arguments: the default tracker on the generated scene."""
 
+import itertools
 import math
 import statistics
 from pathlib import Path
@@ -14,10 +15,9 @@ from tracker.io.files import Claims
 from tracker.io.records import Mark, Sighting, TrackedFrame
 from tracker.io.scene import Scene
 from tracker.io.sources import open_source
-from tracker.io.video import AnnotatedVideo
+from tracker.io.video import AnnotatedVideo, is_our_video
 from tracker.pipeline import Pipeline
 
-VIDEO = Path("demo.mp4")
 _IN_VIEW, _HIDDEN = 0.5, 0.1  # visible shares of the balloon
 
 
@@ -33,20 +33,15 @@ class _Sightings(list[Sighting]):
 
 def run_demo() -> int:
     """Track the scene, write the annotated video, print the scores, and return the exit status."""
-    try:
-        Claims().claim(VIDEO)
-    except OutputError as error:
-        raise OutputError(
-            f"the demo cannot write {VIDEO.absolute()}: run it from a writable folder"
-        ) from error
+    video = _choose_video()
     scene, sightings = Scene(), _Sightings()
     say("Tracking a balloon through a generated scene with motion, zoom, dusk and a passing cloud.")
     pipeline = Pipeline(
         open_source(scene, fps=scene.fps),
         marks=[Mark(0, 1, scene.boxes(0)[0], "balloon")],
-        outputs=[AnnotatedVideo(VIDEO, scene.fps), sightings],
+        outputs=[AnnotatedVideo(video, scene.fps), sightings],
     )
-    if status := run_to_end(pipeline, [VIDEO]):
+    if status := run_to_end(pipeline, [video]):
         return status
     frames = [(sighting, scene.boxes(i)[0], scene.visibility(i)) for i, sighting in enumerate(sightings)]
     in_view = [(sighting.box, truth) for sighting, truth, visible in frames if visible >= _IN_VIEW]
@@ -59,6 +54,16 @@ def run_demo() -> int:
         f"over the {len(in_view)} frames with the balloon in view\n"
         f"Occlusion:  reported lost in {sum(noticed)} of the {len(noticed)} frames behind the cloud\n"
         f"Speed:      {pipeline.speed:,.0f} frames per second (fps), tracker alone\n"
-        f"Video:      {VIDEO.absolute()}"
+        f"Video:      {video.absolute()}"
     )
     return 0
+
+
+def _choose_video() -> Path:
+    """demo.mp4, or a numbered name if the user has a file of their own by that name."""
+    paths = (Path(f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists() or is_our_video(path))
+    try:
+        return Claims().claim(path)
+    except OutputError as error:
+        raise OutputError(f"the demo cannot write {path.absolute()}: run it in a writable folder") from error

@@ -19,14 +19,15 @@ def progress(total: int | None, unit: str = "frames") -> Iterator[Callable[..., 
         with tqdm(total=total, unit=f" {unit}", leave=False, delay=0.3, dynamic_ncols=True) as bar:
             yield bar.update
         return
-    done, due = 0, time.monotonic() + _SECONDS_BETWEEN_LINES
+    done, due = 0, 0.0
 
     def advance(n: int = 1) -> None:
         nonlocal done, due
-        done += n
-        if time.monotonic() >= due:
-            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+        done, now = done + n, time.monotonic()
+        if 0 < due <= now:
             share = f" of {total:,} {unit} ({done / total:.0%})" if total and done <= total else f" {unit}"
             say(f"{done:,}{share}")
+        if due <= now:
+            due = now + _SECONDS_BETWEEN_LINES
 
     yield advance

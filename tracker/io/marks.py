@@ -107,10 +107,12 @@ def _whole_number(row: Row, column: int, name: str) -> int:
 
 
 def _check_order(ordered: list[tuple[Mark, Row]]) -> None:
-    if all(mark.box is None for mark, _ in ordered):
-        raise ordered[0][1].error("no row has a box, so there is nothing to track")
     active: set[int] = set()
+    started: set[int] = set()
     for mark, row in sorted(ordered, key=lambda pair: (pair[0].frame, pair[0].box is not None)):
+        if mark.box is None and mark.id not in started:
+            raise row.error(f"a blank box ends a track, but id {mark.id} has no box before frame {mark.frame}")
+        started.add(mark.id)
         (active.discard if mark.box is None else active.add)(mark.id)
         if len(active) > MAX_TARGETS:
             raise row.error(f"this is past the limit of {MAX_TARGETS:,} targets at a time")

@@ -114,7 +114,7 @@ def _draw_target(picture: np.ndarray, target: Sighting, box: Box, unit: float) -
     _draw_lines(picture, lines, colour, weight)
     label = "".join(filter(str.isprintable, target.label[:_LONGEST_LABEL]))
     words = (f"#{target.id}", label, f"{target.confidence:.0%}" if target.found else "LOST")
-    draw_tag(picture, " ".join(filter(None, words)), (left - weight / 2, top), colour, unit)
+    draw_tag(picture, "  ".join(filter(None, words)), (left - weight / 2, top), colour, unit)
 
 
 def _dashes(corners: np.ndarray, length: float) -> list[np.ndarray]:

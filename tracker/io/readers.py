@@ -18,7 +18,7 @@ class Reader:
 
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
-        self.interrupted = False
+        self.interrupted = False  # polled, not signalled, since a signal handler must take no lock
 
     @property
     def ready(self) -> bool:
@@ -26,16 +26,12 @@ class Reader:
         return True
 
     def read(self) -> Frame | None:
-        """The next frame, or None at the end or after `interrupt`."""
+        """The next frame, or None at the end or once `interrupted` is set."""
         return None if self.interrupted else next(self._frames, None)
-
-    def interrupt(self) -> None:
-        """End the frames here. Safe to call from a signal handler, since it takes no lock."""
-        self.interrupted = True
 
     def close(self) -> None:
         """Release whatever the frames come from."""
-        self.interrupt()
+        self.interrupted = True
         self._frames.close()
 
 
@@ -76,7 +72,7 @@ class ThreadedReader(Reader):
         return None
 
     def close(self) -> None:
-        self.interrupt()
+        self.interrupted = True
         self._closing.set()
         with self._changed:
             self._changed.notify()

@@ -1,6 +1,5 @@
 """One way to open everything that frames come from."""
 
-import glob
 import math
 import numbers
 import os
@@ -42,6 +41,7 @@ class Source:
         live: Whether frames are dropped while the reader is busy. They are numbered as they are handed out.
         files: What it reads, which no output may overwrite.
         truth: For an OTB folder, each target's (N, 4) ground truth.
+        retimed: Whether `fps` was asked for, and so replaces a recording's own times.
     """
 
     name: str
@@ -70,6 +70,11 @@ class Source:
         """Whether `read` would return without waiting for a frame to arrive."""
         return self.reader.ready
 
+    @property
+    def interrupted(self) -> bool:
+        """Whether the source was interrupted or closed."""
+        return self.reader.interrupted
+
     def read(self) -> Frame | None:
         """The next frame, or None at the end."""
         if self.live and self._count == self.length:
@@ -80,7 +85,7 @@ class Source:
                     break
         frame = self.reader.read()
         if frame is None:
-            if self._count or self.reader.interrupted:
+            if self._count or self.interrupted:
                 return None
             where = f" from frame {self.start} on" if self.start else ""
             raise SourceError(f"{self.name} has no frames{where}")
@@ -88,6 +93,10 @@ class Source:
         self._check(frame.image, index)
         self._count += 1
         return Frame(index, index / self.fps if self.retimed and not self.live else frame.time, frame.image)
+
+    def interrupt(self) -> None:
+        """Make `read` report the end, even while it waits. Safe in a signal handler."""
+        self.reader.interrupted = True
 
     def close(self) -> None:
         """Stop reading, and release the file or the camera."""
@@ -220,11 +229,13 @@ def _open_path(name: str, span: _Span) -> Source:
     return _open_recording(capture.open_video(path), name, path, span)
 
 
-def _matches(pattern: Path) -> Iterator[Path]:
-    """What a glob matches. The folders that exist as spelled, such as `run [2]`, are no part of the pattern."""
-    root = next(folder for folder in pattern.parents if os.path.lexists(folder))
-    names = glob.iglob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
-    return (root / name for name in names)
+def _matches(pattern: Path) -> list[Path]:
+    """What a glob matches. Folders that exist as spelled, such as `run [2]`, are not patterns."""
+    root = next(folder for folder in pattern.parents if folder.exists())
+    try:
+        return list(root.glob(str(pattern.relative_to(root))))
+    except ValueError as error:
+        raise SourceError(f"{pattern} is not a usable glob: {error}") from error
 
 
 def _open_folder(folder: Path, span: _Span) -> Source:

@@ -28,6 +28,14 @@ _ENCODINGS = {
 # ffmpeg converts with BT.601, and players would assume BT.709 for large frames unless told.
 _PICTURE = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -pix_fmt yuv420p -colorspace smpte170m -fps_mode passthrough"
 _BY_THE_CLOCK = "-framerate 1000 -use_wallclock_as_timestamps 1"
+_SIGNATURE = "kcf-tracker"
+
+
+def is_our_video(path: Path) -> bool:
+    """Whether a file's header says that `VideoWriter` wrote it."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return _SIGNATURE.encode() in file.read(4096)
+    return False
 
 
 class VideoWriter:
@@ -84,7 +92,8 @@ class VideoWriter:
         # NTSC rates come back as the fractions that they are, such as 30000/1001.
         timing = f"-framerate {Fraction(self._fps).limit_denominator(10**6)}" if self._fps else _BY_THE_CLOCK
         source = f"-f rawvideo -pix_fmt bgr24 -video_size {width}x{height} {timing} -probesize 32 -i pipe:0"
-        arguments = f"-xerror {source} {_PICTURE} {_ENCODINGS[self.path.suffix.lower()]} -flush_packets 1 -y"
+        encoding = f"{_PICTURE} {_ENCODINGS[self.path.suffix.lower()]} -metadata comment={_SIGNATURE}"
+        arguments = f"-xerror {source} {encoding} -flush_packets 1 -y"
         pipe = subprocess.PIPE
         process = start_ffmpeg(*arguments.split(), f"file:{self.path}", stdin=pipe, stderr=pipe)
         assert process.stdin is not None and process.stderr is not None
