@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 from contextlib import closing
@@ -42,7 +43,9 @@ def test_csv_has_blank_coordinates_while_lost(tmp_path):
 
 
 def test_json_lines_hold_the_same_as_the_csv_and_the_label(tmp_path):
-    rows = [json.loads(line) for line in export("jsonl", tmp_path / "a", story(AWKWARD)).read_text().splitlines()]
+    rows = [
+        json.loads(line) for line in export("jsonl", tmp_path / "a", story(AWKWARD)).read_text().splitlines()
+    ]
     table = csv.DictReader(export("csv", tmp_path / "b").read_text().splitlines())
     assert [row.pop("label") for row in rows][:3] == [AWKWARD, AWKWARD, ""]
     assert rows == [{key: float(text) if text else None for key, text in row.items()} for row in table]
@@ -68,7 +71,9 @@ def test_motmetrics_reads_the_boxes_back(tmp_path):
     motmetrics = pytest.importorskip("motmetrics")
     table = motmetrics.io.loadtxt(export("mot", tmp_path / "a.txt"), fmt="mot15-2D")
     read = {key: (row.X, row.Y, row.Width, row.Height, row.Confidence) for key, row in table.iterrows()}
-    assert read == {(f.index + 1, t.id): (*t.box, t.confidence) for f in story() for t in f.targets if t.found}
+    assert read == {
+        (f.index + 1, t.id): (*t.box, t.confidence) for f in story() for t in f.targets if t.found
+    }
     assert (tmp_path / "a.txt").read_text().startswith("11,1,11.5,21,30,40,0.75,-1,-1,-1\n")
 
 
@@ -90,11 +95,10 @@ def test_dense_cvat_makes_every_box_a_keyframe(tmp_path):
     assert [box.get("keyframe") for box in root.iter("box")] == ["1"] * 10
 
 
-@pytest.mark.peers
 def test_datumaro_reads_the_cvat_tracks_back(tmp_path):
     """Datumaro brings its own OpenCV, so it runs in an environment of its own."""
-    if not shutil.which("uv"):
-        pytest.skip("needs uv, to run Datumaro apart")
+    if not (os.environ.get("TRACKER_DATUMARO") and shutil.which("uv")):
+        pytest.skip("set TRACKER_DATUMARO=1 to let uv download Datumaro")
     script = """
 import json, sys, datumaro
 data = datumaro.Dataset.import_from(sys.argv[1], "cvat")
@@ -106,13 +110,17 @@ print(json.dumps([
     command = ["uv", "run", "-q", "--no-project", "--isolated", "--with", "datumaro", "python", "-c", script]
     done = subprocess.run([*command, export("cvat", tmp_path / "a.xml")], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert sorted(json.loads(done.stdout)) == [[f.index, t.id, *t.box] for f in story() for t in f.targets if t.found]
+    assert sorted(json.loads(done.stdout)) == [
+        [f.index, t.id, *t.box] for f in story() for t in f.targets if t.found
+    ]
 
 
 def test_supervision_reads_the_yolo_set_back_without_the_frames_where_a_target_is_lost(tmp_path):
     supervision = pytest.importorskip("supervision")
     folder = export("yolo", tmp_path / "set", story(AWKWARD))
-    data = supervision.DetectionDataset.from_yolo(*(str(folder / name) for name in ("images", "labels", "data.yaml")))
+    data = supervision.DetectionDataset.from_yolo(
+        *(str(folder / name) for name in ("images", "labels", "data.yaml"))
+    )
     assert data.classes == [AWKWARD, "object"]
     read = {Path(path).stem: (image, boxes) for path, image, boxes in data}
     assert sorted(read) == [f"frame_0000{index}" for index in (10, 11, 14, 15)]

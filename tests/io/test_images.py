@@ -69,7 +69,10 @@ def test_a_range_keeps_the_source_numbering_and_rate(tmp_path):
         save(tmp_path / f"{value}.png", flat(value))
     with open_source(tmp_path, start=2, end=4, fps=4) as source:
         assert source.length == 2
-        assert [(frame.index, frame.time, frame.image[0, 0]) for frame in source] == [(2, 0.5, 2), (3, 0.75, 3)]
+        assert [(frame.index, frame.time, frame.image[0, 0]) for frame in source] == [
+            (2, 0.5, 2),
+            (3, 0.75, 3),
+        ]
     with pytest.raises(SourceError, match="no frames from frame 6 on"):
         values(tmp_path, start=6)
 
@@ -138,7 +141,9 @@ def test_a_tiff_stack_is_read_in_batches_at_its_own_depth(stack, monkeypatch, la
 
 
 def test_compressed_colour_and_big_tiff_stacks_are_read(tmp_path):
-    pages = [np.dstack([flat(300 * index + channel, np.uint16) for channel in range(3)]) for index in range(3)]
+    pages = [
+        np.dstack([flat(300 * index + channel, np.uint16) for channel in range(3)]) for index in range(3)
+    ]
     cv2.imwritemulti(str(tmp_path / "colour.tif"), pages)
     with open_source(tmp_path / "colour.tif") as source:
         assert np.array_equal([frame.image for frame in source], pages)

@@ -103,7 +103,9 @@ def test_an_interruption_ends_the_wait_for_a_stalled_stream(server, monkeypatch)
 
 def test_a_video_file_on_a_server_drops_no_frame_and_ends(tmp_path):
     encode(tmp_path / "a.mp4", [stamp(scene().frame(i), i) for i in range(20)], "-movflags", "faststart")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as files:
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as files:
         threading.Thread(target=files.serve_forever, args=(0.02,), daemon=True).start()
         with open_source(f"http://127.0.0.1:{files.server_port}/a.mp4") as source:
             numbers = [read_stamp(frame.image) for frame in source if not time.sleep(0.01)]

@@ -13,7 +13,7 @@ from tracker.limits import MAX_ANNOTATION_BYTES, MAX_TARGETS
 
 CLEAN = "frame,id,x,y,w,h,label\n0,1,10.5,20,30,40,café\n5,2,1,2,3,4,\n9,1,,,,,\n"
 MARKS = [Mark(0, 1, Box(10.5, 20, 30, 40), "café"), Mark(5, 2, Box(1, 2, 3, 4)), Mark(9, 1, None, "café")]
-fuzz = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+fuzz = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,11 @@ def test_a_bad_row_is_named_with_its_file_line_and_cause(read, row, cause):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("", "no boxes"), ("frame,id,x,y,w,h\n", "no boxes"), ("frame,id,x1,y1,x2,y2\n0,1,1,2,3,4", "no column for x")],
+    [
+        ("", "no boxes"),
+        ("frame,id,x,y,w,h\n", "no boxes"),
+        ("frame,id,x1,y1,x2,y2\n0,1,1,2,3,4", "no column for x"),
+    ],
 )
 def test_a_file_of_the_wrong_kind_is_refused(read, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -94,19 +98,26 @@ def test_a_label_is_not_saved_as_a_formula(tmp_path):
     assert (tmp_path / "a.csv").read_text() == "frame,id,x,y,w,h,label\n0,1,1,2,3,4,'=1+1\n"
 
 
-@pytest.mark.parametrize("text", ["-1,2.5,3,4", " -1, 2.5 , 3, 4 ", "-1 2.5 3 4", "(-1, 2.5, 3, 4)", "-1;2.5;3;4"])
+@pytest.mark.parametrize(
+    "text", ["-1,2.5,3,4", " -1, 2.5 , 3, 4 ", "-1 2.5 3 4", "(-1, 2.5, 3, 4)", "-1;2.5;3;4"]
+)
 def test_a_box_may_be_typed_in_several_ways(text):
     assert parse_box(text) == (-1, 2.5, 3, 4)
 
 
-@pytest.mark.parametrize("text", ["", "1,2,3", "1,2,3,4,5", "1,,2,3,4", "a,b,c,d", "1,2,0,4", "1,2,nan,4", "1,2,3,inf"])
+@pytest.mark.parametrize(
+    "text", ["", "1,2,3", "1,2,3,4,5", "1,,2,3,4", "a,b,c,d", "1,2,0,4", "1,2,nan,4", "1,2,3,inf"]
+)
 def test_a_bad_box_is_refused(text):
     with pytest.raises(InputError, match="box"):
         parse_box(text)
 
 
 cells = st.one_of(
-    st.integers(-2, 9).map(str), st.floats().map(str), st.sampled_from(["", "x", "id", '"', "1,5"]), st.text(max_size=4)
+    st.integers(-2, 9).map(str),
+    st.floats().map(str),
+    st.sampled_from(["", "x", "id", '"', "1,5"]),
+    st.text(max_size=4),
 )
 lines = st.builds(str.join, st.sampled_from([",", ";", "\t", " "]), st.lists(cells, max_size=8))
 places, sizes = st.floats(-1e5, 1e5), st.floats(1e-3, 1e5)

@@ -135,7 +135,10 @@ def test_the_video_writer_refuses_what_opencvs_would_drop_in_silence(tmp_path):
     with VideoWriter(tmp_path / "a.mp4", 30) as writer, pytest.raises(InputError, match=r"\(8, 8, 3\)"):
         writer.write(scene().frame(0))
         writer.write(np.zeros((8, 8, 3), np.uint8))
-    with pytest.raises(OutputError, match="create the folder"), VideoWriter(tmp_path / "no/a.mp4", 30) as writer:
+    with (
+        pytest.raises(OutputError, match="create the folder"),
+        VideoWriter(tmp_path / "no/a.mp4", 30) as writer,
+    ):
         writer.write(scene().frame(0))
     with pytest.raises(OutputError, match=r"\.mp4"):
         VideoWriter(tmp_path / "a.gif", 30)

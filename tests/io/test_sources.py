@@ -67,7 +67,9 @@ def test_phone_video_comes_out_upright(clip, tmp_path, turns):
     assert np.array_equal(turned.image, np.rot90(plain.image, turns))
 
 
-@pytest.mark.parametrize("name", ["é 東京.mp4", "take:2.mp4", "[a]*.mp4", "-x.mp4", "50%d.mp4", "0", "\udce9.mp4"])
+@pytest.mark.parametrize(
+    "name", ["é 東京.mp4", "take:2.mp4", "[a]*.mp4", "-x.mp4", "50%d.mp4", "0", "\udce9.mp4"]
+)
 def test_any_file_name_works(clip, tmp_path, monkeypatch, name):
     shutil.copy(clip, tmp_path / name)
     monkeypatch.chdir(tmp_path)

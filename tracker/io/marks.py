@@ -111,7 +111,9 @@ def _check_order(ordered: list[tuple[Mark, Row]]) -> None:
     started: set[int] = set()
     for mark, row in sorted(ordered, key=lambda pair: (pair[0].frame, pair[0].box is not None)):
         if mark.box is None and mark.id not in started:
-            raise row.error(f"a blank box ends a track, but id {mark.id} has no box before frame {mark.frame}")
+            raise row.error(
+                f"a blank box ends a track, but id {mark.id} has no box before frame {mark.frame}"
+            )
         started.add(mark.id)
         (active.discard if mark.box is None else active.add)(mark.id)
         if len(active) > MAX_TARGETS:

@@ -60,5 +60,5 @@ def _decode(path: Path, start: int, stop: int) -> Sequence[np.ndarray]:
         if data.size <= _LARGEST_BUFFER:
             return cv2.imdecodemulti(data, AS_STORED, None, (start, stop))[1] or ()
         return cv2.imreadmulti(os.fspath(path), start, stop - start, flags=AS_STORED)[1] or ()
-    except (OSError, cv2.error):
+    except (OSError, ValueError, cv2.error):
         return ()

@@ -25,8 +25,10 @@ _ENCODINGS = {
     ".avi": f"{_H264} -f avi",
     ".webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -lag-in-frames 0 -crf 30 -b:v 0 -f webm",
 }
+# Pad to even, and keep times rising when two frames come in the same millisecond.
+_FILTERS = "pad=ceil(iw/2)*2:ceil(ih/2)*2,setpts='if(N,max(PTS,PREV_OUTPTS+1),0)'"
 # ffmpeg converts with BT.601, and players would assume BT.709 for large frames unless told.
-_PICTURE = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -pix_fmt yuv420p -colorspace smpte170m -fps_mode passthrough"
+_PICTURE = f"-vf {_FILTERS} -pix_fmt yuv420p -colorspace smpte170m -fps_mode passthrough"
 _BY_THE_CLOCK = "-framerate 1000 -use_wallclock_as_timestamps 1"
 _SIGNATURE = "kcf-tracker"
 

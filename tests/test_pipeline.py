@@ -1,0 +1,165 @@
+"""The frame loop, and `tracker.track` on top of it."""
+
+import dataclasses
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import tracker
+from tests.io.footage import encode, save, scene
+from tracker import Box
+from tracker.box import iou
+from tracker.errors import InputError, OutputError, SourceError
+from tracker.io.records import Mark
+from tracker.io.sources import open_source
+from tracker.pipeline import Pipeline
+
+FIRST, SECOND = scene(2).boxes(0)
+
+
+class Recorder(list):
+    closed = False
+    write = list.append
+
+    def close(self):
+        self.closed = True
+
+
+def pipeline(**options):
+    return Pipeline(open_source(scene(2), end=10), "kcf", **options)
+
+
+def test_track_gives_the_start_frame_and_then_what_a_tracker_gives():
+    box = scene().boxes(5)[0]
+    first, *rest = tracker.track(scene(), box, tracker="kcf", start=5, end=15, padding=2.0)
+    assert (first.index, first.time, first.box, first.confidence, first.found) == (5, 5 / 30, box, 1, True)
+    alone = tracker.create("kcf", padding=2.0)
+    alone.init(first.frame, box)
+    assert [step.index for step in rest] == list(range(6, 15))
+    for step in rest:
+        assert np.array_equal(step.frame, scene().frame(step.index))
+        assert tracker.Result(step.box, step.confidence, step.found) == alone.update(step.frame)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        first.box = box
+
+
+def test_track_takes_a_tracker_that_the_caller_can_steer():
+    mine = tracker.create("kcf")
+    for step in tracker.track(scene(2), FIRST, tracker=mine, end=8):
+        if step.index == 3:
+            mine.correct(step.frame, scene(2).boxes(3)[0]._replace(w=FIRST.w + 4))
+    assert step.box.w == pytest.approx(FIRST.w + 4)
+
+
+def test_track_follows_a_target_in_a_video_and_in_dim_sixteen_bit_images(tmp_path):
+    for index, frame in enumerate(scene()):
+        save(tmp_path / f"cells/t{index}.png", frame[..., 2].astype(np.uint16) * 3 + 200)
+    for source in (encode(tmp_path / "a.mp4", scene()), tmp_path / "cells"):
+        steps = list(tracker.track(source, scene().boxes(0)[0]))
+        assert len(steps) == 30
+        assert all(step.found and iou(step.box, scene().boxes(step.index)[0]) > 0.6 for step in steps)
+    assert steps[0].frame.dtype == np.uint16
+
+
+def test_track_reports_bad_arguments_at_the_call(tmp_path):
+    with pytest.raises(SourceError, match=r"gone\.mp4"):
+        tracker.track(tmp_path / "gone.mp4", FIRST)
+    with pytest.raises(InputError, match="empty"):
+        tracker.track(scene(), (1, 1, 0, 0))
+    with pytest.raises(InputError, match="quick"):
+        tracker.track(scene(), FIRST, tracker="quick")
+
+
+def test_leaving_the_loop_early_releases_the_source_and_lets_the_program_exit(tmp_path):
+    path = encode(tmp_path / "a.mp4", scene())
+    before = set(threading.enumerate())
+    for _ in tracker.track(path, FIRST, tracker="kcf"):
+        break
+    assert set(threading.enumerate()) <= before
+    script = (
+        f"import tracker; steps = tracker.track({str(path)!r}, (9, 9, 40, 40), tracker='kcf'); next(steps)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
+
+
+def test_marks_start_correct_end_and_restart_targets_under_the_users_ids():
+    fixed = scene(2).boxes(4)[0]
+    marks = [
+        Mark(0, 9, FIRST, "red"),
+        Mark(2, 4, SECOND),
+        Mark(4, 9, fixed),
+        Mark(5, 4, None),
+        Mark(8, 4, SECOND),
+    ]
+    with pipeline(marks=marks) as running:
+        frames = list(running)
+    assert [[target.id for target in frame.targets] for frame in frames] == (
+        [[9]] * 2 + [[4, 9]] * 3 + [[9]] * 3 + [[4, 9]] * 2
+    )
+    keyframes = [(f.index, t.id, t.box) for f in frames for t in f.targets if t.keyframe]
+    assert keyframes == [(0, 9, FIRST), (2, 4, SECOND), (4, 9, fixed), (8, 4, SECOND)]
+    assert frames[-1].targets[1].label == "red"
+
+
+def test_edits_reach_the_outputs_and_their_marks_repeat_the_run():
+    drawn, replayed = Recorder(), Recorder()
+    with pipeline(outputs=[drawn]) as running:
+        for frame in running:
+            if frame.index == 1:
+                assert (running.add(FIRST), running.add(SECOND), running.add(SECOND)) == (1, 2, 3)
+                running.remove(3)
+            elif frame.index == 4:
+                running.correct(2, scene(2).boxes(4)[1])
+            elif frame.index == 7:
+                running.remove(1)
+    assert [(mark.frame, mark.id) for mark in running.marks] == [(1, 1), (1, 2), (4, 2), (7, 1)]
+    with pipeline(marks=running.marks, outputs=[replayed]) as again:
+        list(again)
+    assert [len(frame.targets) for frame in drawn] == [0, 2, 2, 2, 2, 2, 2, 1, 1, 1]
+    assert [frame.targets for frame in drawn] == [frame.targets for frame in replayed]
+
+
+def test_a_new_target_takes_no_id_that_a_later_mark_has_and_outlives_a_switch():
+    with pipeline(marks=[Mark(6, 5, SECOND)]) as running:
+        running.advance()
+        assert running.add(FIRST) == 6
+        running.switch("csk")
+        assert [target.id for target in running.advance().targets] == [6]
+        assert running.inspect(6).template.shape[2] < 31
+        with pytest.raises(InputError, match="no target"):
+            running.remove(5)
+
+
+def test_a_box_outside_the_frame_is_refused_before_anything_is_written():
+    output = Recorder()
+    marks = [Mark(0, 1, FIRST), Mark(9, 2, Box(320, 0, 5, 5))]
+    with (
+        pipeline(marks=marks, outputs=[output]) as running,
+        pytest.raises(InputError, match=r"frame 9.*320x240"),
+    ):
+        running.advance()
+    assert output == []
+
+
+def test_a_failing_output_costs_the_others_nothing():
+    class Failing(Recorder):
+        def write(self, frame):
+            if frame.index == 3:
+                raise OutputError("full")
+
+    failing, sound = Failing(), Recorder()
+    with pytest.raises(OutputError), pipeline(outputs=[failing, sound]) as running:
+        list(running)
+    assert (len(sound), sound.closed, failing.closed) == (4, True, True)
+
+
+def test_stopping_keeps_the_current_frame():
+    output = Recorder()
+    with pipeline(outputs=[output]) as running:
+        for frame in running:
+            if frame.index == 2:
+                running.stop()
+    assert [frame.index for frame in output] == [0, 1, 2]
