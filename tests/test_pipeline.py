@@ -46,14 +46,6 @@ def test_track_gives_the_start_frame_and_then_what_a_tracker_gives():
         first.box = box
 
 
-def test_track_takes_a_tracker_that_the_caller_can_steer():
-    mine = tracker.create("kcf")
-    for step in tracker.track(scene(2), FIRST, tracker=mine, end=8):
-        if step.index == 3:
-            mine.correct(step.frame, scene(2).boxes(3)[0]._replace(w=FIRST.w + 4))
-    assert step.box.w == pytest.approx(FIRST.w + 4)
-
-
 def test_track_follows_a_target_in_a_video_and_in_dim_sixteen_bit_images(tmp_path):
     for index, frame in enumerate(scene()):
         save(tmp_path / f"cells/t{index}.png", frame[..., 2].astype(np.uint16) * 3 + 200)
@@ -71,6 +63,8 @@ def test_track_reports_bad_arguments_at_the_call(tmp_path):
         tracker.track(scene(), (1, 1, 0, 0))
     with pytest.raises(InputError, match="quick"):
         tracker.track(scene(), FIRST, tracker="quick")
+    with pytest.raises(InputError, match="options as keywords"):
+        tracker.track(scene(), FIRST, tracker=tracker.create("kcf"))
 
 
 def test_leaving_the_loop_early_releases_the_source_and_lets_the_program_exit(tmp_path):

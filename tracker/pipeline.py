@@ -15,8 +15,6 @@ from tracker.io.capture import is_url
 from tracker.io.files import Output
 from tracker.io.records import Frame, Mark, Sighting, TrackedFrame
 from tracker.io.sources import Source, SourceLike, open_source
-from tracker.trackers.multi import MultiTracker
-from tracker.trackers.presets import create
 from tracker.trackers.result import Inspection, Result
 from tracker.trackers.spec import DEFAULT_PRESET
 
@@ -66,6 +64,8 @@ def track(
     Raises:
         TrackerError: At once for a bad argument or a missing source, and in its turn for a bad frame.
     """
+    if not isinstance(tracker, str):
+        raise InputError(f"tracker must be a name such as 'kcf', with options as keywords, not {tracker!r}")
     marks = [Mark(start, 1, as_box(box))]
     opened = open_for_tracking(source, tracker, start=start, end=end, fps=fps, **options)
     return _steps(Pipeline(opened, tracker, marks=marks, **options))
@@ -91,6 +91,8 @@ def open_for_tracking(
 
 
 def _warm_up(spec: str, options: dict[str, Any]) -> None:
+    from tracker.trackers.presets import create
+
     frame = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
     tracker = create(spec, **options)
     tracker.init(frame, (32, 32, 32, 32))
@@ -119,6 +121,9 @@ class Pipeline:
         outputs: Sequence[Output] = (),
         **options: Any,
     ) -> None:
+        # Imported this late so that a missing source or a bad output is reported without waiting for numba.
+        from tracker.trackers.multi import MultiTracker
+
         self.source = source
         self.spec = spec
         self.current: TrackedFrame | None = None

@@ -15,7 +15,7 @@ import numpy as np
 
 from tracker.errors import InputError, SourceError
 from tracker.io import capture, tiff
-from tracker.io.annotations import otb_files, otb_targets
+from tracker.io.annotations import ONE_BASED, otb_files, otb_targets, read_ground_truth
 from tracker.io.images import IMAGE_SUFFIXES, TIFF_SUFFIXES, images_among, list_images, read_image
 from tracker.io.readers import Frames, Reader, ThreadedReader
 from tracker.io.records import Frame
@@ -239,13 +239,16 @@ def _matches(pattern: Path) -> list[Path]:
 
 
 def _open_folder(folder: Path, span: _Span) -> Source:
-    targets = otb_targets(folder)
-    images = (targets[0].images if targets else []) or list_images(folder)
-    if not images and (folder / "img").is_dir():
+    files = otb_files(folder)
+    if len(files) == 1 and len(first_box := read_ground_truth(files[0])) == 1:  # nothing to match frames with
+        images, truth = [], [first_box - ONE_BASED]
+    else:
+        targets = otb_targets(folder)
+        images, truth = targets[0].images if targets else [], [target.boxes for target in targets]
+    if not images and (folder / "img").is_dir() and (files or not list_images(folder)):
         images = list_images(folder / "img")
-    source = _open_images(str(folder), images, span)
-    source.truth = [target.boxes for target in targets]
-    source.files = [*source.files, *otb_files(folder)]
+    source = _open_images(str(folder), images or list_images(folder), span)
+    source.truth, source.files = truth, [*source.files, *files]
     return source
 
 

@@ -10,7 +10,7 @@ from tracker.io.exports.yolo import YoloOutput
 from tracker.io.files import STANDARD_OUTPUT, Claims, Output
 from tracker.io.marks import BOXES_HEADER, mark_rows
 
-_FORMATS: dict[str, Callable[[Path, Claims], Output]] = {
+FORMATS: dict[str, Callable[[Path, Claims], Output]] = {
     "csv": lambda path, claims: RowOutput(claims.claim(path), csv_rows, CSV_HEADER),
     "jsonl": lambda path, claims: RowOutput(claims.claim(path), json_rows),
     "otb": OtbOutput,
@@ -28,7 +28,7 @@ _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "otb"
 def parse_output(text: str) -> tuple[str, Path]:
     """Split `[FORMAT:]FILE`. Without a format, the file's suffix decides, and `-` gets JSON Lines."""
     prefix, colon, rest = text.partition(":")
-    if colon and prefix.lower() in _FORMATS:
+    if colon and prefix.lower() in FORMATS:
         if not rest:
             raise InputError(f"the output {text!r} names no file")
         return prefix.lower(), Path(rest)
@@ -39,11 +39,11 @@ def parse_output(text: str) -> tuple[str, Path]:
     if path.suffix.lower() not in _SUFFIXES or (colon and len(prefix) > 1 and prefix.isalpha()):
         raise InputError(
             f"cannot tell the format of the output {text!r}: end it in {', '.join(_SUFFIXES)}, "
-            f"or write FORMAT:FILE with one of {', '.join(_FORMATS)}"
+            f"or write FORMAT:FILE with one of {', '.join(FORMATS)}"
         )
     return _SUFFIXES[path.suffix.lower()], path
 
 
 def open_output(format: str, path: Path, claims: Claims) -> Output:
     """Prepare an output. Its path is checked now, and written from the first frame on."""
-    return _FORMATS[format](path, claims)
+    return FORMATS[format](path, claims)

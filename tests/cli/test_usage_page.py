@@ -1,0 +1,49 @@
+"""The examples in docs/usage.md work, and its tables match the code."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from data.generate import FOLDER, SCENE
+from tests.io.footage import encode
+from tracker import limits
+from tracker.cli.commands import webcam
+from tracker.io.exports import FORMATS
+
+PAGE = (FOLDER.parents[1] / "docs/usage.md").read_text(encoding="utf-8")
+DATA_NOTE = (FOLDER.parent / "README.md").read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return re.findall(f"```{language}\n(.*?)```", PAGE + DATA_NOTE, re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def _files_of_the_examples(folder):
+    encode(folder / "clip.mp4", SCENE, "-preset", "ultrafast")
+    Path("data").symlink_to(FOLDER.parent)
+    Path("boxes.csv").write_text(blocks("csv")[0])
+
+
+def test_every_command_runs_and_keeps_its_targets(run):
+    commands = "".join(blocks("sh")).splitlines()
+    assert len(commands) >= 5
+    for command in commands:
+        done = run(*shlex.split(command.removeprefix("python run_tracker.py")))
+        assert done.status == 0, done.lines
+        assert re.fullmatch(r"Tracked .*\)\. Wrote .*", done.lines[-1])
+
+
+def test_the_python_example_prints_every_frame(capsys):
+    (code,) = blocks("python")
+    exec(code, {})
+    assert len(capsys.readouterr().out.splitlines()) == 60
+
+
+def test_the_page_has_every_flag_format_and_limit():
+    assert all(flag in PAGE for parameter in webcam.params for flag in parameter.opts)
+    assert all(f"`{format}`" in PAGE for format in FORMATS)
+    for value in (limits.MAX_FRAME_SIDE, limits.MAX_TARGETS, limits.MAX_ANNOTATION_BYTES // 2**20):
+        assert f"| {value:,} " in PAGE
