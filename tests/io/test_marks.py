@@ -39,6 +39,7 @@ def read(tmp_path_factory):
         CLEAN.partition("\n")[2],
         CLEAN.replace(",label", ""),
         "My boxes\n\n" + CLEAN.replace("9,1,,,,,", "9,1"),
+        CLEAN.replace("9,1,,,,,", "9,1,,,,,Cafe\u0301"),
         CLEAN + "5,2,1,2,3,4\n",
         "Label,Height,Width,Top,Left,Track ID,Frame\n,,,,,1,9\n,4,3,2,1,2,5.0\ncafé,40,30,20,10.5,1,0\n",
     ],

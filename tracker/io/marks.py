@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -56,7 +57,7 @@ def read_marks(path: Path) -> list[Mark]:
         twin, earlier = rows.setdefault((mark.frame, mark.id), (mark, row))
         if twin != mark:
             raise row.error(f"line {earlier.line} already has a box for id {mark.id} on frame {mark.frame}")
-        if mark.label and labels.setdefault(mark.id, mark.label) != mark.label:
+        if mark.label and labels.setdefault(mark.id, mark.label).casefold() != mark.label.casefold():
             raise row.error(f"id {mark.id} is labelled both {labels[mark.id]!r} and {mark.label!r}")
     ordered = [rows[key] for key in sorted(rows)]
     _check_order(ordered)
@@ -82,7 +83,7 @@ def _find_columns(table: Table) -> tuple[dict[str, int], int]:
 
 def _read_mark(row: Row, columns: dict[str, int]) -> Mark:
     frame, id = (_whole_number(row, columns[name], name) for name in ("frame", "id"))
-    label = row.text(columns["label"]) if "label" in columns else ""
+    label = unicodedata.normalize("NFC", row.text(columns["label"])) if "label" in columns else ""
     if label.startswith("'") and _FORMULA.match(label):
         label = label[1:]
     values = [row.number(columns[name]) for name in "xywh"]
