@@ -67,12 +67,14 @@ class DlibPeer(Peer):
 
     def init(self, frame: np.ndarray, box: Box) -> None:
         self._tracker = self._dlib.correlation_tracker()
-        self._tracker.start_track(frame, self._dlib.drectangle(*box.xyxy))
+        # Its rectangles end on their last pixel, not after it.
+        left, top, right, bottom = box.xyxy
+        self._tracker.start_track(frame, self._dlib.drectangle(left, top, right - 1, bottom - 1))
 
     def update(self, frame: np.ndarray) -> Box:
         self._tracker.update(frame)
         position = self._tracker.get_position()
-        return Box.from_xyxy(position.left(), position.top(), position.right(), position.bottom())
+        return Box(position.left(), position.top(), position.width(), position.height())
 
 
 def create_peer(name: str) -> OpenCVPeer | DlibPeer:

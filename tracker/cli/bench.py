@@ -132,6 +132,24 @@ def recovery(
     _fail_on(failures)
 
 
+@click.command(hidden=True)
+@click.argument("names", nargs=-1)
+@click.option("--tracker", "specs", metavar="T", multiple=True, help="Measure these presets only.")
+def speed(names: tuple[str, ...], specs: tuple[str, ...]) -> None:
+    """Measure costs on generated frames: all the small benchmarks, or those in NAMES."""
+    from tracker.bench.fingerprint import cpu_name
+    from tracker.bench.speed import BENCHMARKS
+    from tracker.bench.tables import as_columns
+
+    if not BENCHMARKS.keys() >= set(names):
+        raise click.UsageError(f"choose from {', '.join(BENCHMARKS)}")
+    click.echo(f"CPU: {cpu_name()}")
+    for name in names or BENCHMARKS:
+        measure, usual = BENCHMARKS[name]
+        click.echo(f"\n{name}: {measure.__doc__}")
+        click.echo(as_columns(measure(list(specs or usual))))
+
+
 def _report(evaluation: Evaluation, out: Path, jobs: int) -> None:
     from tracker.bench.report import write_report
     from tracker.bench.tables import as_text
@@ -152,4 +170,4 @@ def _fail_on(failures: list[Failure]) -> None:
         raise TrackerError(f"{counted(len(names), 'sequence')} could not be scored in full")
 
 
-COMMANDS = [bench, score, recovery]
+COMMANDS = [bench, score, recovery, speed]
