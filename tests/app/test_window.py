@@ -184,20 +184,28 @@ def test_two_boxes_are_dragged_while_recording_and_one_is_removed(launch, tmp_pa
             assert shows_tag(frame, nearest, id) == (index in track), (id, index)
 
 
-def test_the_inside_view_opens_and_closing_the_window_quits(launch, display):
+def test_the_clip_shows_the_inside_view_opens_and_closing_the_window_quits(launch, display):
     xlib = pytest.importorskip("Xlib.display", reason="needs python-xlib")
     from Xlib.protocol.event import ClientMessage
+    from Xlib.X import ZPixmap
 
     desktop = launch("--box", "60,120,60,80")
     desktop.find_window()
+    server = xlib.Display(display)
+    window = server.create_resource_object("window", int(desktop.window))
+
+    def shows_the_clip():
+        pixels = window.get_image(0, 0, 640, 200, ZPixmap, 0xFFFFFFFF).data
+        picture = np.frombuffer(pixels, np.uint8).reshape(200, 640, 4)[..., :3]
+        return np.median(cv2.absdiff(picture, SCENE.frame(0)[:200])) < 15
+
+    desktop.until(shows_the_clip)
     desktop.xdotool("key", "i")
     desktop.until(lambda: desktop.width() > 700)
     desktop.xdotool("key", "i")
     desktop.until(lambda: desktop.width() == 640)
 
     # What a window manager sends for the close button.
-    server = xlib.Display(display)
-    window = server.create_resource_object("window", int(desktop.window))
     close = [server.intern_atom("WM_DELETE_WINDOW"), 0, 0, 0, 0]
     window.send_event(
         ClientMessage(window=window, client_type=server.intern_atom("WM_PROTOCOLS"), data=(32, close))

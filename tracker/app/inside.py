@@ -9,7 +9,7 @@ from tracker.opencv import cv2
 from tracker.trackers.result import Inspection
 
 _CAPTIONS = ("Patch", "Template", "Response")
-_TILE_RANGE = (112, 200)
+_TILE_RANGE = (112, 224)
 
 
 def draw_inside(target: tuple[Sighting, Inspection] | None, height: int) -> np.ndarray:

@@ -90,7 +90,7 @@ def _mark_selection(video: np.ndarray, player: Player) -> None:
     """Draw the box being dragged, and brackets around the selected target where there is a choice."""
     target = player.selected
     if target and (player.redrawing or len(player.frame.targets) > 1):
-        left, top, right, bottom = _corners(target.box, player.scale, grow=5)
+        left, top, right, bottom = _corners(target.box, player.scale, grow=7)
         arm = min(12, (right - left) // 3, (bottom - top) // 3)
         # The top corners are left to the target's tag.
         brackets = [
