@@ -25,11 +25,11 @@ _ENCODINGS = {
     ".avi": f"{_H264} -f avi",
     ".webm": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -lag-in-frames 0 -crf 30 -b:v 0 -f webm",
 }
-# Pad to even, and keep times rising when two frames come in the same millisecond.
-_FILTERS = "pad=ceil(iw/2)*2:ceil(ih/2)*2,setpts='if(N,max(PTS,PREV_OUTPTS+1),0)'"
+_PAD_TO_EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
 # ffmpeg converts with BT.601, and players would assume BT.709 for large frames unless told.
-_PICTURE = f"-vf {_FILTERS} -pix_fmt yuv420p -colorspace smpte170m -fps_mode passthrough"
+_PICTURE = "-pix_fmt yuv420p -colorspace smpte170m -fps_mode passthrough"
 _BY_THE_CLOCK = "-framerate 1000 -use_wallclock_as_timestamps 1"
+_KEEP_TIMES_RISING = "setpts='if(N,max(PTS,PREV_OUTPTS+1),0)'"  # two frames can come in one millisecond
 _SIGNATURE = "kcf-tracker"
 
 
@@ -91,11 +91,13 @@ class VideoWriter:
             raise cannot_write(self.path, first_complaint(complaints))
 
     def _start(self, width: int, height: int) -> None:
-        # NTSC rates come back as the fractions that they are, such as 30000/1001.
-        timing = f"-framerate {Fraction(self._fps).limit_denominator(10**6)}" if self._fps else _BY_THE_CLOCK
+        if self._fps is None:
+            timing, filters = _BY_THE_CLOCK, f"{_PAD_TO_EVEN},{_KEEP_TIMES_RISING}"
+        else:  # NTSC rates come back as the fractions that they are, such as 30000/1001
+            timing, filters = f"-framerate {Fraction(self._fps).limit_denominator(10**6)}", _PAD_TO_EVEN
         source = f"-f rawvideo -pix_fmt bgr24 -video_size {width}x{height} {timing} -probesize 32 -i pipe:0"
         encoding = f"{_PICTURE} {_ENCODINGS[self.path.suffix.lower()]} -metadata comment={_SIGNATURE}"
-        arguments = f"-xerror {source} {encoding} -flush_packets 1 -y"
+        arguments = f"-xerror {source} -vf {filters} {encoding} -flush_packets 1 -y"
         pipe = subprocess.PIPE
         process = start_ffmpeg(*arguments.split(), f"file:{self.path}", stdin=pipe, stderr=pipe)
         assert process.stdin is not None and process.stderr is not None
