@@ -83,21 +83,22 @@ def open_for_tracking(
 ) -> Source:
     """Open a source. A live one does not wait, so the tracker's code is loaded before its first frame."""
     if is_url(source):  # a stream runs from the moment of connecting, and a camera from the first read
-        _warm_up(spec, options)
+        warm_up(spec, **options)
     opened = open_source(source, start=start, end=end, fps=fps)
     if opened.live:
-        _warm_up(spec, options)
+        warm_up(spec, **options)
     return opened
 
 
-def _warm_up(spec: str, options: dict[str, Any]) -> None:
+def warm_up(spec: str = DEFAULT_PRESET, **options: Any) -> None:
+    """Load, or compile, the code that a tracker runs on 8-bit colour frames, while lost too."""
     from tracker.trackers.presets import create
 
     frame = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
     tracker = create(spec, **options)
     tracker.init(frame, (32, 32, 32, 32))
-    for _ in range(3):
-        tracker.update(frame)
+    for image in [frame] * 3 + [np.zeros_like(frame)] * 3 + [frame]:
+        tracker.update(image)
 
 
 class Pipeline:
@@ -109,7 +110,7 @@ class Pipeline:
     Attributes:
         current: The latest frame, with the edits made so far.
         frames_done: How many frames have been tracked.
-        tracking_seconds: The time spent in the trackers on all frames but the first, which loads their code.
+        tracking_seconds: The time spent updating the trackers, but for the first time, which loads their code.
     """
 
     def __init__(
@@ -129,6 +130,7 @@ class Pipeline:
         self.current: TrackedFrame | None = None
         self.frames_done = 0
         self.tracking_seconds = 0.0
+        self._updates = 0
         self._outputs = outputs
         self._trackers = MultiTracker(spec, **options)
         self._handles: dict[int, int] = {}  # the user's ids, which may be any, to the MultiTracker's
@@ -158,7 +160,7 @@ class Pipeline:
     @property
     def speed(self) -> float:
         """Frames per second of the trackers alone."""
-        return (self.frames_done - 1) / self.tracking_seconds if self.tracking_seconds else 0.0
+        return (self._updates - 1) / self.tracking_seconds if self.tracking_seconds else 0.0
 
     @property
     def marks(self) -> list[Mark]:
@@ -179,14 +181,11 @@ class Pipeline:
             return None
         if self.current is None:
             self._check_planned(frame)
-        began = time.perf_counter()
-        results = self._trackers.update(frame.image) if self._handles else {}
+        results = self._update(frame.image) if self._handles else {}
         targets = tuple(self._sighting(id, results[handle]) for id, handle in sorted(self._handles.items()))
         self.current = TrackedFrame(frame.index, frame.time, frame.image, targets)
         for mark in self._planned.pop(frame.index, ()):
             self._apply(mark.id, mark.box)
-        if self.frames_done:
-            self.tracking_seconds += time.perf_counter() - began
         self.frames_done += 1
         self._unwritten = True
         return self.current
@@ -238,6 +237,14 @@ class Pipeline:
             raise InputError(f"there is no target with the id {id!r}")
         return self._handles[id]
 
+    def _update(self, image: np.ndarray) -> dict[int, Result]:
+        began = time.perf_counter()
+        results = self._trackers.update(image)
+        if self._updates:
+            self.tracking_seconds += time.perf_counter() - began
+        self._updates += 1
+        return results
+
     def _sighting(self, id: int, result: Result) -> Sighting:
         return Sighting(id, result.box, result.confidence, result.found, self._labels[id])
 
@@ -267,7 +274,9 @@ class Pipeline:
         if box is not None:
             targets.append(Sighting(id, box, 1.0, True, label, keyframe=True))
         marks = tuple(mark for mark in frame.marks if mark.id != id)
-        if box is not None or id in self._written_ids:  # a target that never reached an output leaves no trace
+        if (
+            box is not None or id in self._written_ids
+        ):  # a target that never reached an output leaves no trace
             marks += (Mark(frame.index, id, box, label),)
         self.current = replace(
             frame, targets=tuple(sorted(targets, key=lambda target: target.id)), marks=marks

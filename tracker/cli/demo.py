@@ -16,7 +16,7 @@ from tracker.io.records import Mark, Sighting, TrackedFrame
 from tracker.io.scene import Scene
 from tracker.io.sources import open_source
 from tracker.io.video import AnnotatedVideo, is_our_video
-from tracker.pipeline import Pipeline
+from tracker.pipeline import Pipeline, warm_up
 
 _IN_VIEW, _HIDDEN = 0.5, 0.1  # visible shares of the balloon
 
@@ -36,6 +36,7 @@ def run_demo() -> int:
     video = _choose_video()
     scene, sightings = Scene(), _Sightings()
     say("Tracking a balloon through a generated scene with motion, zoom, dusk and a passing cloud.")
+    warm_up()
     pipeline = Pipeline(
         open_source(scene, fps=scene.fps),
         marks=[Mark(0, 1, scene.boxes(0)[0], "balloon")],

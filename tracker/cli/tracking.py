@@ -113,18 +113,19 @@ def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False)
 
 
 def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
-    """Track every frame, and sum up. The speeds leave out the first frame, which loads the tracker's code."""
+    """Track every frame, and sum up. The speeds leave out the start, when the tracker's code is loaded."""
     ids: set[int] = set()
-    lost, began = 0, 0.0
+    lost, untimed, began = 0, 0, 0.0
     with progress(pipeline.source.length) if with_bar else contextlib.nullcontext(lambda: None) as advance:
         for frame in pipeline:
-            began = began or time.perf_counter()
+            if not pipeline.speed:
+                untimed, began = pipeline.frames_done, time.perf_counter()
             ids.update(target.id for target in frame.targets)
             lost += not all(target.found for target in frame.targets)
             advance()
     summary = f"Tracked {counted(len(ids), 'target')} through {counted(pipeline.frames_done, 'frame')}"
-    if timed := max(pipeline.frames_done - 1, 0):
-        overall = timed / (time.perf_counter() - began)
+    if pipeline.speed:
+        overall = (pipeline.frames_done - untimed) / (time.perf_counter() - began)
         summary += f" at {overall:,.0f} frames/s ({pipeline.spec} alone: {pipeline.speed:,.0f} frames/s)"
     return summary + (f", with a target lost in {lost:,}." if lost else ".")
 
