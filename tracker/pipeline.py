@@ -110,7 +110,7 @@ class Pipeline:
     Attributes:
         current: The latest frame, with the edits made so far.
         frames_done: How many frames have been tracked.
-        tracking_seconds: The time spent updating the trackers, but for the first time, which loads their code.
+        tracking_seconds: The time spent in updates, but for the first, which loads the trackers' code.
     """
 
     def __init__(

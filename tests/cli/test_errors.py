@@ -23,6 +23,7 @@ def only_line(done):
     ("arguments", "cause"),
     [
         (["track", "gone.mp4", "--box", "1,1,9,9"], "gone.mp4 does not exist"),
+        (["track", "rtsp:/me:secret@camera/live"], "rtsp:/***@camera/live does not exist"),
         (["track", "clip.mp4"], "--box X,Y,W,H"),
         (["track", "--box", "1,1,9,9"], "SOURCE"),
         ([*TRACK, "--box", "1,2,3"], "four numbers"),

@@ -113,9 +113,10 @@ def test_a_video_file_on_a_server_drops_no_frame_and_ends(tmp_path):
     assert numbers == list(range(20))
 
 
-def test_a_camera_hands_out_its_newest_frame_and_is_released(monkeypatch):
+@pytest.mark.parametrize("name", [3, "3", "/dev/video3"])
+def test_a_camera_hands_out_its_newest_frame_and_is_released(monkeypatch, name):
     camera = Camera(monkeypatch)
-    with open_source("3", start=1, end=4) as source:
+    with open_source(name, start=1, end=4) as source:
         frames = [(frame, camera.sent, time.sleep(0.15)) for frame in source]
     assert (camera.opened, camera.released) == ([3], True)
     assert [frame.index for frame, *_ in frames] == [1, 2, 3]

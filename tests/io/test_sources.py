@@ -76,6 +76,11 @@ def test_any_file_name_works(clip, tmp_path, monkeypatch, name):
     assert len(read(name, end=2)) == 2
 
 
+def test_a_file_url_is_the_file_and_so_is_protected_as_an_input(clip):
+    with open_source(clip.as_uri()) as source:
+        assert source.files == [clip]
+
+
 @pytest.mark.parametrize(
     ("suffix", "options"),
     [
@@ -115,7 +120,12 @@ def test_a_file_that_is_no_video_is_named(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("gone.mp4", "does not exist"), (".", "no images"), ("*.png", "no images"), ("x" * 300, "cannot read")],
+    [
+        ("gone.mp4", "does not exist"),
+        (".", "no images"),
+        ("*.png", "does not exist"),
+        ("x" * 300, "cannot read"),
+    ],
 )
 def test_a_missing_source_is_named(tmp_path, name, message):
     with pytest.raises(SourceError, match=message):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -56,5 +57,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _fail(message: str, status: int) -> int:
-    say(f"Error: {message}")
+    # A URL that was mistyped, or given in the wrong place, is quoted without being known for one.
+    say("Error: " + re.sub(r"(?<=:/)(/?)\S+@", r"\1***@", message))
     return status

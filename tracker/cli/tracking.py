@@ -65,12 +65,8 @@ def run(request: Request) -> int:
             source, request.spec, marks=marks, outputs=_open_outputs(request, exports, source)
         )
         status = run_to_end(pipeline, paths, show=request.show)
-    beyond = [mark for mark in pipeline.unreached if mark.box and mark.frame < (request.end or sys.maxsize)]
-    if beyond and not status and not request.show:
-        message = f"{request.boxes_file} has a box on frame {beyond[0].frame}, past the end of {source.name}"
-        if len(beyond) == sum(mark.box is not None for mark in marks):
-            raise InputError(f"{message}, and none before it: frames count from 0")
-        say(f"Warning: {message}.")
+    if not (status or request.show):
+        _check_all_reached(marks, pipeline, request)
     return status
 
 
@@ -154,6 +150,16 @@ def _gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request
             f"Warning: leaving out {counted(early, 'row')} of the boxes file before the start frame, {start}."
         )
     return marks
+
+
+def _check_all_reached(marks: list[Mark], pipeline: Pipeline, request: Request) -> None:
+    """Warn of boxes on frames that the source turned out not to have, and fail if there were no others."""
+    beyond = [mark for mark in pipeline.unreached if mark.box and mark.frame < (request.end or sys.maxsize)]
+    if beyond:
+        message = f"{request.boxes_file} has a box on frame {beyond[0].frame}, past the end of the source"
+        if len(beyond) == sum(mark.box is not None for mark in marks):
+            raise InputError(f"{message}, and none before it: frames count from 0")
+        say(f"Warning: {message}.")
 
 
 def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:

@@ -20,6 +20,7 @@ from tracker.opencv import cv2
 STREAM_TIMEOUT_SECONDS = 5.0
 RECONNECT_SECONDS = 20.0
 _RETRY_SECONDS = 0.25
+_MOST_THREADS = 16  # FFmpeg advises no more
 
 logger = logging.getLogger(__name__)
 
@@ -44,9 +45,11 @@ def declared(capture: cv2.VideoCapture, property_id: int) -> float | None:
 
 def open_video(path: Path) -> cv2.VideoCapture:
     """Open a video file, turned upright."""
+    # One thread more than OpenCV's default keeps the cores busy while a frame is converted and tracked.
+    threads = [cv2.CAP_PROP_N_THREADS, min(cv2.getNumberOfCPUs() + 1, _MOST_THREADS)]
     try:
         with path.open("rb") as file:
-            capture = _open_with_ffmpeg(_spell_for_opencv(path, file.fileno()), [])
+            capture = _open_with_ffmpeg(_spell_for_opencv(path, file.fileno()), threads)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}") from error
     # FFmpeg would play a text file as the picture of a terminal.
@@ -124,7 +127,7 @@ def _check_complete(
     if count >= expected:
         return
     missing = expected - 1 - seconds * (declared(capture, cv2.CAP_PROP_FPS) or 0)
-    if path is None:
+    if path is None or not path.is_file():  # a URL or a pipe cannot be read again
         cause = "the transfer stopped" if missing > max(2, 0.02 * expected) else None
     elif path.suffix.lower() == ".avi" and missing > 2:  # its count is exact, and its reader skips damage
         cause = "frames are missing"

@@ -1,8 +1,8 @@
 """One way to open everything that frames come from."""
 
-import math
 import numbers
 import os
+import re
 import reprlib
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Self
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -124,22 +125,15 @@ def open_source(
     """
     _check_options(start, end, fps)
     span = _Span(int(start), None if end is None else int(end), None if fps is None else float(fps))
-    if isinstance(source, str) and source.isascii() and source.isdecimal() and not os.path.lexists(source):
-        source = int(source[:20])
+    if isinstance(source, str):
+        source = _interpret(source)
     if isinstance(source, numbers.Integral):
         return _open_camera(int(source), span)
     if capture.is_url(source):
         return _open_url(str(source), span)
     if isinstance(source, str | os.PathLike):
         return _open_path(os.fspath(source), span)
-    if not isinstance(source, Iterable) or (
-        isinstance(source, np.ndarray) and (source.ndim < 3 or (source.ndim == 3 and source.shape[2] <= 4))
-    ):
-        kind = "a single picture" if isinstance(source, np.ndarray) else reprlib.repr(source)
-        raise InputError(f"a source is a path, a URL, a camera number or an iterable of frames, not {kind}")
-    count = len(source) if isinstance(source, Sized) else None
-    frames = span.number(islice(source, span.start, span.end))
-    return span.source("the sequence", Reader(frames), count=count)
+    return _open_arrays(source, span)
 
 
 @dataclass(frozen=True)
@@ -169,6 +163,29 @@ def _check_options(start: int, end: int | None, fps: float | None) -> None:
     lowest, highest = _FPS_RANGE
     if fps is not None and not (isinstance(fps, numbers.Real) and lowest <= fps <= highest):
         raise InputError(f"fps must be a number from {lowest:g} to {highest:g}, not {fps!r}")
+
+
+def _interpret(text: str) -> str | int:
+    """A camera's number or device as its number, a file's URL as its path, and all else as it is."""
+    camera = re.fullmatch(r"(/dev/video)?([0-9]{1,9})", text)
+    if camera and (camera[1] or not os.path.lexists(text)):
+        return int(camera[2])
+    if text.lower().startswith("file://"):
+        return re.sub(r"^(localhost)?(/(?=[A-Za-z]:))?", "", unquote(text[len("file://") :]))
+    return text
+
+
+def _open_arrays(images: object, span: _Span) -> Source:
+    single = isinstance(images, np.ndarray) and (
+        images.ndim < 3 or (images.ndim == 3 and images.shape[2] <= 4)
+    )
+    if single or not isinstance(images, Iterable):
+        kind = "a single picture" if single else reprlib.repr(images)
+        raise InputError(f"a source is a path, a URL, a camera number or an iterable of frames, not {kind}")
+    frames = span.number(islice(images, span.start, span.end))
+    return span.source(
+        "the sequence", Reader(frames), count=len(images) if isinstance(images, Sized) else None
+    )
 
 
 def _open_camera(index: int, span: _Span) -> Source:
@@ -217,11 +234,12 @@ def _open_path(name: str, span: _Span) -> Source:
     if is_folder:
         return _open_folder(path, span)
     if not exists:
-        if not any(character in name for character in "*?["):
+        matches = _matches(path) if any(character in name for character in "*?[") else []
+        if not matches:
             raise SourceError(
                 f"{name} does not exist: give a video, a folder of images, a URL or a camera number"
             )
-        return _open_images(name, images_among(_matches(path)), span)
+        return _open_images(name, images_among(matches), span)
     if path.suffix.lower() in TIFF_SUFFIXES:
         return _open_tiff(path, span)
     if path.suffix.lower() in IMAGE_SUFFIXES:
@@ -283,8 +301,8 @@ def _size_change(what: str, shape: tuple[int, ...], before: tuple[int, ...]) -> 
 def _open_tiff(path: Path, span: _Span) -> Source:
     count, whole = tiff.count_pages(path)
     # Asking for one page more than a broken file has makes the reader report the break where it is.
-    stop = min(count if whole else count + 1, span.end or math.inf)
-    frames = span.number(tiff.read_pages(path, span.start, int(stop)))
+    stop = count if whole else count + 1
+    frames = span.number(tiff.read_pages(path, span.start, min(stop, span.end or stop)))
     source = span.source(str(path), ThreadedReader(frames, newest_only=False), count=count)
     source.files = [path]
     return source
