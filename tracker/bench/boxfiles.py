@@ -1,9 +1,11 @@
 """Folders of per-sequence box files, as the got10k and pysot toolkits write and score them."""
 
 import io
+import json
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -22,26 +24,35 @@ from tracker.io.table import read_table
 
 _LONGEST_NAME = 100
 _DEPTH = 2
+_MANIFEST = ".written.json"
 
 
 def write_box_files(evaluation: Evaluation, folder: Path) -> None:
     """Write a folder for each tracker, with boxes in the data set's own origin and a row a frame."""
-    protocol = evaluation.protocol
     for spec, name in _folder_names(list(evaluation.traces)).items():
-        home = folder / name / ("" if protocol == "ope" else protocol)
-        with writing(home):  # another toolkit would score whatever an earlier run left here
-            for stale in (*home.glob("*.txt"), *home.glob("times/*_time.txt")):
-                stale.unlink()
-        for sequence in evaluation.dataset.sequences:
-            for run, trace in zip(
-                plan(sequence, protocol), evaluation.traces[spec].get(sequence.name, ()), strict=False
-            ):
-                stem = _stem(sequence, run, protocol)
-                boxes = trace.boxes + sequence.origin
-                files = _for_each_toolkit(sequence, boxes) if protocol == "ope" else {stem: boxes}
-                for file, rows in files.items():
-                    write_atomically(home / f"{file}.txt", _as_text(rows, "%.3f"))
-                write_atomically(home / "times" / f"{stem}_time.txt", _as_text(trace.seconds, "%.8f"))
+        home = folder / name / ("" if evaluation.protocol == "ope" else evaluation.protocol)
+        # Another toolkit would score whatever an earlier call left here. Only those files are removed.
+        with writing(home):
+            earlier = set(json.loads((home / _MANIFEST).read_bytes()) if (home / _MANIFEST).exists() else ())
+            for file in (*home.glob("*.txt"), *home.glob("times/*.txt")):
+                if file.relative_to(home).as_posix() in earlier:
+                    file.unlink()
+        files = dict(_files(evaluation, spec))
+        write_atomically(home / _MANIFEST, json.dumps(list(files)))
+        for path, rows in files.items():
+            text = io.StringIO()
+            np.savetxt(text, rows, "%.3f" if rows.ndim == 2 else "%.8f", ",")
+            write_atomically(home / path, text.getvalue())
+
+
+def _files(evaluation: Evaluation, spec: str) -> Iterator[tuple[str, np.ndarray]]:
+    protocol, traces = evaluation.protocol, evaluation.traces[spec]
+    for sequence in evaluation.dataset.sequences:
+        for run, trace in zip(plan(sequence, protocol), traces.get(sequence.name, ()), strict=False):
+            stem, boxes = _stem(sequence, run, protocol), trace.boxes + sequence.origin
+            named = _for_each_toolkit(sequence, boxes) if protocol == "ope" else {stem: boxes}
+            yield from ((f"{name}.txt", rows) for name, rows in named.items())
+            yield f"times/{stem}_time.txt", trace.seconds
 
 
 def _folder_names(specs: list[str]) -> dict[str, str]:
@@ -69,12 +80,6 @@ def _for_each_toolkit(sequence: Sequence, boxes: np.ndarray) -> dict[str, np.nda
     elif sequence.facts:
         files[sequence.name.replace(".", "-").replace("Human4", "Human4-2")] = boxes
     return files
-
-
-def _as_text(rows: np.ndarray, number_format: str) -> str:
-    text = io.StringIO()
-    np.savetxt(text, rows, number_format, ",")
-    return text.getvalue()
 
 
 def read_box_files(dataset: Dataset, folders: list[Path], protocol: str) -> Evaluation:

@@ -20,7 +20,8 @@ _VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".og
 _TRUTH = re.compile(r"groundtruth(_\w+)?\.(txt|csv)", re.IGNORECASE)
 _ABSENCE_FLAGS = ("full_occlusion.txt", "out_of_view.txt", "absence.label")
 _ZERO_BASED = np.zeros(4)
-_DEPTH = 3
+_NO_SEQUENCES = ("__MACOSX", "img", "color")
+_DEEPEST = 3
 
 # A name, and the call that reads the sequences behind it.
 _Entry = tuple[str, Callable[[], list[Sequence]]]
@@ -55,7 +56,7 @@ def load_dataset(path: Path, only: tuple[str, ...] = ()) -> Dataset:
     wanted = set().union(*map(_expand, only))
     sequences: dict[str, Sequence] = {}
     failures = []
-    entries = _discover(path, _DEPTH) if path.is_dir() else [(path.stem, partial(_read_video, path))]
+    entries = _discover(path, 0) if path.is_dir() else [(path.stem, partial(_read_video, path, path.stem))]
     for name, read in entries:
         key = otb.plain_name(name)
         if only and not any(key in (item, item.rpartition("-")[0]) for item in wanted):
@@ -91,32 +92,33 @@ def _expand(name: str) -> set[str]:
 
 
 def _discover(folder: Path, depth: int) -> Iterator[_Entry]:
+    """The sequences in a folder that lies `depth` levels inside the data set."""
     try:
         children = sorted((path for path in folder.iterdir() if path.name[0] != "."), key=natural_key)
+        listing = (folder / "list.txt").read_bytes() if (folder / "list.txt").is_file() else b""
     except OSError as error:
-        yield folder.name, partial(_refuse, f"cannot read the folder {folder}: {error.strerror}")
+        yield folder.name, partial(_refuse, f"cannot read {error.filename}: {error.strerror}")
         return
     videos = [path for path in children if path.suffix.lower() in _VIDEO_SUFFIXES]
-    has_frames = (folder / "img").is_dir() or (folder / "color").is_dir()
     truths = [path for path in children if _TRUTH.fullmatch(path.name)]
-    if not has_frames and any(map(_truth_beside, videos)) and len(images_among(children)) <= len(videos):
-        yield from ((video.stem, partial(_read_video, video)) for video in videos)
+    numbered = sum(image.stem.isdecimal() for image in images_among(children))
+    has_frames = (folder / "img").is_dir() or (folder / "color").is_dir() or numbered > len(videos)
+    if not has_frames and any(map(_truth_beside, videos)):
+        for video in videos:
+            # In a data set of NAME/video.mp4 and NAME/groundtruth.txt, only the folders tell clips apart.
+            name = folder.name if depth and truths and len(videos) == 1 else video.stem
+            yield name, partial(_read_video, video, name)
     elif otb_files(folder):
         yield folder.name, partial(_read_otb, folder)
     elif truths:
         yield folder.name, lambda: [_read_folder(folder, truth, len(truths) > 1) for truth in truths]
-    elif has_frames and depth < _DEPTH:
+    elif has_frames and depth:
         yield folder.name, partial(_refuse, f"{folder} has frames but no ground-truth file")
-    elif depth:
-        folders = [path for path in children if path.is_dir() and path.name != "__MACOSX"]
-        if (folder / "list.txt").is_file():
-            listed = (folder / "list.txt").read_text(encoding="utf-8-sig", errors="replace").splitlines()
-            folders = [folder / name.strip() for name in listed if name.strip()]
-        for child in folders:
-            entries = list(_discover(child, depth - 1))
-            if not entries and (folder / "list.txt").is_file():
-                entries = [(child.name, partial(_refuse, f"{child} is listed but has no ground-truth file"))]
-            yield from entries
+    elif depth < _DEEPEST:
+        listed = filter(None, map(str.strip, listing.decode("utf-8-sig", "replace").splitlines()))
+        folders = [path for path in children if path.is_dir() and path.name not in _NO_SEQUENCES]
+        for child in [folder / name for name in listed] or folders:
+            yield from _discover(child, depth + 1)
 
 
 def _refuse(cause: str) -> list[Sequence]:
@@ -173,14 +175,14 @@ def _truth_beside(video: Path) -> Path | None:
     return next((files[name] for name in names if name in files), None)
 
 
-def _read_video(video: Path) -> list[Sequence]:
+def _read_video(video: Path, name: str) -> list[Sequence]:
     truth = _truth_beside(video)
     if truth is None or truth == video:
         raise InputError(f"{video} needs to be a video with its ground truth in {video.stem}.txt or .csv")
     origin = ONE_BASED if truth.stem.lower() == "groundtruth_rect" else _ZERO_BASED
     boxes = _mark_absent(read_ground_truth(truth)) - origin
     check_row_count(truth, len(boxes), sum(1 for _ in video_frames(video)), video)
-    return [Sequence(video.stem, "video", boxes, origin, video=video)]
+    return [Sequence(name, "video", boxes, origin, video=video)]
 
 
 def _mark_absent(boxes: np.ndarray) -> np.ndarray:

@@ -4,8 +4,9 @@ import ast
 import hashlib
 import platform
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
@@ -14,6 +15,7 @@ from pathlib import Path
 import tracker
 from tracker.bench.contenders import Contender
 from tracker.bench.peers import PEER_NAMES
+from tracker.errors import StateError
 from tracker.opencv import cv2
 
 _PACKAGE = Path(tracker.__file__).parent
@@ -50,13 +52,17 @@ def files_digest(files: Iterable[Path]) -> str:
     )
 
 
-def code_digest(contender: Contender) -> str:
-    """Covers this package, and a user's modules with all that they import."""
+def _content_digest(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).digest()
+
+
+def code_digest(contender: Contender, read: Callable[[Path], bytes] = _content_digest) -> str:
+    """Covers this package, a user's modules with all that they import, and their libraries' versions."""
     # Retuning a preset leaves the peers' results good.
     folders = [_PACKAGE / "bench", _PACKAGE / "io"] if contender.name in PEER_NAMES else [_PACKAGE]
     sources = [file for folder in folders for file in _code_in(folder)]
     named = {module.partition(".")[0] for module in contender.modules}
-    installed = []
+    libraries = []
     pending, seen = sorted(named), {"tracker", *sys.stdlib_module_names}
     while pending:
         name = pending.pop()
@@ -66,12 +72,25 @@ def code_digest(contender: Contender) -> str:
         origin = [Path(spec.origin)] if spec.has_location and spec.origin else []
         places = [Path(place) for place in spec.submodule_search_locations or ()] or origin
         if name not in named and any({"site-packages", "dist-packages"} & set(p.parts) for p in places):
-            installed += origin  # rewritten by any upgrade
+            libraries.append(name)
             continue
         for file in (file for place in places for file in _code_in(place)):
             sources.append(file)
             pending += _imports(file)
-    return digest([hashlib.sha256(file.read_bytes()).digest() for file in sources], files_digest(installed))
+    homes = metadata.packages_distributions() if libraries else {}
+    versions = [metadata.version(home) for name in libraries for home in sorted(homes.get(name, ()))]
+    return digest([read(file) for file in sources], versions)
+
+
+_first_seen = cache(_content_digest)
+
+
+@cache
+def check_loaded_code(contender: Contender, expected: str) -> None:
+    """Refuse to run on a worker that has other code, or that loaded it before it was edited."""
+    contender.create()
+    if code_digest(contender, _first_seen) != expected:
+        raise StateError("a Dask worker has another version of this tracker's code: update it and restart it")
 
 
 def _find(name: str) -> ModuleSpec | None:

@@ -39,7 +39,7 @@ class OpenCVPeer(Peer):
             self._create = attrgetter(_OPENCV_FACTORIES[name])(cv2)
         except AttributeError:
             raise DependencyError(
-                f"{name} needs opencv-contrib-python in place of opencv-python: see docs/benchmark.md"
+                f"{name} needs opencv-contrib-python in place of opencv-python: see docs/install.md"
             ) from None
         self._needs_priming = name == "opencv-kcf"
 
@@ -50,7 +50,10 @@ class OpenCVPeer(Peer):
             self._tracker.update(frame)
 
     def update(self, frame: np.ndarray) -> tuple[bool, Any]:
-        return self._tracker.update(frame)
+        try:
+            return self._tracker.update(frame)
+        except cv2.error:  # they assert when the box has left the picture or shrunk to nothing
+            return False, None
 
 
 class DlibPeer(Peer):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tracker.bench.contenders import Contender
 from tracker.bench.datasets import Dataset, Failure
-from tracker.bench.fingerprint import code_digest, digest, environment, files_digest
+from tracker.bench.fingerprint import check_loaded_code, code_digest, digest, environment, files_digest
 from tracker.bench.protocols import Run, plan
 from tracker.bench.sequence import Sequence
 from tracker.bench.store import check_writable, load_trace, save_trace
@@ -33,6 +33,7 @@ class Evaluation:
         traces: By tracker and then by sequence, one for each of the protocol's runs.
         code: A digest of each tracker's source, where the trackers were run here.
         reused: How many runs came from an earlier call.
+        settings: How the trackers were run, if they were run here.
     """
 
     dataset: Dataset
@@ -41,6 +42,7 @@ class Evaluation:
     failures: list[Failure]
     code: dict[str, str] = field(default_factory=dict)
     reused: int = 0
+    settings: dict[str, object] = field(default_factory=dict)
 
 
 def evaluate(
@@ -60,7 +62,8 @@ def evaluate(
     check_writable(store)
     code = {contender.spec: code_digest(contender) for contender in contenders}
     evaluation = Evaluation(dataset, protocol, {spec: {} for spec in code}, list(dataset.failures), code)
-    setting = environment(), scheduler
+    evaluation.settings = {"color_order": "BGR", "threads": 1, "jobs": jobs, "dask": bool(scheduler)}
+    machine = environment(), bool(scheduler)
 
     keys: dict[tuple[str, str], list[str]] = {}
     tasks: dict[str, tuple[Contender, Sequence, Run]] = {}
@@ -77,14 +80,15 @@ def evaluate(
             for contender in contenders:
                 spec = contender.spec
                 key = digest(
-                    spec, code[spec], setting, sequence.name, data, run.frames, run.box, run.perturbed
+                    spec, code[spec], machine, sequence.name, data, run.frames, run.box, run.perturbed
                 )
                 keys.setdefault((spec, sequence.name), []).append(key)
                 tasks[key] = contender, sequence, run
 
     done = {key: trace for key in tasks if (trace := load_trace(store / f"{key}.npz"))}
     evaluation.reused = len(done)
-    calls = {key: partial(trace_run, *task) for key, task in tasks.items() if key not in done}
+    call = partial(_trace_remotely, code) if scheduler else trace_run
+    calls = {key: partial(call, *task) for key, task in tasks.items() if key not in done}
     with progress(sum(len(tasks[key][2].frames) for key in calls)) as advance:
         for key, outcome in run_calls(calls, jobs=jobs, scheduler=scheduler):
             contender, sequence, run = tasks[key]
@@ -104,6 +108,11 @@ def evaluate(
 def trace_run(contender: Contender, sequence: Sequence, run: Run) -> Trace:
     """Make one run. The tracker sees the frames and the first box, and nothing else."""
     return follow(contender, sequence.frames(run.frames), run.first_box)
+
+
+def _trace_remotely(code: dict[str, str], contender: Contender, sequence: Sequence, run: Run) -> Trace:
+    check_loaded_code(contender, code[contender.spec])
+    return trace_run(contender, sequence, run)
 
 
 def note_failure(

@@ -50,9 +50,8 @@ def summarize(evaluation: Evaluation) -> Summary:
         "comparable": standard is not None,
         "notes": _notes(evaluation, ran, standard),
         **environment(),
-        "settings": {"color_order": "BGR", "threads": 1, "reused_runs": evaluation.reused}
-        if evaluation.code
-        else None,
+        "settings": evaluation.settings,
+        "reused_runs": evaluation.reused,
         "trackers": trackers,
         "differences": _differences(trackers),
         "failures": [asdict(failure) for failure in evaluation.failures],

@@ -24,8 +24,9 @@ def machine(summary: Summary) -> str:
     if not summary["settings"]:
         return "Any speeds come from the trackers' own time files."
     versions = summary["versions"]
+    cpu = "a Dask worker" if summary["settings"]["dask"] else summary["cpu"]
     return (
-        f"One thread of {summary['cpu']}, with decoding and warm-up left out; "
+        f"One thread of {cpu}, with decoding and warm-up left out; "
         f"Python {versions['python']}, OpenCV {versions['opencv']}."
     )
 
@@ -95,7 +96,7 @@ def _speed_ratio(own: Summary, peer: Summary) -> str:
     ours, theirs = (speed([side[name] for name in own if name in peer]) for side in (own, peer))
     if not (ours and theirs):
         return NOTHING
-    return f"{ours / theirs:.{1 if ours >= theirs else 2}f}x"
+    return f"{ours / theirs:.1f}x" if ours >= theirs else f"{ours / theirs:.2g}x"
 
 
 def printable(text: str) -> str:

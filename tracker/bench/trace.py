@@ -74,13 +74,13 @@ def _warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:
 
 
 def _read_answer(answer: Any, last: Box) -> tuple[Box, bool]:
-    """Take a result with `.box`, OpenCV's `(ok, box)`, a bare box or None."""
+    """Take a result with `.box`, OpenCV's `(ok, box)`, a bare box or None. A result holds its own box."""
     found, numbers = True, answer
     if hasattr(answer, "box"):
         found, numbers = getattr(answer, "found", True), answer.box
-    elif isinstance(answer, tuple | list) and len(answer) == 2 and np.ndim(answer[1]) + (answer[1] is None):
-        found, numbers = answer
-    if numbers is None or not found:
+    elif isinstance(answer, tuple | list) and len(answer) == 2:
+        found, numbers = answer[0], answer[1] if answer[0] else None
+    if numbers is None:
         return last, False
     try:
         box = Box(*map(float, numbers))
@@ -88,4 +88,4 @@ def _read_answer(answer: Any, last: Box) -> tuple[Box, bool]:
         raise InputError(
             f"update returned {reprlib.repr(answer)}: expected (x, y, w, h), (ok, box), a Result or None"
         ) from None
-    return (box, True) if all(map(math.isfinite, box)) and box.w > 0 and box.h > 0 else (last, False)
+    return (box, bool(found)) if all(map(math.isfinite, box)) and box.w > 0 and box.h > 0 else (last, False)

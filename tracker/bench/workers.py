@@ -1,5 +1,8 @@
 """Spreading calls over processes or a Dask cluster, each on one thread."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
@@ -38,15 +41,29 @@ def run_calls(
     with ExitStack() as stack:
         if scheduler:
             stack.enter_context(_cluster(scheduler))
-        parallel = Parallel(
-            -1 if scheduler else jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None
-        )
+        else:
+            stack.enter_context(
+                parallel_config("loky", n_jobs=jobs, initializer=_end_with, initargs=(os.getpid(),))
+            )
+        parallel = Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
         try:
             yield from parallel(delayed(_guarded)(key, call) for key, call in calls.items())
         except BrokenExecutor as error:
             raise TrackerError(
                 "a worker process died, from a tracker's crash or for lack of memory; finished runs are kept"
             ) from error
+
+
+def _end_with(parent: int) -> None:
+    """Left alone, the workers of a killed benchmark would linger for minutes."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -56,7 +73,9 @@ def _cluster(address: str) -> Iterator[None]:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise SourceError(f"cannot reach the Dask scheduler at {address}: {error}") from error
-    with client, parallel_config(backend="dask"):
+    with client, parallel_config("dask", n_jobs=-1) as config:
+        # Told of a single worker thread, joblib would run everything here instead.
+        config["backend"].effective_n_jobs = lambda jobs: max(sum(client.nthreads().values()), 2)
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
             yield

@@ -1,0 +1,72 @@
+import numpy as np
+
+from tests.bench.clips import square_boxes
+from tracker.bench import otb
+from tracker.bench.protocols import plan
+from tracker.bench.sequence import Sequence
+from tracker.bench.summary import sequence_curves
+from tracker.bench.trace import Trace
+
+
+def sequence_of(boxes, facts=None):
+    return Sequence("clip", "OTB", np.array(boxes, float), np.zeros(4), facts=facts)
+
+
+def starts(sequence):
+    return [run.frames.start for run in plan(sequence, "tre")]
+
+
+def test_runs_start_only_where_the_target_is():
+    boxes = square_boxes(10)
+    boxes[[0, 5, 9]] = np.nan
+    runs = plan(sequence_of(boxes), "four-way")
+    assert [run.frames for run in runs] == [range(1, 10), range(8, -1, -1), range(4, 10), range(4, -1, -1)]
+    assert [run.box for run in runs] == [tuple(boxes[index]) for index in (1, 8, 4, 4)]
+    assert plan(sequence_of(boxes), "ope") == runs[:1]
+
+
+def test_tre_spreads_20_starts_and_leaves_the_last_20_frames():
+    expected = [0, 5, 10, 15, 21, 26, 31, 37, 42, 47, 53, 58, 63, 69, 74, 79, 85, 90, 95, 100]
+    assert starts(sequence_of(square_boxes(120))) == expected
+    assert starts(sequence_of(square_boxes(19))) == [0]
+
+
+def test_tre_avoids_the_published_occlusions():
+    jogging = starts(sequence_of(square_boxes(307), otb.targets()["jogging-1"]))
+    assert jogging[:7] == [0, 13, 27, 41, 55, 92, 106]  # frames 61 to 83, counted from 1, are passed over
+    assert jogging[-1] == 287
+    # Tiger1's ranges count from the first image, and its frames from the sixth.
+    assert sorted(otb.targets()["tiger1"].no_start & set(range(11))) == [3, 4, 5, 6, 7, 8, 9]
+
+
+def test_sre_shifts_grows_and_scales_the_first_box():
+    runs = plan(sequence_of([[100, 50, 45, 22]] * 3), "sre")
+    assert {run.name: run.first_box(640, 480) for run in runs} == {
+        "left": (95, 50, 45, 22),
+        "right": (105, 50, 45, 22),
+        "up": (100, 47, 45, 22),
+        "down": (100, 53, 45, 22),
+        "top-left": (96, 48, 49, 24),
+        "top-right": (100, 48, 50, 24),
+        "bottom-left": (96, 50, 49, 24),
+        "bottom-right": (100, 50, 50, 24),
+        "scale-0.8": (105, 52, 36, 18),
+        "scale-0.9": (102, 51, 41, 20),
+        "scale-1.1": (98, 49, 50, 24),
+        "scale-1.2": (96, 48, 54, 26),
+    }
+
+
+def test_only_a_perturbed_box_is_clamped():
+    sequence = sequence_of([[-2, 20, 40, 40]])
+    assert plan(sequence, "sre")[3].first_box(100, 60) == (0, 24, 40, 36)
+    assert plan(sequence, "ope")[0].first_box(100, 60) == (-2, 20, 40, 40)
+
+
+def test_tre_pools_frames_and_the_four_way_run_averages_runs():
+    sequence = sequence_of(square_boxes(40))
+    for protocol in ("tre", "four-way"):
+        lengths = np.array([len(run.frames) for run in plan(sequence, protocol)])
+        misses = [Trace(np.full((n, 4), 500.0), np.ones(n, bool), np.ones(n)) for n in lengths]
+        first_frames = 1 / lengths.mean() if protocol == "tre" else (1 / lengths).mean()
+        assert np.isclose(sequence_curves(sequence, misses, protocol).scores["success_rate"], first_frames)
