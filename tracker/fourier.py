@@ -40,8 +40,11 @@ class Workspace(NamedTuple):
 class Fourier:
     """Owns one workspace. It holds nothing between frames, so a copy starts with fresh plans."""
 
-    def __init__(self, channels: int, rows: int, columns: int, backend: str, dtype: type = np.complex64) -> None:
-        self._arguments = (channels, rows, columns, backend, dtype)
+    def __init__(
+        self, channels: int, rows: int, columns: int, backend: str, dtype: type = np.complex64
+    ) -> None:
+        self.shape = channels, rows, columns
+        self._dtype = dtype
         self._backend = backend
         self._keep_alive: list[object] = []
         pairs = (channels + 1) // 2
@@ -61,7 +64,7 @@ class Fourier:
         )
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Fourier, self._arguments
+        return Fourier, (*self.shape, self._backend, self._dtype)
 
     def _plan(self, source: np.ndarray, result: np.ndarray, *, forward: bool) -> Plan:
         if self._backend == "scipy":
@@ -110,8 +113,24 @@ def execute(typing_context: Any, plan: Any) -> Any:
 
 
 @kernel
-def pack(channels: np.ndarray, taper: np.ndarray, packed: np.ndarray) -> None:
-    """Write (channels, cells), times `taper`, as complex pairs. An odd last channel pairs with zero."""
+def load(work: Workspace, channels: np.ndarray, taper: np.ndarray) -> None:
+    """Transform (channels, cells), times `taper`, into `work.spectrum`."""
+    _pack(channels, taper, work.space)
+    execute(work.forward)
+
+
+@kernel
+def read_response(work: Workspace, response: np.ndarray) -> None:
+    """Write the real part of the inverse transform of `work.plane_spectrum` into (rows, columns)."""
+    execute(work.plane_inverse)
+    plane, scores = work.plane, response.reshape(-1)
+    for i in range(plane.size):
+        scores[i] = plane[i].real / plane.size
+
+
+@kernel
+def _pack(channels: np.ndarray, taper: np.ndarray, packed: np.ndarray) -> None:
+    """An odd last channel pairs with zero."""
     count, cells = channels.shape
     parts = packed.view(channels.dtype)
     for pair in range(count // 2):
@@ -127,7 +146,9 @@ def pack(channels: np.ndarray, taper: np.ndarray, packed: np.ndarray) -> None:
 def unpack(spectra: np.ndarray, channels: int, rows: int, columns: int) -> np.ndarray:
     """The real (rows, columns, channels) array whose packed spectra these are."""
     planes = np.fft.ifft2(spectra.reshape(-1, rows, columns))
-    return np.stack([planes.real, planes.imag], axis=1).reshape(-1, rows, columns)[:channels].transpose(1, 2, 0)
+    return (
+        np.stack([planes.real, planes.imag], axis=1).reshape(-1, rows, columns)[:channels].transpose(1, 2, 0)
+    )
 
 
 @kernel

@@ -59,7 +59,9 @@ class FrameFormat:
 def check_overlap(box: Box, width: int, height: int) -> None:
     """Refuse a box that has no part in the frame."""
     if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
-        raise InputError(f"the box (x, y, w, h) = {tuple(box)} lies wholly outside the {width}x{height} frame")
+        raise InputError(
+            f"the box (x, y, w, h) = {tuple(box)} lies wholly outside the {width}x{height} frame"
+        )
 
 
 def _as_pixels(frame: np.ndarray) -> np.ndarray:
@@ -74,7 +76,9 @@ def _as_pixels(frame: np.ndarray) -> np.ndarray:
             f"but its shape is {frame.shape}"
         )
     if max(pixels.shape) > MAX_FRAME_SIDE:
-        raise InputError(f"a frame of shape {frame.shape} is past the limit of {MAX_FRAME_SIDE} pixels a side")
+        raise InputError(
+            f"a frame of shape {frame.shape} is past the limit of {MAX_FRAME_SIDE} pixels a side"
+        )
     dtype = pixels.dtype
     if dtype.kind not in "uifb":
         raise InputError(f"a frame must hold real numbers, not {dtype}")

@@ -41,11 +41,11 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
     for k in range(CELL):
         for x in range(width):
             places[k * width + x] = (x + 2) % CELL * size + (x + 2) // CELL
-            halves[k * width + x] = 0.5 if 0 < x < min(width - 1, CELL * columns) else 0
+            halves[k * width + x] = 0.5 if 0 < x < width - 1 else 0
     dx, dy = np.empty(CELL * width, f32), np.empty(CELL * width, f32)
     magnitudes, slots = np.empty(CELL * width, f32), np.empty(CELL * width, np.uint32)
     for band in range(rows + 1):
-        first, last = max(CELL * band - 2, 1), min(CELL * band + 2, height - 1, CELL * rows)
+        first, last = max(CELL * band - 2, 1), min(CELL * band + 2, height - 1)
         count = (last - first) * width
         _strongest_gradient(pixels, first * width, count, width, dx, dy)
         for i in range(count):
@@ -122,7 +122,10 @@ def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
         source = min(max(row - 1, 0), rows - 1) * columns
         for column in range(columns):
             padded[index(row * stride + column + 1)] = energy[index(source + column)]
-        padded[row * stride], padded[row * stride + columns + 1] = energy[source], energy[source + columns - 1]
+        padded[row * stride], padded[row * stride + columns + 1] = (
+            energy[source],
+            energy[source + columns - 1],
+        )
     blocks = np.empty((rows + 1) * stride, f32)
     for i in range(blocks.size):
         below = padded[index(i + stride)] + padded[index(i + stride + 1)]

@@ -23,8 +23,10 @@ class Pose(NamedTuple):
     angle: float = 0.0
 
 
-def sample(frame: Frame, window: Pose, patch: np.ndarray, variants: np.ndarray = AS_GIVEN) -> None:
-    """Fill `patch` (1 or 3 planes, height, width) from a window. Past the frame, its border repeats.
+def sample(
+    frame: Frame, window: tuple[float, ...], patch: np.ndarray, variants: np.ndarray = AS_GIVEN
+) -> None:
+    """Fill `patch` (1 or 3 planes, height, width) from a window, given like a `Pose`. Past the frame, its border repeats.
 
     Each row of `variants` (width factor, height factor, added angle) makes one tile; tiles lie side by side.
     """
@@ -37,7 +39,14 @@ def sample(frame: Frame, window: Pose, patch: np.ndarray, variants: np.ndarray =
 
 @exact_kernel
 def _sample_bytes(
-    pixels: np.ndarray, x: float, y: float, w: float, h: float, angle: float, variants: np.ndarray, patch: np.ndarray
+    pixels: np.ndarray,
+    x: float,
+    y: float,
+    w: float,
+    h: float,
+    angle: float,
+    variants: np.ndarray,
+    patch: np.ndarray,
 ) -> None:
     """Contiguous 8-bit frames: fetch each pixel as one 32-bit word, and blend a whole line at a time."""
     height, width, depth = pixels.shape
@@ -138,7 +147,9 @@ def _lines(
 
 
 @exact_kernel
-def _place_taps(lines: np.ndarray, row: int, width: int, height: int, taps: np.ndarray, weights: np.ndarray) -> None:
+def _place_taps(
+    lines: np.ndarray, row: int, width: int, height: int, taps: np.ndarray, weights: np.ndarray
+) -> None:
     """The left, right, top and bottom pixel of each sample in a row, and the weights of right and bottom."""
     for axis in range(2):
         edge = f32((height if axis else width) - 1)

@@ -1,10 +1,10 @@
-"""Labels, tapers and peaks: the small maps that every filter shares. Index (0, 0) means no motion."""
+"""Labels and peaks: the small maps that every filter shares. Index (0, 0) means no motion."""
 
 import math
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import f32, kernel
 
 
 def shifts(size: int) -> np.ndarray:
@@ -18,16 +18,18 @@ def label_spectrum(rows: int, columns: int, sigma: float) -> np.ndarray:
     return np.outer(down, across).ravel()
 
 
-def cosine_taper(rows: int, columns: int) -> np.ndarray:
-    """The Hann window, flat."""
-    return np.outer(np.hanning(rows), np.hanning(columns)).ravel().astype(np.float32)
+def nearness_weights(rows: int, columns: int, falloff: float) -> np.ndarray:
+    """exp(-falloff · shift²), flat."""
+    return np.outer(*(np.exp(-falloff * shifts(size) ** 2) for size in (rows, columns))).ravel().astype(f32)
 
 
 @kernel
-def find_peak(response: np.ndarray, refine: bool) -> tuple[float, float, float]:
-    """The shift (down, right) in cells of the highest score of a (rows, columns) map, and that score."""
+def find_peak(response: np.ndarray, weights: np.ndarray, refine: bool) -> tuple[float, float, float]:
+    """Weigh a (rows, columns) map in place, and give its peak's shift (down, right) in cells and height."""
     rows, columns = response.shape
     flat = response.reshape(-1)
+    for i in range(flat.size):
+        flat[i] *= weights[i]
     best, top = 0, flat[0]
     for i in range(flat.size):
         if flat[i] > top:

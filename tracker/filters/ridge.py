@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from tracker.errors import InputError
-from tracker.filters.kernels import Kernel, correlate
-from tracker.fourier import Fourier, Workspace, execute, pack, recentre, unpack
+from tracker.filters.kernels import LINEAR, Kernel, correlate
+from tracker.fourier import Fourier, Workspace, load, read_response, recentre, unpack
 from tracker.jit import kernel
 
 KernelFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -15,51 +15,49 @@ KernelFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
 class RidgeFilter:
     """Holds the template x̂ and the dual coefficients α̂, each a running average over frames."""
 
-    def __init__(
-        self, fourier: Fourier, kappa: Kernel, label: np.ndarray, regularization: float, learning_rate: float
-    ) -> None:
+    def __init__(self, fourier: Fourier, kappa: Kernel, label: np.ndarray, regularization: float) -> None:
         self.fourier = fourier
         self.kappa = kappa
         self.label = label.astype(fourier.work.plane.real.dtype)
         self.regularization = regularization
-        self.learning_rate = learning_rate
         self.template = np.zeros_like(fourier.work.spectrum)
-        self.alpha = np.zeros_like(fourier.work.plane)
+        self.alpha = np.zeros_like(self.label)
+
+    @property
+    def learned(self) -> list[np.ndarray]:
+        """The arrays that learning changes."""
+        return [self.template, self.alpha]
 
     def start(self, channels: np.ndarray, taper: np.ndarray) -> None:
-        """Forget everything, and learn a sample whose target is in the middle."""
-        self.template[:] = self.alpha[:] = 0
-        self.load(channels, taper)
-        self._learn(0.0, 0.0, 1.0)
-
-    def load(self, channels: np.ndarray, taper: np.ndarray) -> None:
-        """Make (channels, cells) the current sample."""
+        """Learn a first sample of (channels, cells), whose target is in the middle."""
         load(self.fourier.work, channels, taper)
+        self.learn(0.0, 0.0, 1.0)
 
     def respond(self, channels: np.ndarray, taper: np.ndarray, response: np.ndarray) -> None:
-        """Load a sample, and score all its shifts into `response`."""
+        """Score all shifts of a sample into `response`."""
         _load_and_respond(self.fourier.work, channels, taper, self.kappa, self.template, self.alpha, response)
 
-    def learn(self, down: float, right: float) -> None:
-        """Learn the current sample, whose target is that many cells from the middle."""
-        self._learn(down, right, self.learning_rate)
-
-    def _learn(self, down: float, right: float, rate: float) -> None:
-        work, model = self.fourier.work, (self.template, self.alpha)
-        _recentre_and_train(work, down, right, self.kappa, self.label, self.regularization, rate, *model)
+    def learn(self, down: float, right: float, rate: float) -> None:
+        """Learn the latest sample, whose target is that many cells from the middle."""
+        work, lam = self.fourier.work, self.regularization
+        _recentre_and_train(work, down, right, self.kappa, self.label, lam, rate, self.template, self.alpha)
 
 
 class CustomRidgeFilter(RidgeFilter):
     """The same filter with a user's kernel function, which sees plain (rows, columns, channels) arrays."""
 
-    function: KernelFunction
+    def __init__(
+        self, fourier: Fourier, function: KernelFunction, label: np.ndarray, regularization: float
+    ) -> None:
+        super().__init__(fourier, Kernel(LINEAR, 0, 0.0, 0), label, regularization)
+        self.function = function
 
     def respond(self, channels: np.ndarray, taper: np.ndarray, response: np.ndarray) -> None:
-        self.load(channels, taper)
+        load(self.fourier.work, channels, taper)
         self._correlate(self.template)
         _respond(self.fourier.work, self.alpha, response)
 
-    def _learn(self, down: float, right: float, rate: float) -> None:
+    def learn(self, down: float, right: float, rate: float) -> None:
         work = self.fourier.work
         recentre(work, down, right)
         self._correlate(work.spectrum)
@@ -68,20 +66,13 @@ class CustomRidgeFilter(RidgeFilter):
     def _correlate(self, x: np.ndarray) -> None:
         work = self.fourier.work
         shape = work.rows, work.columns
-        k = np.asarray(self.function(*(unpack(a, self.kappa.channels, *shape) for a in (x, work.spectrum))))
+        k = np.asarray(self.function(*(unpack(a, *self.fourier.shape) for a in (x, work.spectrum))))
         if k.shape != shape or k.dtype.kind not in "uif" or not np.isfinite(k).all():
             raise InputError(
                 f"the kernel function must return finite real numbers of shape {shape}, one for each shift, "
                 f"but returned {k.dtype} of shape {k.shape}"
             )
         work.plane_spectrum[:] = np.fft.fft2(k).ravel()
-
-
-@kernel
-def load(work: Workspace, channels: np.ndarray, taper: np.ndarray) -> None:
-    """Taper and transform a sample into `work.spectrum`."""
-    pack(channels, taper, work.space)
-    execute(work.forward)
 
 
 @kernel
@@ -101,12 +92,10 @@ def _train(
 
 @kernel
 def _respond(work: Workspace, alpha: np.ndarray, response: np.ndarray) -> None:
-    k_hat, scores = work.plane_spectrum, response.reshape(-1)
+    k_hat = work.plane_spectrum
     for i in range(alpha.size):
         k_hat[i] *= alpha[i]  # f = F⁻¹(k̂ˣᶻ ⊙ α̂)
-    execute(work.plane_inverse)
-    for i in range(alpha.size):
-        scores[i] = work.plane[i].real / alpha.size
+    read_response(work, response)
 
 
 @kernel

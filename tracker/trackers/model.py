@@ -1,0 +1,175 @@
+"""Everything learned about one target, put together from the parts that a configuration names."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.features.extractors import Custom, Extractor, Gradients, Pixels, as_image
+from tracker.features.frame import Frame
+from tracker.features.patch import Pose, sample
+from tracker.features.window import box_window, flat_window
+from tracker.filters.appearance import Appearance
+from tracker.filters.constrained import ConstrainedFilter
+from tracker.filters.histogram import Histogram
+from tracker.filters.kernels import KERNEL_NAMES, Kernel
+from tracker.filters.response import find_peak, label_spectrum, nearness_weights
+from tracker.filters.ridge import CustomRidgeFilter, RidgeFilter
+from tracker.filters.shape import ShapeFilter
+from tracker.fourier import Fourier, unpack
+from tracker.jit import f32
+from tracker.trackers.config import Config
+from tracker.trackers.judge import Evidence, Judge
+from tracker.trackers.layout import Layout
+from tracker.trackers.result import Inspection
+
+_RECENT_RATE, _UNSURE_RATE, _LASTING_RATE = 0.25, 0.12, 0.03
+_RELEARN_RATE = 0.4
+_SCALE_TILES, _SCALE_STEP = 7, 1.04
+_TURN_TILES, _TURN_STEP = 5, 0.12
+
+
+class Match(NamedTuple):
+    """The best place in one window: where it is, how many cells from the middle, and how good."""
+
+    pose: Pose
+    down: float
+    right: float
+    evidence: Evidence
+    score: float
+
+
+class Model:
+    """Searches windows and learns from them. Only the latest match can be learned from."""
+
+    def __init__(
+        self, config: Config, frame: Frame, pose: Pose, colour: bool, previous: "Model | None"
+    ) -> None:
+        """Learn the target at `pose`. Takes over the FFT plans of `previous`, if they fit."""
+        self.config = config
+        self.layout = layout = Layout.of(config, pose.w, pose.h)
+        in_colour = colour and (config.histogram or config.features not in ("grey", "hog"))
+        self.patch = np.empty(
+            (3 if in_colour and config.features != "grey" else 1, layout.height, layout.width), f32
+        )
+        sample(frame, layout.window(pose), self.patch)
+        self.extractor = extractor = _extractor(config, self.patch)
+        rows, columns = extractor.rows, extractor.columns
+        self.height, self.width = size = rows / layout.down, columns / layout.across  # The target, in cells.
+        shape = len(extractor.channels), rows, columns
+        reusable = previous is not None and previous.fourier.shape == shape
+        self.fourier: Fourier = previous.fourier if previous and reusable else Fourier(*shape, config.backend)
+        self.filter = _filter(config, self.fourier, *size)
+        self.histogram = Histogram(self.fourier, self.patch, *size) if config.histogram else None
+        self.appearance = Appearance(extractor.channels, rows, columns, *size)
+        self.shapes = _shape_filters(config)
+        self.response = np.zeros((rows, columns), f32)
+        self.nearness = nearness_weights(rows, columns, config.nearness / (self.height * self.width))
+        self.anywhere = flat_window(rows, columns), nearness_weights(rows, columns, 0.0)
+
+        extractor.extract()
+        self.filter.start(extractor.channels, extractor.taper)
+        if self.histogram:
+            self.histogram.start()
+        self.appearance.compare(0.0, 0.0)
+        self.appearance.learn(1.0, 1.0)
+        for shape_filter in self.shapes:
+            shape_filter.start(frame, pose)
+        self.judge = Judge(self._respond(extractor.taper, self.nearness)[2])
+
+    def search(self, frame: Frame, pose: Pose, *, anywhere: bool = False) -> Match:
+        """The best match in the window round `pose`; near its middle, unless `anywhere`."""
+        x, y, w, h, angle = pose
+        sample(frame, self.layout.window(pose), self.patch)
+        self.extractor.extract()
+        down, right, peak = self._respond(
+            *self.anywhere if anywhere else (self.extractor.taper, self.nearness)
+        )
+        evidence = Evidence(peak, *self.appearance.compare(down, right))
+        u, v, cos, sin = right * w / self.width, down * h / self.height, math.cos(angle), math.sin(angle)
+        found = Pose(x + u * cos - v * sin, y + u * sin + v * cos, w, h, angle)
+        return Match(found, down, right, evidence, self.judge.score(evidence))
+
+    def learn(self, frame: Frame, match: Match) -> None:
+        """Learn a sure match."""
+        if self.config.paper:  # The papers cut a second patch, where we shift the first one's spectrum.
+            match = self.search(frame, match.pose)._replace(down=0.0, right=0.0, evidence=match.evidence)
+        self.filter.learn(match.down, match.right, self.config.learning_rate)
+        if self.histogram:
+            self.histogram.learn(match.down, match.right)
+        self.appearance.learn(_RECENT_RATE, _LASTING_RATE)
+        self.judge.note(match.evidence, sure=True)
+
+    def note_unsure(self, match: Match) -> None:
+        """Leave the filters alone, but let what counts as normal follow a target that is changing."""
+        self.appearance.learn(_UNSURE_RATE, 0.0)
+        self.judge.note(match.evidence, sure=False)
+
+    def relearn(self, frame: Frame, pose: Pose) -> None:
+        """Learn, with much weight, that the target is exactly at `pose`, however it looks."""
+        self.search(frame, pose)
+        self.filter.learn(0.0, 0.0, _RELEARN_RATE)
+        if self.histogram:
+            self.histogram.learn(0.0, 0.0, _RELEARN_RATE)
+        self.appearance.compare(0.0, 0.0)
+        self.appearance.learn(1.0, _RELEARN_RATE)
+        for shape_filter in self.shapes:
+            shape_filter.start(frame, pose)
+        self.judge.restart(self._respond(self.extractor.taper, self.nearness)[2])
+
+    def reshape(self, frame: Frame, pose: Pose) -> Pose:
+        """Follow the target's size and angle, once its position is known."""
+        for shape_filter in self.shapes:
+            growth, turn = shape_filter.follow(frame, pose)
+            pose = Pose(pose.x, pose.y, pose.w * growth, pose.h * growth, pose.angle + turn)
+        return pose
+
+    def save(self) -> list[np.ndarray]:
+        """A copy of what recognises the target."""
+        return [array.copy() for array in self._learned()]
+
+    def restore(self, saved: list[np.ndarray]) -> None:
+        """Go back to what `save` gave."""
+        for array, earlier in zip(self._learned(), saved, strict=True):
+            array[...] = earlier
+
+    def inspect(self) -> Inspection:
+        """The latest window, and the filter."""
+        template = unpack(self.filter.template, *self.fourier.shape)
+        return Inspection(as_image(self.patch), template, np.fft.fftshift(self.response))
+
+    def _learned(self) -> list[np.ndarray]:
+        colours = [self.histogram.counts] if self.histogram else []
+        return [*self.filter.learned, *colours, self.appearance.templates, self.judge.usual]
+
+    def _respond(self, taper: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
+        self.filter.respond(self.extractor.channels, taper, self.response)
+        if self.histogram:
+            self.histogram.weigh(self.response)
+        return find_peak(self.response, weights, not self.config.paper)
+
+
+def _extractor(config: Config, patch: np.ndarray) -> Extractor:
+    if callable(config.features):
+        return Custom(patch, config.features)
+    if config.features == "grey":
+        return Pixels(patch, about_mean=config.grey_about_mean)
+    return Gradients(patch, with_colour=config.features == "hog-colour")
+
+
+def _filter(config: Config, fourier: Fourier, height: float, width: float) -> RidgeFilter | ConstrainedFilter:
+    channels, rows, columns = fourier.shape
+    label = label_spectrum(rows, columns, config.label_sigma * math.sqrt(height * width))
+    if config.constrained:
+        return ConstrainedFilter(
+            fourier, label, box_window(rows, columns, height, width), config.regularization
+        )
+    if callable(config.kernel):
+        return CustomRidgeFilter(fourier, config.kernel, label, config.regularization)
+    kappa = Kernel(KERNEL_NAMES.index(config.kernel), channels, config.kernel_sigma, config.degree)
+    return RidgeFilter(fourier, kappa, label, config.regularization)
+
+
+def _shape_filters(config: Config) -> list[ShapeFilter]:
+    scale = [ShapeFilter(_SCALE_TILES, growth=_SCALE_STEP)] if config.scale else []
+    return scale + ([ShapeFilter(_TURN_TILES, turn=_TURN_STEP)] if config.rotation else [])
