@@ -14,7 +14,8 @@ LAYERS = [
     {"app", "bench", "adapters"},
     {"pipeline"},
     {"io", "trackers"},
-    {"filters", "features"},
+    {"filters"},
+    {"features"},
 ]
 VOCABULARY = {"box", "dependencies", "errors", "fourier", "jit", "limits", "opencv"}
 DEPTH = {part: depth for depth, row in enumerate([*LAYERS, VOCABULARY]) for part in row}
