@@ -1,0 +1,92 @@
+"""The Fourier filter against ridge regression solved densely over all cyclic shifts."""
+
+import numpy as np
+import pytest
+
+from tracker.filters.kernels import KERNEL_NAMES, Kernel
+from tracker.filters.response import find_peak, label_spectrum
+from tracker.filters.ridge import RidgeFilter
+from tracker.fourier import BACKENDS, Fourier, unpack
+
+SHAPES = [(1, 6, 6), (2, 5, 7), (3, 4, 9), (5, 7, 6)]  # channels, rows, columns
+LAMBDA, SIGMA, DEGREE = 1e-2, 0.9, 3
+GRAM = {
+    "linear": lambda a, b: a @ b.T / a.shape[1],
+    "polynomial": lambda a, b: (a @ b.T / a.shape[1] + 1) ** DEGREE,
+    "gaussian": lambda a, b: np.exp(-((a[:, None] - b) ** 2).sum(axis=2) / (SIGMA**2 * a.shape[1])),
+}
+
+
+def all_shifts(x):
+    """Row s is the patch as it would look from a window moved by s."""
+    return np.array([np.roll(x, (-i, -j), (1, 2)).ravel() for i, j in np.ndindex(x.shape[1:])])
+
+
+def real(spectrum, shape):
+    return np.fft.ifft2(spectrum.reshape(shape[1:])).real.ravel()
+
+
+def trained(kernel, x, backend="pyfftw"):
+    kappa = Kernel(KERNEL_NAMES.index(kernel), len(x), SIGMA, DEGREE)
+    label = label_spectrum(*x.shape[1:], 1.0)
+    ridge = RidgeFilter(Fourier(*x.shape, backend, np.complex128), kappa, label, LAMBDA)
+    ridge.start(x.reshape(len(x), -1), np.ones(x[0].size))
+    return ridge
+
+
+def response_to(ridge, z):
+    response = np.empty(z.shape[1:])
+    ridge.respond(z.reshape(len(z), -1), np.ones(z[0].size), response)
+    return response
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("kernel", KERNEL_NAMES)
+def test_alpha_and_response_equal_dense_kernel_ridge(kernel, shape, backend):
+    x, z = np.random.default_rng(3).normal(0, 0.6, (2, *shape))
+    ridge, samples = trained(kernel, x, backend), all_shifts(x)
+    y = real(ridge.label, shape)
+    alpha = np.linalg.solve(GRAM[kernel](samples, samples) + LAMBDA * np.eye(len(y)), y)
+    np.testing.assert_allclose(real(ridge.alpha, shape), alpha, atol=1e-8, rtol=0)
+    expected = GRAM[kernel](all_shifts(z), samples) @ alpha
+    np.testing.assert_allclose(response_to(ridge, z).ravel(), expected, atol=1e-8, rtol=0)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_linear_kernel_equals_the_primal_and_the_dual_solution(shape):
+    x, z = np.random.default_rng(4).normal(size=(2, *shape))
+    ridge = trained("linear", x)
+    samples, tests, y = all_shifts(x) / x.size**0.5, all_shifts(z) / x.size**0.5, real(ridge.label, shape)
+    primal = np.linalg.solve(samples.T @ samples + LAMBDA * np.eye(x.size), samples.T @ y)
+    dual = np.linalg.solve(samples @ samples.T + LAMBDA * np.eye(len(y)), y)
+    np.testing.assert_allclose(real(ridge.alpha, shape), dual, atol=1e-8, rtol=0)
+    np.testing.assert_allclose(samples.T @ real(ridge.alpha, shape), primal, atol=1e-8, rtol=0)
+    np.testing.assert_allclose(response_to(ridge, z).ravel(), tests @ primal, atol=1e-8, rtol=0)
+
+
+def test_learning_interpolates_towards_the_recentred_sample():
+    x, z = np.random.default_rng(5).normal(size=(2, 3, 6, 7))
+    ridge, centred = trained("gaussian", x), np.roll(z, (-2, 3), (1, 2))
+    alpha = 0.75 * ridge.alpha + 0.25 * trained("gaussian", centred).alpha
+    response_to(ridge, z)
+    ridge.learn(2.0, -3.0, 0.25)
+    template = unpack(ridge.template, *x.shape).transpose(2, 0, 1)
+    np.testing.assert_allclose(template, 0.75 * x + 0.25 * centred, atol=1e-10)
+    np.testing.assert_allclose(ridge.alpha, alpha, atol=1e-10)
+
+
+def test_a_fractional_recentring_keeps_packed_channels_apart():
+    x = np.zeros((2, 6, 8))
+    x[0] = np.random.default_rng(6).normal(size=(6, 8))
+    ridge = trained("linear", x)
+    response_to(ridge, x)
+    ridge.learn(0.4, -1.3, 1.0)
+    assert abs(unpack(ridge.template, *x.shape)[..., 1]).max() < 1e-12
+
+
+@pytest.mark.parametrize("shift", [(0.0, 0.0), (0.3, -0.45), (-2.25, 3.6)])
+def test_the_peak_of_a_gaussian_is_found_between_cells(shift):
+    y, x = np.mgrid[-8:8, -6:7]
+    response = np.fft.ifftshift(np.exp(-((y - shift[0]) ** 2 + (x - shift[1]) ** 2) / 2))
+    assert find_peak(response, np.ones(response.size), True)[:2] == pytest.approx(shift, abs=1e-6)
