@@ -15,7 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from tracker.jit import kernel
+from tracker.jit import helper, index, kernel
 
 BACKENDS = ("pyfftw", "scipy")
 
@@ -119,7 +119,7 @@ def load(work: Workspace, channels: np.ndarray, taper: np.ndarray) -> None:
     execute(work.forward)
 
 
-@kernel
+@helper
 def read_response(work: Workspace, response: np.ndarray) -> None:
     """Write the real part of the inverse transform of `work.plane_spectrum` into (rows, columns)."""
     execute(work.plane_inverse)
@@ -128,7 +128,7 @@ def read_response(work: Workspace, response: np.ndarray) -> None:
         scores[i] = plane[i].real / plane.size
 
 
-@kernel
+@helper
 def _pack(channels: np.ndarray, taper: np.ndarray, packed: np.ndarray) -> None:
     """An odd last channel pairs with zero."""
     count, cells = channels.shape
@@ -151,7 +151,7 @@ def unpack(spectra: np.ndarray, channels: int, rows: int, columns: int) -> np.nd
     )
 
 
-@kernel
+@helper
 def cross_spectrum(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """out = Σ conj(a)·b over the packed planes."""
     for i in range(out.size):
@@ -161,7 +161,7 @@ def cross_spectrum(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
             out[i] += a[pair, i].conjugate() * b[pair, i]
 
 
-@kernel
+@helper
 def keep_hermitian(spectrum: np.ndarray, rows: int, columns: int) -> None:
     """Replace P[k] by (P[k] + conj(P[-k])) / 2, the spectrum of the real part."""
     half = np.float32(0.5)
@@ -187,7 +187,7 @@ def recentre(work: Workspace, down: float, right: float) -> None:
             spectrum[pair, i] *= ramp[i]
 
 
-@kernel
+@helper
 def _phase_ramp(size: int, shift: float) -> np.ndarray:
     ramp = np.empty(size, np.complex128)
     angle = 2 * np.pi * shift / size

@@ -10,7 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,25 +22,45 @@ index = np.uintp
 
 # Enough freedom to vectorise sums, while tests for NaN keep their meaning.
 _FAST_MATHS = {"reassoc", "contract", "arcp", "nsz"}
+# Without inlining, a callee exists once alone and once optimised again inside each caller. The copies round
+# differently, and which one runs depends on what this process compiled and what it loaded from the cache.
+_OPTIONS: dict[str, Any] = {
+    "forceinline": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. It runs without the GIL."""
-    return _compile(function, fastmath=_FAST_MATHS)
+    return _cached(numba.njit(function, fastmath=_FAST_MATHS, **_OPTIONS))
+
+
+def helper(function: Function) -> Function:
+    """As `kernel`, for a function that only kernels call."""
+    return cast(Function, register_jitable(fastmath=_FAST_MATHS, **_OPTIONS)(function))
 
 
 def exact_kernel(function: Function) -> Function:
     """As `kernel`, but every operation rounds as written, so that two kernels can agree to the bit."""
-    return _compile(function, fastmath=False)
+    return _cached(numba.njit(function, fastmath=False, **_OPTIONS))
 
 
-def _compile(function: Function, *, fastmath: set[str] | bool) -> Function:
-    compiled = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
+def exact_helper(function: Function) -> Function:
+    """As `exact_kernel`, for a function that only kernels call and that makes no arrays.
+
+    That spares counting references to its arguments, which costs as much as a short loop.
+    """
+    return cast(Function, register_jitable(fastmath=False, _nrt=False, **_OPTIONS)(function))
+
+
+def _cached(compiled: Any) -> Any:
     try:
-        compiled._cache = _KernelCache(function)
+        compiled._cache = _KernelCache(compiled.py_func)
     except RuntimeError:  # No folder is writable, so every process compiles for itself.
         compiled._cache = _NoCache()
-    return cast(Function, compiled)
+    return compiled
 
 
 class _KernelCache(FunctionCache):
@@ -59,7 +80,7 @@ class _KernelCache(FunctionCache):
             super().save_overload(signature, data)
 
 
-class _NoCache(numba.core.caching.NullCache):
+class _NoCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> None:
         _announce("Compiling the tracker. To do it only once, set NUMBA_CACHE_DIR to a writable folder.")
 

@@ -7,20 +7,20 @@ from tracker.features.frame import FrameFormat
 from tracker.features.patch import sample
 
 PICTURE = np.random.default_rng(2).integers(0, 256, (60, 80, 3), np.uint8)
-WINDOWS = [(40.3, 30.1, 36.0, 20.0, 0.0), (78.0, 58.0, 50.0, 40.0, 0.7), (-90.0, 200.0, 9.0, 9.0, -2.0)]
+WINDOWS = [(40.3, 30.1, 36.0, 20.0), (78.0, 58.0, 50.0, 40.0), (-90.0, 200.0, 9.0, 9.0)]
 
 
-def sampled(picture, window, shape=(3, 24, 32), **variants):
+def sampled(picture, window, shape=(3, 24, 32), **zooms):
     patch = np.full(shape, np.nan, np.float32)
-    sample(FrameFormat.of(picture, Box(0, 0, 9, 9)).read(picture), window, patch, **variants)
+    sample(FrameFormat.of(picture, Box(0, 0, 9, 9)).read(picture), window, patch, **zooms)
     return patch
 
 
 @pytest.mark.parametrize("window", WINDOWS)
 def test_sampling_is_bilinear_and_repeats_the_border(window):
-    x, y, w, h, angle = window
+    x, y, w, h = window
     v, u = np.mgrid[:24, :32] + 0.5
-    points = complex(x - 0.5, y - 0.5) + ((u / 32 - 0.5) * w + 1j * (v / 24 - 0.5) * h) * np.exp(1j * angle)
+    points = complex(x - 0.5, y - 0.5) + (u / 32 - 0.5) * w + 1j * (v / 24 - 0.5) * h
     planes = PICTURE.transpose(2, 0, 1) / 255
     expected = [map_coordinates(p, (points.imag, points.real), order=1, mode="nearest") for p in planes]
     np.testing.assert_allclose(sampled(PICTURE, window), expected, atol=1e-4)
@@ -28,14 +28,14 @@ def test_sampling_is_bilinear_and_repeats_the_border(window):
 
 def test_halving_averages_four_pixels():
     expected = PICTURE.reshape(30, 2, 40, 2, 3).mean(axis=(1, 3)).transpose(2, 0, 1) / 255
-    np.testing.assert_allclose(sampled(PICTURE, (40.0, 30.0, 80.0, 60.0, 0.0), (3, 30, 40)), expected, atol=1e-6)
+    np.testing.assert_allclose(sampled(PICTURE, (40.0, 30.0, 80.0, 60.0), (3, 30, 40)), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("width", [100.0, 141.0, 190.0])
 def test_strong_shrinking_keeps_positions_exact(width):
     ramp = np.tile(np.arange(256, dtype=np.uint8), (256, 1))
     expected = 127.8 + (np.arange(16) - 7.5) * width / 16
-    patch = sampled(ramp, (128.3, 128.0, width, width, 0.0), (1, 16, 16))
+    patch = sampled(ramp, (128.3, 128.0, width, width), (1, 16, 16))
     np.testing.assert_allclose(patch[0, 5] * 255, expected, atol=1e-3)
 
 
@@ -48,8 +48,8 @@ def test_both_samplers_agree_to_the_bit(picture, window, planes):
 
 
 def test_tiles_equal_separate_windows():
-    strip = sampled(PICTURE, WINDOWS[0], (3, 24, 64), variants=np.array([[0.5, 1.0, 0.0], [1.0, 1.2, 0.3]]))
-    apart = [sampled(PICTURE, window) for window in [(40.3, 30.1, 18.0, 20.0, 0.0), (40.3, 30.1, 36.0, 24.0, 0.3)]]
+    strip = sampled(PICTURE, WINDOWS[0], (3, 24, 64), zooms=np.array([0.5, 1.25]))
+    apart = [sampled(PICTURE, window) for window in [(40.3, 30.1, 18.0, 10.0), (40.3, 30.1, 45.0, 25.0)]]
     np.testing.assert_allclose(strip, np.concatenate(apart, axis=2), atol=1e-4)
 
 

@@ -1,4 +1,4 @@
-"""The constrained, colour, appearance and shape kernels against plain NumPy."""
+"""The constrained, colour, appearance and scale kernels against plain NumPy."""
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ from tracker.filters.appearance import Appearance
 from tracker.filters.constrained import ConstrainedFilter
 from tracker.filters.histogram import Histogram
 from tracker.filters.response import label_spectrum
-from tracker.filters.shape import ShapeFilter
+from tracker.filters.scale import ScaleFilter
 from tracker.fourier import Fourier, unpack
 
 fft, ifft = np.fft.fft2, np.fft.ifft2
@@ -32,7 +32,9 @@ def test_the_constrained_filter_equals_plain_numpy_on_unpacked_channels():
         return prior + x_hat * error / (damping * (abs(x_hat) ** 2).sum(axis=0) + mu * cells)
 
     def assert_filter_is(f_hat):
-        np.testing.assert_allclose(unpack(compiled.template, *shape), ifft(f_hat).real.transpose(1, 2, 0), atol=1e-6)
+        np.testing.assert_allclose(
+            unpack(compiled.template, *shape), ifft(f_hat).real.transpose(1, 2, 0), atol=1e-6
+        )
 
     x_hat, g_hat, dual = fft(x * window), 0, 0
     for step in range(6):
@@ -98,24 +100,25 @@ def test_appearance_is_the_correlation_of_the_features_in_the_box():
     assert appearance.compare(0.4, -0.3) == pytest.approx(expected, abs=1e-5)
 
 
-def test_the_shape_filter_equals_a_plain_one_dimensional_filter():
+@pytest.mark.parametrize("growth", [0.97, 1.0, 1.03])
+def test_the_scale_filter_equals_plain_numpy(growth):
     picture = texture(1, 200, 200)
-    frame = FrameFormat.of(picture, Box(0, 0, 9, 9)).read(picture)
-    scale, steps = ShapeFilter(7, growth=1.04), np.arange(-3, 4)
+    frame, scale = FrameFormat.of(picture, Box(0, 0, 9, 9)).read(picture), ScaleFilter()
 
-    def spectrum():
+    def tiles():
+        cells = fhog(scale.strip).reshape(31, 6, 5, 6).transpose(2, 0, 1, 3)
         fade = np.sqrt(np.hanning(8)[1:-1])
-        tiles = fhog(scale.strip).reshape(31, 6, 7, 6) * fade[:, None, None] * fade
-        tiles = tiles.transpose(2, 0, 1, 3).reshape(7, -1) * np.hanning(9)[1:-1, None]
-        return np.fft.rfft(np.fft.ifftshift(tiles, axes=0), axis=0)
+        flat = ((cells - cells.mean(axis=(2, 3), keepdims=True)) * np.outer(fade, fade)).reshape(5, -1)
+        return flat / np.linalg.norm(flat, axis=1, keepdims=True)
 
     scale.start(frame, Pose(100.0, 100.0, 50.0, 40.0))
-    x_hat = spectrum()
-    growth, turn = scale.follow(frame, Pose(100.0, 100.0, 50 / 1.05, 40 / 1.05))
-    y_hat = np.fft.rfft(np.fft.ifftshift(np.exp(-(steps**2) / 2)))
-    r_hat = y_hat * (x_hat.conj() * spectrum()).sum(axis=1) / ((abs(x_hat) ** 2).sum(axis=1) + 1e-2)
-    found = np.fft.fftshift(np.fft.irfft(r_hat, 7000)).argmax() / 1000 - 3.5
-    assert (growth, turn) == pytest.approx((1.04**found, 0), abs=1e-3)
-    assert growth == pytest.approx(1.05, abs=0.02)
-    learned = 0.975 * x_hat + 0.025 * spectrum() * np.exp(2j * np.pi * np.arange(4) * found / 7)[:, None]
-    np.testing.assert_allclose(scale.template[:, 0] + 1j * scale.template[:, 1], learned, atol=1e-3)
+    x = tiles()
+    found = scale.follow(frame, Pose(100.0, 100.0, 50 / growth, 40 / growth), learn=True)
+    scores = np.array([np.diagonal(x @ tiles().T, d).mean() for d in range(-2, 3)])
+    best = 1 + scores[1:4].argmax()
+    a, b, _ = np.polyfit([-1, 0, 1], np.log(scores[best - 1 : best + 2]), 2)
+    steps = (best - 2 - b / (2 * a)) * scores[best] ** 3
+    assert found == pytest.approx(1.04**steps, abs=1e-4)
+    assert found == pytest.approx(growth, abs=0.01)
+    shifted = np.array([np.interp(np.arange(5) + steps, np.arange(5), feature) for feature in tiles().T]).T
+    np.testing.assert_allclose(scale.tiles[1], 0.975 * x + 0.025 * shifted, atol=1e-4)

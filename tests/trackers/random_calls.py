@@ -1,6 +1,5 @@
 """Random frames, boxes, options and calls. `test_bounds.py` runs this with numba's bounds checks on."""
 
-import math
 import pickle
 
 import numpy as np
@@ -25,7 +24,7 @@ OPTIONS = st.fixed_dictionaries(
         "learning_rate": SHARES,
         "regularization": st.sampled_from([1e-8, 1e-2, 1e4]),
         "lost_below": SHARES,
-        **dict.fromkeys(["scale", "rotation", "histogram", "recover", "paper"], st.booleans()),
+        **dict.fromkeys(["scale", "histogram", "recover", "paper"], st.booleans()),
     },
 )
 CALLS = st.tuples(
@@ -70,7 +69,7 @@ def test_nothing_crashes_and_boxes_stay_within_limits(name, options, shape, call
         box = tracker.Box(across * (width - 0.5) + 0.25 - w / 2, down * (height - 0.5) + 0.25 - h / 2, w, h)
         if call in ("init", "correct") or seed == 0:
             (made.correct if call == "correct" and seed else made.init)(frame, box)
-            largest = 1.001 * math.hypot(max(width, w), max(height, h))
+            widest, tallest = 1.001 * max(width, w), 1.001 * max(height, h)
         elif call == "inspect":
             inside = made.inspect()
             assert all(np.isfinite(part).all() for part in (inside.patch, inside.template, inside.response))
@@ -81,7 +80,9 @@ def test_nothing_crashes_and_boxes_stay_within_limits(name, options, shape, call
             x, y = result.box.center
             assert -1e-6 <= x <= width + 1e-6
             assert -1e-6 <= y <= height + 1e-6
-            assert 0 < result.box.w <= largest
-            assert 0 < result.box.h <= largest
+            assert 0 < result.box.w <= widest
+            assert 0 < result.box.h <= tallest
             assert 0 <= result.confidence <= 1
-            assert result.found == (result.confidence >= options.get("lost_below", 0 if options.get("paper") else 0.5))
+            assert result.found == (
+                result.confidence >= options.get("lost_below", 0 if options.get("paper") else 0.5)
+            )

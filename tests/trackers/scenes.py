@@ -15,7 +15,11 @@ def texture(seed, height, width):
     """Coloured blotches of several sizes."""
     rng = np.random.default_rng(seed)
     layers = (
-        cv2.resize(rng.random((height // size + 2, width // size + 2, 3)), (width, height), interpolation=cv2.INTER_CUBIC)
+        cv2.resize(
+            rng.random((height // size + 2, width // size + 2, 3)),
+            (width, height),
+            interpolation=cv2.INTER_CUBIC,
+        )
         for size in (5, 12)
     )
     return (sum(layers) * 160 - 32).clip(0, 255).astype(np.uint8)
@@ -30,7 +34,10 @@ def render(*boxes, background=BACKGROUND, sprite=SPRITE, degrees=0.0):
     frame = background.astype(np.float32)
     rgba = np.dstack([sprite, np.ones(sprite.shape[:2])]).astype(np.float32)
     for box in map(Box._make, boxes):
-        linear = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2] * (box.w / rgba.shape[1], box.h / rgba.shape[0])
+        linear = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2] * (
+            box.w / rgba.shape[1],
+            box.h / rgba.shape[0],
+        )
         offset = np.subtract(box.center, 0.5) - linear @ (np.subtract(rgba.shape[1::-1], 1) / 2)
         layer = cv2.warpAffine(rgba, np.c_[linear, offset], frame.shape[1::-1])
         frame = frame * (1 - layer[..., 3:]) + layer[..., :3]

@@ -7,7 +7,16 @@ from pathlib import Path
 def test_random_calls_with_bounds_checks_on():
     """numba reads the switch once, at import, so this needs a process of its own."""
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", "tests/trackers/random_calls.py"],
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-x",
+            "-p",
+            "no:cacheprovider",
+            "tests/trackers/random_calls.py",
+        ],
         cwd=Path(__file__).parents[2],
         env={**os.environ, "NUMBA_BOUNDSCHECK": "1"},
         capture_output=True,

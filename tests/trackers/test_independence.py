@@ -63,7 +63,9 @@ from tests.trackers.test_independence import EVENTFUL, follow
 print([follow(name, EVENTFUL) for name in ("kcf", "accurate")])
 """
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, env=environment, capture_output=True, text=True
+    )
     assert done.stdout.strip() == str([follow(name, EVENTFUL) for name in ("kcf", "accurate")]), done.stderr
     assert done.stderr.count("Compiling") == 1
     assert "NUMBA_CACHE_DIR" in done.stderr

@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 
 import tracker
-from tests.trackers.scenes import PRESETS, START, WALK, WALK_FRAMES, boxes, error, follow, moved, render, started, texture
+from tests.trackers.scenes import (
+    PRESETS,
+    START,
+    WALK,
+    WALK_FRAMES,
+    boxes,
+    error,
+    follow,
+    moved,
+    render,
+    started,
+    texture,
+)
 
 FRAME = WALK_FRAMES[0]
 
@@ -85,7 +97,9 @@ def test_a_box_is_any_four_numbers_and_keeps_its_fraction(kind):
 
 
 @pytest.mark.parametrize("name", [*PRESETS, "kcf:paper=true"])
-@pytest.mark.parametrize("box", [(5, 50, 300, 4), (60, 5, 2, 220), (90, 90, 1, 1), (90, 90, 0.2, 0.2), (-20, -20, 50, 50)])
+@pytest.mark.parametrize(
+    "box", [(5, 50, 300, 4), (60, 5, 2, 220), (90, 90, 1, 1), (90, 90, 0.2, 0.2), (-20, -20, 50, 50)]
+)
 def test_thin_tiny_and_clipped_boxes_follow_the_picture(name, box):
     picture = texture(3, 240, 320)
     last = follow(name, (np.roll(picture, (i, i), (0, 1)) for i in range(9)), box)[-1]
@@ -154,7 +168,9 @@ def test_a_bad_frame_is_named(frame, cause):
         started("kcf").update(frame)
 
 
-@pytest.mark.parametrize(("method", "arguments"), [("update", [FRAME]), ("correct", [FRAME, START]), ("inspect", [])])
+@pytest.mark.parametrize(
+    ("method", "arguments"), [("update", [FRAME]), ("correct", [FRAME, START]), ("inspect", [])]
+)
 def test_init_must_come_first(method, arguments):
     with pytest.raises(tracker.TrackerError, match=f"{method} was called before init"):
         getattr(tracker.create(), method)(*arguments)

@@ -21,7 +21,9 @@ def plain_tracker(frames, box, features, kernel, parameters):
     grid = (np.array([box.h, box.w]) // step * (1 + padding)).astype(int) // cell
     taper = np.outer(*map(np.hanning, grid))
     down, across = (np.fft.fftfreq(n, 1 / n) for n in grid)
-    y_hat = fft(np.exp(-(down[:, None] ** 2 + across**2) / (2 * label**2 * box.w * box.h / (step * cell) ** 2)))
+    y_hat = fft(
+        np.exp(-(down[:, None] ** 2 + across**2) / (2 * label**2 * box.w * box.h / (step * cell) ** 2))
+    )
 
     def spectrum(frame, centre):
         size = grid * cell * step
@@ -33,7 +35,11 @@ def plain_tracker(frames, box, features, kernel, parameters):
     def correlate(x_hat, z_hat):
         dot, n = ifft((x_hat.conj() * z_hat).sum(axis=0)).real, x_hat.size
         distance = (abs(x_hat) ** 2 + abs(z_hat) ** 2).sum() / dot.size - 2 * dot
-        k = {"linear": dot / n, "polynomial": (dot / n + 1) ** degree, "gaussian": np.exp(-distance / sigma**2 / n)}
+        k = {
+            "linear": dot / n,
+            "polynomial": (dot / n + 1) ** degree,
+            "gaussian": np.exp(-distance / sigma**2 / n),
+        }
         return fft(k[kernel])
 
     def train(frame, centre):

@@ -19,7 +19,6 @@ from tests.trackers.scenes import (
     started,
     zoomed,
 )
-from tracker.box import iou
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -48,7 +47,9 @@ def test_identical_frames_give_the_same_box_and_top_confidence(name, grey):
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_still_target_in_noise_does_not_drift(name):
     rng = np.random.default_rng(0)
-    noisy = [(WALK_FRAMES[0] + rng.normal(0, 6, (240, 320, 3))).clip(0, 255).astype(np.uint8) for _ in range(20)]
+    noisy = [
+        (WALK_FRAMES[0] + rng.normal(0, 6, (240, 320, 3))).clip(0, 255).astype(np.uint8) for _ in range(20)
+    ]
     results = follow(name, (noisy[i] for i in rng.integers(20, size=1500)))
     assert abs(boxes(results) - START).max() < 1
 
@@ -66,20 +67,24 @@ def test_the_box_follows_a_zoom_either_way(name, rate):
     assert follow(name, map(render, truth))[-1].box.w == pytest.approx(truth[-1].w, rel=0.06)
 
 
-@pytest.mark.parametrize("name", ["csk", "kcf", "accurate:scale=false,rotation=false"])
+@pytest.mark.parametrize("name", ["csk", "kcf", "accurate:scale=false"])
 def test_the_size_is_fixed_without_scale(name):
     results = follow(name, (render(zoomed(START, 1.01**i)) for i in range(15)))
     assert {result.box[2:] for result in results} == {START[2:]}
 
 
 @pytest.mark.parametrize("name", SCALING)
-def test_rotation_follows_a_turning_target(name):
-    results = follow(name, (render(START, degrees=3.0 * i) for i in range(31)), rotation=True)
-    assert iou(results[-1].box, tracker.Box(96, 94, 48, 40)) > 0.85
+def test_a_slowly_turning_target_is_kept(name):
+    truth = [moved(START, i, 0) for i in range(60)]
+    results = follow(name, (render(box, degrees=0.75 * i) for i, box in enumerate(truth)))
+    assert results[-1].found
+    assert error(results[-1], truth[-1]) < 8
 
 
 @pytest.mark.parametrize("name", SCALING)
-@pytest.mark.parametrize("box", [zoomed(START, 0.8), zoomed(START, 1.2), moved(START, 4, -5), moved(START, -4, 5)])
+@pytest.mark.parametrize(
+    "box", [zoomed(START, 0.8), zoomed(START, 1.2), moved(START, 4, -5), moved(START, -4, 5)]
+)
 def test_a_slightly_different_first_box_gives_the_same_motion(name, box):
     last = follow(name, WALK_FRAMES, box)[-1]
     assert error(last, moved(box, WALK[-1].x - START.x, WALK[-1].y - START.y)) < 3
@@ -108,7 +113,9 @@ def test_a_users_kernel_equals_the_built_in_one():
         spectra = np.fft.fft2(x, axes=(0, 1)).conj() * np.fft.fft2(z, axes=(0, 1))
         return np.fft.ifft2(spectra.sum(axis=2)).real / x.size
 
-    np.testing.assert_allclose(boxes(follow("kcf", WALK_FRAMES, kernel=linear)), boxes(follow("dcf", WALK_FRAMES)), atol=0.05)
+    np.testing.assert_allclose(
+        boxes(follow("kcf", WALK_FRAMES, kernel=linear)), boxes(follow("dcf", WALK_FRAMES)), atol=0.05
+    )
 
 
 @pytest.mark.parametrize(("kind", "name"), [(tracker.CSKTracker, "csk"), (tracker.KCFTracker, "kcf")])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tracker.features.hog import CELL
-from tracker.jit import f32, index, kernel
+from tracker.jit import f32, helper, index, kernel
 
 CHANNELS = 9
 _HALF_SATURATED = f32(0.15)  # The chroma at which a hue channel reaches half its height.
@@ -29,7 +29,7 @@ def colour_channels(patch: np.ndarray, taper: np.ndarray, out: np.ndarray) -> No
     _standardise(out, taper)
 
 
-@kernel
+@helper
 def _cell_means(patch: np.ndarray) -> np.ndarray:
     planes, height, width = patch.shape
     rows, columns = height // CELL, width // CELL
@@ -47,7 +47,7 @@ def _cell_means(patch: np.ndarray) -> np.ndarray:
     return means
 
 
-@kernel
+@helper
 def _hues_and_brightnesses(means: np.ndarray, out: np.ndarray) -> None:
     """Turns `means` from BGR into brightness and two opponent colours on the way."""
     cells = means.shape[1]
@@ -73,7 +73,7 @@ def _hues_and_brightnesses(means: np.ndarray, out: np.ndarray) -> None:
             out[6 + k, i] = _BRIGHTNESS_WEIGHT * max(f32(1) - abs(means[0, i] - centre) * f32(2.5), f32(0))
 
 
-@kernel
+@helper
 def _standardise(out: np.ndarray, taper: np.ndarray) -> None:
     weight, energy = f32(0), f32(0)
     for i in range(taper.size):

@@ -7,7 +7,7 @@ import numpy as np
 from tracker.errors import InputError
 from tracker.features import colour, hog
 from tracker.features.window import cosine_window
-from tracker.jit import f32, kernel
+from tracker.jit import f32
 
 FeatureFunction = Callable[[np.ndarray], np.ndarray]
 
@@ -47,10 +47,9 @@ class Gradients(Extractor):
         super().__init__(patch, count, patch.shape[1] // hog.CELL, patch.shape[2] // hog.CELL)
 
     def extract(self) -> None:
-        if len(self.channels) == hog.CHANNELS:
-            hog.fhog(self.patch, self.channels)
-        else:
-            _hog_and_colour(self.patch, self.taper, self.channels)
+        hog.fhog(self.patch, self.channels)
+        if len(self.channels) > hog.CHANNELS:
+            colour.colour_channels(self.patch, self.taper, self.channels[hog.CHANNELS :])
 
 
 class Custom(Extractor):
@@ -84,9 +83,3 @@ class Custom(Extractor):
 def as_image(patch: np.ndarray) -> np.ndarray:
     """A copy of a patch's planes in OpenCV's layout."""
     return (patch[0] if len(patch) == 1 else patch.transpose(1, 2, 0)).copy()
-
-
-@kernel
-def _hog_and_colour(patch: np.ndarray, taper: np.ndarray, out: np.ndarray) -> None:
-    hog.fhog(patch, out)
-    colour.colour_channels(patch, taper, out[hog.CHANNELS :])

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import f32, index, kernel
+from tracker.jit import f32, helper, index, kernel
 
 CELL = 4
 CHANNELS = 31
@@ -25,7 +25,7 @@ def fhog(patch: np.ndarray, out: np.ndarray) -> None:
     _normalise(out, patch.shape[1] // CELL, patch.shape[2] // CELL)
 
 
-@kernel
+@helper
 def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
     """Sum gradient magnitudes by orientation: hard in angle, bilinear in space."""
     planes, height, width = patch.shape
@@ -68,7 +68,7 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
             upper[i] = 0
 
 
-@kernel
+@helper
 def _strongest_gradient(
     pixels: np.ndarray, start: int, count: int, width: int, dx: np.ndarray, dy: np.ndarray
 ) -> None:
@@ -86,7 +86,7 @@ def _strongest_gradient(
             dy[i] = new_y if stronger else old_y
 
 
-@kernel
+@helper
 def _orientation(dx: f32, dy: f32) -> f32:
     """The nearest multiple of 20°, found by comparing slopes instead of by arctangent."""
     run, rise = abs(dx), abs(dy)
@@ -97,7 +97,7 @@ def _orientation(dx: f32, dy: f32) -> f32:
     return f32(0) if step == f32(_BINS) else step
 
 
-@kernel
+@helper
 def _pool_columns(votes: np.ndarray, pooled: np.ndarray) -> None:
     """A cell takes the eight pixel columns nearest its centre, weighted 1, 3, 5, 7, 7, 5, 3, 1 eighths."""
     size, one = index(pooled.size), index(1)
@@ -108,7 +108,7 @@ def _pool_columns(votes: np.ndarray, pooled: np.ndarray) -> None:
         pooled[i] = (total + f32(7) * (votes[fourth + i] + votes[i + one])) * f32(1 / 8)
 
 
-@kernel
+@helper
 def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
     """Divide each cell by the energy of each of the four 2×2 blocks that hold it, clip, and sum."""
     cells, stride = rows * columns, columns + 2

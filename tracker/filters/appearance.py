@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from tracker.jit import f32, index, kernel
+from tracker.filters.response import dot
+from tracker.jit import f32, helper, index, kernel
 
 _SIDE = 8
 _POINTS = _SIDE * _SIDE
@@ -65,20 +66,15 @@ def _compare(
     return _cosine(sample.reshape(-1), templates[0]), _cosine(sample.reshape(-1), templates[1])
 
 
-@kernel
+@helper
 def _between(size: int, offset: float) -> tuple[int, f32]:
     position = min(max((size - 1) / 2 + offset, 0.0), size - 1.001)
     return int(position), f32(position - int(position))
 
 
-@kernel
+@helper
 def _cosine(a: np.ndarray, b: np.ndarray) -> float:
-    ab, aa, bb = f32(0), f32(0), f32(0)
-    for i in range(a.size):
-        ab += a[i] * b[i]
-        aa += a[i] * a[i]
-        bb += b[i] * b[i]
-    return ab / math.sqrt((aa + 1e-9) * (bb + 1e-9))
+    return dot(a, b) / math.sqrt((dot(a, a) + 1e-9) * (dot(b, b) + 1e-9))
 
 
 @kernel

@@ -16,7 +16,7 @@ from tracker.fourier import (
     read_response,
     recentre,
 )
-from tracker.jit import f32, kernel
+from tracker.jit import f32, helper, kernel
 
 _INERTIA = 0.3  # μ is this over the learning rate.
 _DAMPING = 2.0  # No frequency moves more than 1/this of the way to fitting one frame.
@@ -103,7 +103,7 @@ def _solve(
         penalty *= _PENALTY_GROWTH
 
 
-@kernel
+@helper
 def _power(work: Workspace, x_hat: np.ndarray) -> np.ndarray:
     """Σ |x̂|² over the real channels."""
     total = work.plane_spectrum
@@ -115,7 +115,7 @@ def _power(work: Workspace, x_hat: np.ndarray) -> np.ndarray:
     return power
 
 
-@kernel
+@helper
 def _fit(
     work: Workspace,
     x_hat: np.ndarray,
@@ -140,7 +140,7 @@ def _fit(
             out[pair, i] = line[i]
 
 
-@kernel
+@helper
 def _weigh_in_space(work: Workspace, weights: np.ndarray) -> None:
     execute(work.inverse)
     space, scale = work.space, f32(1 / weights.size)
@@ -151,7 +151,7 @@ def _weigh_in_space(work: Workspace, weights: np.ndarray) -> None:
     execute(work.forward)
 
 
-@kernel
+@helper
 def _combine(a: np.ndarray, keep: float, b: np.ndarray, add: float) -> None:
     """a = keep·a + add·b."""
     first, second = a.reshape(-1).view(f32), b.reshape(-1).view(f32)

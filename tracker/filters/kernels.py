@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.fourier import Workspace, cross_spectrum, execute, keep_hermitian
-from tracker.jit import kernel
+from tracker.jit import helper
 
 KERNEL_NAMES = ("linear", "gaussian", "polynomial")
 LINEAR, GAUSSIAN, POLYNOMIAL = range(3)
@@ -20,7 +20,7 @@ class Kernel(NamedTuple):
     degree: int
 
 
-@kernel
+@helper
 def correlate(work: Workspace, kappa: Kernel, x: np.ndarray, z: np.ndarray) -> None:
     """Leave the spectrum of k[s] = κ(x, z shifted back by s) in `work.plane_spectrum`."""
     k, k_hat = work.plane, work.plane_spectrum
@@ -43,7 +43,7 @@ def correlate(work: Workspace, kappa: Kernel, x: np.ndarray, z: np.ndarray) -> N
     execute(work.plane_forward)
 
 
-@kernel
+@helper
 def _energy(spectra: np.ndarray) -> float:
     total = 0.0
     for pair in range(len(spectra)):
@@ -55,7 +55,7 @@ def _energy(spectra: np.ndarray) -> float:
     return total
 
 
-@kernel
+@helper
 def _decay(x: float) -> float:
     """exp(-x) for x ≥ 0 to within 1e-13, in a form that vectorises: a series for exp(-x/128), squared 7 times."""
     y = -min(x, 40.0) / 128

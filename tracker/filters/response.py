@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import f32, kernel
+from tracker.jit import f32, helper, kernel
 
 
 def shifts(size: int) -> np.ndarray:
@@ -25,7 +25,7 @@ def nearness_weights(rows: int, columns: int, falloff: float) -> np.ndarray:
 
 @kernel
 def find_peak(response: np.ndarray, weights: np.ndarray, refine: bool) -> tuple[float, float, float]:
-    """Weigh a (rows, columns) map in place, and give its peak's shift (down, right) in cells and height."""
+    """Weigh a (rows, columns) map in place, and give its peak's shift (down, right) in cells, and height."""
     rows, columns = response.shape
     flat = response.reshape(-1)
     for i in range(flat.size):
@@ -43,7 +43,7 @@ def find_peak(response: np.ndarray, weights: np.ndarray, refine: bool) -> tuple[
     return down, right, float(top)
 
 
-@kernel
+@helper
 def vertex(before: float, top: float, after: float) -> float:
     """Where a peak lies between its neighbours, from -0.5 to 0.5.
 
@@ -52,4 +52,13 @@ def vertex(before: float, top: float, after: float) -> float:
     left, right = float(top - before), float(top - after)
     if min(before, after) > 0.05 * top > 0:
         left, right = math.log(top / before), math.log(top / after)
-    return 0.5 * (left - right) / (left + right) if left + right > 0 else 0.0
+    return min(max(0.5 * (left - right) / (left + right), -0.5), 0.5) if left + right > 0 else 0.0
+
+
+@helper
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    """The scalar product of two lines of float32."""
+    total = f32(0)
+    for i in range(a.size):
+        total += a[i] * b[i]
+    return float(total)

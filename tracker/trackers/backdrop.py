@@ -30,7 +30,7 @@ class Backdrop:
         w, h = columns * step, rows * step
         self.left, self.top = max(min(pose.x - w / 2, width - w), 0), max(min(pose.y - h / 2, height - h), 0)
         self.picture = np.empty((1, rows, columns), f32)
-        sample(frame, (self.left + w / 2, self.top + h / 2, w, h, 0.0), self.picture)
+        sample(frame, (self.left + w / 2, self.top + h / 2, w, h), self.picture)
         self.life = max(self.picture.size // _PIXELS_A_FRAME, _SHORTEST_LIFE)
 
     def showed(self, frame: Frame, pose: Pose) -> bool:
@@ -45,7 +45,7 @@ class Backdrop:
         # Sampled on the thumbnail's own grid, a still object matches itself exactly.
         x, y = round(x - width / 2) + width / 2, round(y - height / 2) + height / 2
         now = np.empty((1, height, width), f32)
-        sample(frame, (self.left + x * step, self.top + y * step, width * step, height * step, 0.0), now)
+        sample(frame, (self.left + x * step, self.top + y * step, width * step, height * step), now)
         then = cv2.getRectSubPix(
             self.picture[0], (width + 2 * _REACH, height + 2 * _REACH), (x - 0.5, y - 0.5)
         )

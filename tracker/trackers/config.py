@@ -24,7 +24,6 @@ class Config:
     learning_rate: float
     regularization: float
     scale: bool = False
-    rotation: bool = False
     histogram: bool = False
     lost_below: float = 0.5
     recover: bool = True
@@ -85,6 +84,6 @@ _RULES: dict[str, Rule] = {
     "features": _one_of(("grey", "hog", "hog-colour"), function=True),
     "kernel": _one_of(KERNEL_NAMES, function=True),
     **_NUMBERS,
-    **dict.fromkeys(("scale", "rotation", "histogram", "recover", "paper"), _SWITCH),
+    **dict.fromkeys(("scale", "histogram", "recover", "paper"), _SWITCH),
     "backend": _one_of(BACKENDS),
 }

@@ -7,12 +7,12 @@ import numpy as np
 from tracker.box import Box, BoxLike, as_box, as_numbers
 from tracker.errors import StateError
 from tracker.features.frame import Frame, FrameFormat, check_overlap
-from tracker.features.patch import Pose
+from tracker.features.patch import Pose, sizes_apart
 from tracker.trackers.backdrop import Backdrop
 from tracker.trackers.config import Config
 from tracker.trackers.model import Match, Model
 from tracker.trackers.motion import Motion
-from tracker.trackers.recovery import Recovery, sizes_apart
+from tracker.trackers.recovery import Recovery
 from tracker.trackers.result import Inspection, Result
 
 # Steps of score above `lost_below`:
@@ -127,8 +127,7 @@ class _Target:
     def _accept(self, frame: Frame, match: Match) -> None:
         sure = match.score >= min(self.config.lost_below + _SURE, _CERTAIN) or not self.config.lost_below
         if sure:
-            self.model.learn(frame, match)
-            self.motion.move(self.model.reshape(frame, match.pose), steady=not self.lost)
+            self.motion.move(self.model.learn(frame, match), steady=not self.lost)
             self.backdrop.life -= 1
             if self.backdrop.life <= 0 and not self.recovery and not self.lost:
                 self.backdrop = Backdrop(frame, self.motion.pose)

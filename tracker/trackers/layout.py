@@ -45,10 +45,10 @@ class Layout:
             )
         return cls(width * step / w, height * step / h, width, height, step)
 
-    def window(self, pose: Pose) -> tuple[float, float, float, float, float]:
+    def window(self, pose: Pose) -> tuple[float, float, float, float]:
         """The search window round a target, in the order of a `Pose`."""
-        x, y, w, h, angle = pose
+        x, y, w, h = pose
         w, h = w * self.across, h * self.down
         if self.pixel_step:
             x, y = math.floor(x - w / 2 + 0.501) + w / 2, math.floor(y - h / 2 + 0.501) + h / 2
-        return x, y, w, h, angle
+        return x, y, w, h

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.features.extractors import Custom, Extractor, Gradients, Pixels, as_image
 from tracker.features.frame import Frame
-from tracker.features.patch import Pose, sample
+from tracker.features.patch import Pose, sample, sizes_apart
 from tracker.features.window import box_window, flat_window
 from tracker.filters.appearance import Appearance
 from tracker.filters.constrained import ConstrainedFilter
@@ -15,7 +15,7 @@ from tracker.filters.histogram import Histogram
 from tracker.filters.kernels import KERNEL_NAMES, Kernel
 from tracker.filters.response import find_peak, label_spectrum, nearness_weights
 from tracker.filters.ridge import CustomRidgeFilter, RidgeFilter
-from tracker.filters.shape import ShapeFilter
+from tracker.filters.scale import ScaleFilter
 from tracker.fourier import Fourier, unpack
 from tracker.jit import f32
 from tracker.trackers.config import Config
@@ -25,8 +25,9 @@ from tracker.trackers.result import Inspection
 
 _RECENT_RATE, _UNSURE_RATE, _LASTING_RATE = 0.25, 0.12, 0.03
 _RELEARN_RATE = 0.4
-_SCALE_TILES, _SCALE_STEP = 7, 1.04
-_TURN_TILES, _TURN_STEP = 5, 0.12
+# Within this many target sizes of the last frame learned, and this share of its peak, the target is at rest.
+_AT_REST, _UNCHANGED = 0.04, 0.88
+_FIRST_PEAK = 0.8  # The first frame's peak is of the very sample learned, so later ones fall short of it.
 
 
 class Match(NamedTuple):
@@ -62,7 +63,7 @@ class Model:
         self.filter = _filter(config, self.fourier, *size)
         self.histogram = Histogram(self.fourier, self.patch, *size) if config.histogram else None
         self.appearance = Appearance(extractor.channels, rows, columns, *size)
-        self.shapes = _shape_filters(config)
+        self.scale = ScaleFilter() if config.scale else None
         self.response = np.zeros((rows, columns), f32)
         self.nearness = nearness_weights(rows, columns, config.nearness / (self.height * self.width))
         self.anywhere = flat_window(rows, columns), nearness_weights(rows, columns, 0.0)
@@ -73,32 +74,45 @@ class Model:
             self.histogram.start()
         self.appearance.compare(0.0, 0.0)
         self.appearance.learn(1.0, 1.0)
-        for shape_filter in self.shapes:
-            shape_filter.start(frame, pose)
-        self.judge = Judge(self._respond(extractor.taper, self.nearness)[2])
+        if self.scale:
+            self.scale.start(frame, pose)
+        # Colour, and a filter held to a box, put the peak slightly off centre even on the sample just learned.
+        self.bias = 0.0, 0.0
+        down, right, peak = self._respond(extractor.taper, self.nearness)
+        self.bias = (down, right) if max(abs(down), abs(right)) < 0.5 else self.bias
+        self.judge = Judge(peak)
+        self.last_lesson = pose, peak * _FIRST_PEAK
 
     def search(self, frame: Frame, pose: Pose, *, anywhere: bool = False) -> Match:
         """The best match in the window round `pose`; near its middle, unless `anywhere`."""
-        x, y, w, h, angle = pose
+        x, y, w, h = pose
         sample(frame, self.layout.window(pose), self.patch)
         self.extractor.extract()
         down, right, peak = self._respond(
             *self.anywhere if anywhere else (self.extractor.taper, self.nearness)
         )
         evidence = Evidence(peak, *self.appearance.compare(down, right))
-        u, v, cos, sin = right * w / self.width, down * h / self.height, math.cos(angle), math.sin(angle)
-        found = Pose(x + u * cos - v * sin, y + u * sin + v * cos, w, h, angle)
+        found = Pose(x + right * w / self.width, y + down * h / self.height, w, h)
         return Match(found, down, right, evidence, self.judge.score(evidence))
 
-    def learn(self, frame: Frame, match: Match) -> None:
-        """Learn a sure match."""
-        if self.config.paper:  # The papers cut a second patch, where we shift the first one's spectrum.
-            match = self.search(frame, match.pose)._replace(down=0.0, right=0.0, evidence=match.evidence)
-        self.filter.learn(match.down, match.right, self.config.learning_rate)
-        if self.histogram:
-            self.histogram.learn(match.down, match.right)
+    def learn(self, frame: Frame, match: Match) -> Pose:
+        """Learn a sure match, and return its pose at the size that the target now has."""
+        pose, peak = self.last_lesson
+        # A target at rest has nothing to teach, and learning its noise would walk the template away.
+        at_rest = sizes_apart(pose, match.pose) < _AT_REST and match.evidence.peak > _UNCHANGED * peak
         self.appearance.learn(_RECENT_RATE, _LASTING_RATE)
         self.judge.note(match.evidence, sure=True)
+        if self.config.paper:  # The papers cut a second patch, where we shift the first one's spectrum.
+            self.search(frame, match.pose)
+            self._train(0.0, 0.0)
+        elif not at_rest:
+            self._train(match.down, match.right)
+            self.last_lesson = match.pose, match.evidence.peak
+        if not self.scale:
+            return match.pose
+        x, y, w, h = match.pose
+        growth = self.scale.follow(frame, match.pose, learn=not at_rest)
+        return Pose(x, y, w * growth, h * growth)
 
     def note_unsure(self, match: Match) -> None:
         """Leave the filters alone, but let what counts as normal follow a target that is changing."""
@@ -113,16 +127,9 @@ class Model:
             self.histogram.learn(0.0, 0.0, _RELEARN_RATE)
         self.appearance.compare(0.0, 0.0)
         self.appearance.learn(1.0, _RELEARN_RATE)
-        for shape_filter in self.shapes:
-            shape_filter.start(frame, pose)
+        if self.scale:
+            self.scale.start(frame, pose)
         self.judge.restart(self._respond(self.extractor.taper, self.nearness)[2])
-
-    def reshape(self, frame: Frame, pose: Pose) -> Pose:
-        """Follow the target's size and angle, once its position is known."""
-        for shape_filter in self.shapes:
-            growth, turn = shape_filter.follow(frame, pose)
-            pose = Pose(pose.x, pose.y, pose.w * growth, pose.h * growth, pose.angle + turn)
-        return pose
 
     def save(self) -> list[np.ndarray]:
         """A copy of what recognises the target."""
@@ -138,6 +145,13 @@ class Model:
         template = unpack(self.filter.template, *self.fourier.shape)
         return Inspection(as_image(self.patch), template, np.fft.fftshift(self.response))
 
+    def _train(self, down: float, right: float) -> None:
+        rate = self.config.learning_rate
+        self.filter.learn(down, right, rate)
+        if self.histogram:
+            self.histogram.learn(down, right)
+        self.bias = self.bias[0] * (1 - rate), self.bias[1] * (1 - rate)
+
     def _learned(self) -> list[np.ndarray]:
         colours = [self.histogram.counts] if self.histogram else []
         return [*self.filter.learned, *colours, self.appearance.templates, self.judge.usual]
@@ -146,7 +160,8 @@ class Model:
         self.filter.respond(self.extractor.channels, taper, self.response)
         if self.histogram:
             self.histogram.weigh(self.response)
-        return find_peak(self.response, weights, not self.config.paper)
+        down, right, peak = find_peak(self.response, weights, not self.config.paper)
+        return down - self.bias[0], right - self.bias[1], peak
 
 
 def _extractor(config: Config, patch: np.ndarray) -> Extractor:
@@ -168,8 +183,3 @@ def _filter(config: Config, fourier: Fourier, height: float, width: float) -> Ri
         return CustomRidgeFilter(fourier, config.kernel, label, config.regularization)
     kappa = Kernel(KERNEL_NAMES.index(config.kernel), channels, config.kernel_sigma, config.degree)
     return RidgeFilter(fourier, kappa, label, config.regularization)
-
-
-def _shape_filters(config: Config) -> list[ShapeFilter]:
-    scale = [ShapeFilter(_SCALE_TILES, growth=_SCALE_STEP)] if config.scale else []
-    return scale + ([ShapeFilter(_TURN_TILES, turn=_TURN_STEP)] if config.rotation else [])

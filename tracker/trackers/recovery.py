@@ -1,11 +1,10 @@
 """Looking for a lost target, at a bounded cost each frame, without settling for something else."""
 
-import math
 from collections import deque
 from typing import NamedTuple
 
 from tracker.features.frame import Frame
-from tracker.features.patch import Pose
+from tracker.features.patch import Pose, sizes_apart
 from tracker.trackers.backdrop import Backdrop
 from tracker.trackers.model import Match, Model
 from tracker.trackers.sweep import Sweep
@@ -37,7 +36,7 @@ class Recovery:
 
     def __init__(self, model: Model, frame: Frame, last: Pose, backdrop: Backdrop) -> None:
         height, width, _ = frame.pixels.shape
-        _, _, w, h, _ = model.layout.window(last)
+        _, _, w, h = model.layout.window(last)
         area = (last.x, last.y), (w * _STRIDE, h * _STRIDE), (width, height)
         self.model, self.memory = model, model.save()
         self.last, self.backdrop = last, backdrop
@@ -139,8 +138,3 @@ class Recovery:
             self.rivals.remove(rival)
         score = max([match.score, *(rival.score * 0.995 ** (self.age - rival.age) for rival in same)])
         self.rivals.append(_Rival(match.pose, score, self.age, proven or any(rival.proven for rival in same)))
-
-
-def sizes_apart(a: Pose, b: Pose) -> float:
-    """The distance between two centres, in units of the first one's size."""
-    return math.hypot(a.x - b.x, a.y - b.y) / math.sqrt(a.w * a.h)

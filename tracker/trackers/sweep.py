@@ -17,7 +17,8 @@ class Sweep:
         self.columns, self.rows = (math.ceil(side / step) for side, step in zip(size, stride, strict=True))
         self.step_x, self.step_y = size[0] / self.columns, size[1] / self.rows
         self.x, self.y = point[0] / self.step_x - 0.5, point[1] / self.step_y - 0.5
-        self.column, self.row = min(round(self.x), self.columns - 1), min(round(self.y), self.rows - 1)
+        self.column = min(max(round(self.x), 0), self.columns - 1)
+        self.row = min(max(round(self.y), 0), self.rows - 1)
         widest = max(self.column, self.columns - 1 - self.column, self.row, self.rows - 1 - self.row)
         self.last_ring = min(widest, rings)
         self.handed_out = 0
