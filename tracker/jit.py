@@ -10,8 +10,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core.caching import FunctionCache, NullCache
-from numba.extending import register_jitable
+from numba.core.runtime import rtsys
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,6 +57,21 @@ def exact_helper(function: Function) -> Function:
     return cast(Function, register_jitable(fastmath=False, _nrt=False, **_OPTIONS)(function))
 
 
+@intrinsic
+def prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask the processor to start loading an address. It is only a hint, so it cannot fault."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        )
+        builder.call(hint, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
+        return context.get_dummy_value()
+
+    return numba.types.none(address), generate
+
+
 def _cached(compiled: Any) -> Any:
     try:
         compiled._cache = _KernelCache(compiled.py_func)
@@ -70,9 +87,13 @@ class _KernelCache(FunctionCache):
         return super()._index_key(signature, codegen), _kernel_sources(), numba.config.BOUNDSCHECK
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        found = super().load_overload(signature, context)
+        # numba would first import all that it needs to compile, which takes longer than the rest of start-up.
+        rtsys.initialize(context)
+        found = None
+        with contextlib.suppress(OSError):
+            found = self._load_overload(signature, context)
         if found is None:
-            _announce("Compiling the tracker for this machine. It takes up to a minute, once.")
+            _announce("Compiling the tracker for this machine. It takes about a minute, once.")
         return found
 
     def save_overload(self, signature: Any, data: Any) -> None:

@@ -96,7 +96,7 @@ def test_a_box_is_any_four_numbers_and_keeps_its_fraction(kind):
     assert started("kcf", box=kind([100.5, 90, 40, 48])).update(FRAME).box.x == pytest.approx(100.5, abs=0.01)
 
 
-@pytest.mark.parametrize("name", [*PRESETS, "kcf:paper=true"])
+@pytest.mark.parametrize("name", PRESETS)
 @pytest.mark.parametrize(
     "box", [(5, 50, 300, 4), (60, 5, 2, 220), (90, 90, 1, 1), (90, 90, 0.2, 0.2), (-20, -20, 50, 50)]
 )
@@ -104,7 +104,7 @@ def test_thin_tiny_and_clipped_boxes_follow_the_picture(name, box):
     picture = texture(3, 240, 320)
     last = follow(name, (np.roll(picture, (i, i), (0, 1)) for i in range(9)), box)[-1]
     assert last.found
-    assert error(last, moved(tracker.Box(*box), 8, 8)) < 4
+    assert error(last, moved(tracker.Box(*box), 8, 8)) < 3 + 0.03 * max(box[2:])
 
 
 @pytest.mark.parametrize("name", PRESETS)

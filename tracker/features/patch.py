@@ -7,9 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from tracker.features.frame import Frame
-from tracker.jit import exact_helper, exact_kernel, f32, index
+from tracker.jit import exact_helper, exact_kernel, f32, index, prefetch
 
 _ONE_TILE = np.ones(1)
+_ROWS_AHEAD, _CACHE_LINE = 4, 64
 _BRIGHTEST = 1e3  # Times white. Keeps squares and sums of wild float data finite.
 
 
@@ -69,6 +70,7 @@ def _sample(
                 if held[slot] != wanted:
                     held[slot] = wanted
                     if levels is None:
+                        _announce_row(pixels, down[side, min(row + _ROWS_AHEAD, rows - 1)], across)
                         _read_bytes(memory, pixels.shape, wanted, across, right, words, lines, slot)
                     else:
                         _read_any(pixels, levels, wanted, across, right, lines, slot)
@@ -103,6 +105,15 @@ def _taps(centre: float, extent: float, count: int, limit: int) -> tuple[np.ndar
 def _words(pixels: np.ndarray) -> np.ndarray:
     """The 32-bit word that starts at each byte."""
     return as_strided(pixels.reshape(-1)[:4].view(np.uint32), (pixels.size - 3,), (1,))
+
+
+@exact_helper
+def _announce_row(pixels: np.ndarray, row: int, taps: np.ndarray) -> None:
+    """A new frame is not in the cache, and the processor does not foresee a step from row to row."""
+    first, depth = np.intp(pixels.ctypes.data) + row * pixels.strides[0], pixels.shape[2]
+    start, stop = first + taps[0, 0] * depth, first + taps[1, -1] * depth + _CACHE_LINE
+    for address in range(start, stop, max(_CACHE_LINE, (stop - start) // taps.shape[1])):
+        prefetch(address)
 
 
 @exact_helper

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tracker.features.frame import Frame
-from tracker.features.patch import Pose, sample
+from tracker.features.patch import Pose, sample, sizes_apart
 from tracker.jit import f32
 from tracker.opencv import cv2
 
@@ -17,6 +17,7 @@ _PIXELS_A_FRAME = (
 _SHORTEST_LIFE = 10
 _REACH = 12  # How far a look-alike may have moved, in the thumbnail's pixels.
 _SAME = 0.85
+_OWN_PLACE = 0.6  # In target sizes: what was this near to the target was the target.
 
 
 class Backdrop:
@@ -37,7 +38,7 @@ class Backdrop:
         """Whether what is at `pose` now was about there already, apart from the target."""
         step, (_, rows, columns) = self.step, self.picture.shape
         x, y = (pose.x - self.left) / step, (pose.y - self.top) / step
-        if not (0 <= x <= columns and 0 <= y <= rows):
+        if not (0 <= x <= columns and 0 <= y <= rows) or sizes_apart(self.pose, pose) < _OWN_PLACE:
             return False
         width, height = (
             min(max(round(1.2 * side / step), 4), 4 * _TARGET_PIXELS) for side in (pose.w, pose.h)
@@ -51,7 +52,7 @@ class Backdrop:
         )
         scores = cv2.matchTemplate(then, now[0], cv2.TM_CCOEFF_NORMED)
         offsets = np.arange(-_REACH, _REACH + 1) * step
-        own_rows = abs(pose.y + offsets - self.pose.y) < 0.6 * self.pose.h
-        own_columns = abs(pose.x + offsets - self.pose.x) < 0.6 * self.pose.w
+        own_rows = abs(pose.y + offsets - self.pose.y) < _OWN_PLACE * self.pose.h
+        own_columns = abs(pose.x + offsets - self.pose.x) < _OWN_PLACE * self.pose.w
         scores[own_rows[:, None] & own_columns] = 0
         return bool(scores.max() > _SAME)

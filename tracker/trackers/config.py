@@ -39,7 +39,7 @@ class Config:
     squareness: float = 0.0  # From 0, a window shaped like the box, to 1, a square one.
     momentum: float = 0.0  # The share of the recent velocity by which the window leads.
     nearness: float = 0.0  # A match one target size away is scaled by exp(-nearness).
-    sweep: int = 3  # Windows searched in each lost frame, besides the one at the last position.
+    sweep: int = 2  # Windows searched in each lost frame, besides the one at the last position.
 
     def with_options(self, options: dict[str, Any]) -> "Config":
         """A copy with a user's options, each checked."""

@@ -54,7 +54,7 @@ PRESETS = {
         squareness=0.7,
         momentum=0.6,
         nearness=0.1,
-        sweep=5,
+        sweep=4,
     ),
 }
 _WITH_PAPER = ("csk", "dcf", "kcf")

@@ -10,16 +10,17 @@ from tracker.trackers.model import Match, Model
 from tracker.trackers.sweep import Sweep
 
 # What a match must score to end the loss, over and above `lost_below`:
-_NEARBY = 0.05  # where the target was last seen;
-_NEW = 0.08  # where nothing like it was before, plus `_PER_SIZE` for each target size of distance;
-_PER_SIZE = 0.02
-_STRONG = 0.25  # anywhere, while the frame has not yet been swept once.
+_NEARBY = 0.05  # within `_NEAR_SIZES` of where the target is expected;
+_FIRST_SWEEP = 0.25  # elsewhere, until every place has been seen once;
+_NEW, _PER_SIZE, _FAR_SIZES = 0.1, 0.02, 5  # then, by distance, where nothing like it was before;
+_ALWAYS = 0.35  # and at most this, unless a look-alike is known to be there.
 _NEAR_SIZES = 0.8
 _OUTDO = 1.15  # A match must beat by this factor whatever was turned down near it.
-_WORTH_A_LOOK = 0.8  # Of the score needed. A window off the target's centre scores it low.
-_STRIDE = 0.62  # Of a window.
-_LONG_SWEEP = 12  # Frames. If a sweep takes longer, one window a frame keeps to the neighbourhood.
-_RESIZE_AFTER, _RESIZE = 10, 1.2
+_WORTH_A_LOOK = 0.75  # Of the score needed. A window that is not centred on the target scores it low.
+_STRIDE = 0.72  # Of a window.
+_LONG_SWEEP = 20  # Frames. If a sweep takes longer, one window a frame keeps to the neighbourhood.
+_RESIZE_AFTER, _RESIZE = 10, 1.2  # After that many frames, a near miss is tried larger or smaller.
+_GRACE = 4  # Frames after the first sweep for which the backdrop is still believed.
 
 
 class _Rival(NamedTuple):
@@ -40,101 +41,93 @@ class Recovery:
         area = (last.x, last.y), (w * _STRIDE, h * _STRIDE), (width, height)
         self.model, self.memory = model, model.save()
         self.last, self.backdrop = last, backdrop
-        self.everywhere, self.neighbourhood = Sweep(*area), Sweep(*area, rings=2)
-        self.rivals: deque[_Rival] = deque(maxlen=32)
-        self.age = 0
         self.closest = 0.0  # The latest frame's best score, as a share of what it needed.
+        self._everywhere, self._neighbourhood = Sweep(*area), Sweep(*area, rings=2)
+        self._rivals: deque[_Rival] = deque(maxlen=32)
+        self._age = self._first_sweep_ends = 0
+        self._resized: Pose | None = None
+        self._zoom = _RESIZE
 
-    def search(
-        self,
-        frame: Frame,
-        windows: int,
-        near: Pose | None,
-        *,
-        at_least: float = 0.0,
-        apart: Pose | None = None,
-    ) -> Match | None:
-        """Search round `near`, and the next `windows` of the sweep. A match returned is the model's latest."""
-        self.age += 1
-        first_sweep = self.everywhere.handed_out < len(self.everywhere)
+    def find(self, frame: Frame, windows: int, expected: Pose) -> Match | None:
+        """Search round `expected`, and in the next `windows` of the sweep."""
+        matches = [*self._sweep(frame, windows), self.model.search(frame, expected)]
+        return self._choose(frame, matches, expected, 0.0)
+
+    def find_better(self, frame: Frame, windows: int, present: Pose, score: float) -> Match | None:
+        """Search the next `windows` of the sweep for a match apart from `present` that has that score."""
         matches = [
-            self.model.search(frame, self._next(i), anywhere=True)
-            for i in range(min(windows, len(self.everywhere)))
+            match for match in self._sweep(frame, windows) if sizes_apart(present, match.pose) > _NEAR_SIZES
         ]
-        if near is not None:
-            matches.append(self.model.search(frame, near))
-        if apart is not None:
-            matches = [match for match in matches if sizes_apart(apart, match.pose) > 0.6]
+        return self._choose(frame, matches, self.last, score)
 
-        def share(match: Match) -> float:
-            return match.score / max(self._needed(match.pose, near or self.last, first_sweep), at_least)
+    def _sweep(self, frame: Frame, windows: int) -> list[Match]:
+        self._age += 1
+        everywhere = self._everywhere
+        if everywhere.handed_out < len(everywhere):
+            self._first_sweep_ends = self._age
+        matches = []
+        if self._resized and windows > 1:
+            matches.append(self.model.search(frame, self._resized))
+            self._resized = None
+        long = len(everywhere) > _LONG_SWEEP * windows and self._age > _RESIZE_AFTER
+        for slot in range(min(windows - len(matches), len(everywhere))):
+            centre = next(self._neighbourhood if long and slot == 1 else everywhere)
+            matches.append(self.model.search(frame, Pose(*centre, self.last.w, self.last.h), anywhere=True))
+        return matches
 
-        best = max(matches, key=share, default=None)
-        self.closest = share(best) if best else 0.0
+    def _choose(self, frame: Frame, matches: list[Match], expected: Pose, at_least: float) -> Match | None:
+        """Take a second, centred look at the best match. One that is returned is the model's latest."""
+
+        def merit(match: Match) -> float:
+            return match.score / max(self._needed(match.pose, expected), at_least)
+
+        self.closest, best = max(((merit(match), match) for match in matches), default=(0.0, None))
         if best and self.closest > _WORTH_A_LOOK:
-            best = self._look_again(frame, best.pose)
-            self.closest = share(best)
-            if self.closest >= 1:
-                recent = self.everywhere.handed_out < len(self.everywhere) + 4 * windows
-                if not (recent and self.turns_down(frame, best)):
-                    return best
+            best = self.model.search(frame, best.pose)
+            self.closest = merit(best)
+            if self.closest < 1:
+                matches.append(best)
+                self._plan_resize(best.pose)
+            elif self._age <= self._first_sweep_ends + _GRACE and self.backdrop.showed(frame, best.pose):
+                self._remember(best, proven=True)
                 self.closest = 0.0
-            matches.append(best)
-        floor = (self.model.config.lost_below + _NEW) / _OUTDO
+            else:
+                return best
         for match in matches:
-            if match.score > floor:
+            if _OUTDO * match.score > self.model.config.lost_below + _NEW:
                 self._remember(match, proven=False)
         return None
 
-    def turns_down(self, frame: Frame, match: Match) -> bool:
-        """Whether the match is of something that was in view beside the target. If so, it is remembered."""
-        shown = sizes_apart(self.last, match.pose) > 0.6 and self.backdrop.showed(frame, match.pose)
-        if shown:
-            self._remember(match, proven=True)
-        return shown
+    def _plan_resize(self, pose: Pose) -> None:
+        if self.model.scale and self._age > _RESIZE_AFTER:
+            self._zoom = 1 / self._zoom
+            self._resized = Pose(pose.x, pose.y, self.last.w * self._zoom, self.last.h * self._zoom)
 
-    def _next(self, slot: int) -> Pose:
-        long = len(self.everywhere) > _LONG_SWEEP * self.model.config.sweep
-        nearby = slot == 0 and long and self.everywhere.handed_out > 25
-        return Pose(*next(self.neighbourhood if nearby else self.everywhere), *self.last[2:])
-
-    def _look_again(self, frame: Frame, pose: Pose) -> Match:
-        """Centre the window on a candidate. After a while, take turns in trying it larger and smaller."""
-        factor = (
-            _RESIZE ** (self.age % 3 - 1) if self.model.config.scale and self.age > _RESIZE_AFTER else 1.0
-        )
-        return self.model.search(frame, pose._replace(w=pose.w * factor, h=pose.h * factor))
-
-    def _needed(self, pose: Pose, expected: Pose, first_sweep: bool) -> float:
+    def _needed(self, pose: Pose, expected: Pose) -> float:
         lost_below, distance = self.model.config.lost_below, sizes_apart(expected, pose)
-        rivals = [rival for rival in self.rivals if self._could_be(rival, pose)]
-        if any(
-            rival.proven and (distance > _NEAR_SIZES or sizes_apart(rival.pose, pose) < 0.5)
-            for rival in rivals
-        ):
-            return max(_OUTDO * rival.score for rival in rivals)
+        rivals = [rival for rival in self._rivals if self._could_be(rival, pose)]
+        for rival in rivals:
+            if rival.proven and sizes_apart(rival.pose, pose) < distance:
+                return _OUTDO * max(rival.score, 1.0)
         if distance < _NEAR_SIZES:
-            return min(lost_below + _NEARBY, 1.0)
-        if first_sweep:
-            return min(lost_below + _STRONG, 1.0)
-        return max(
-            [
-                min(lost_below + _NEW + _PER_SIZE * min(distance, 6), 1.0),
-                *(_OUTDO * rival.score for rival in rivals),
-            ]
-        )
+            needed = lost_below + _NEARBY
+        elif self._age <= self._first_sweep_ends:
+            needed = lost_below + _FIRST_SWEEP
+        else:
+            new = lost_below + _NEW + _PER_SIZE * min(distance, _FAR_SIZES)
+            needed = min(max([new, *(_OUTDO * rival.score for rival in rivals)]), lost_below + _ALWAYS)
+        return min(needed, 1.0)
 
     def _could_be(self, rival: _Rival, pose: Pose) -> bool:
-        return sizes_apart(rival.pose, pose) < min(1 + 0.08 * (self.age - rival.age), 2.5)
+        """A rival may have moved since it was seen."""
+        return sizes_apart(rival.pose, pose) < min(1 + 0.08 * (self._age - rival.age), 2.5)
 
     def _remember(self, match: Match, *, proven: bool) -> None:
         """Keep one entry for each rival, at its latest place, with a best score that fades."""
-        same = [
-            rival
-            for rival in self.rivals
-            if self._could_be(rival, match.pose) and match.score > 0.8 * rival.score
-        ]
-        for rival in same:
-            self.rivals.remove(rival)
-        score = max([match.score, *(rival.score * 0.995 ** (self.age - rival.age) for rival in same)])
-        self.rivals.append(_Rival(match.pose, score, self.age, proven or any(rival.proven for rival in same)))
+        score = match.score
+        for rival in list(self._rivals):
+            if self._could_be(rival, match.pose) and match.score > 0.8 * rival.score:
+                self._rivals.remove(rival)
+                score = max(score, rival.score * 0.995 ** (self._age - rival.age))
+                proven |= rival.proven
+        self._rivals.append(_Rival(match.pose, score, self._age, proven))
