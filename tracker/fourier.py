@@ -6,18 +6,20 @@ conj(a)·b is the Hermitian part of Σ conj(A)·B, which is the real part of its
 """
 
 import ctypes
+import functools
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyfftw
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from tracker.jit import helper, index, kernel
+from tracker.jit import helper, kernel
 
 BACKENDS = ("pyfftw", "scipy")
+_ALIGNMENT = 64
 
 Plan = tuple[int, int]  # The address of a C function, and its one argument.
 
@@ -48,8 +50,8 @@ class Fourier:
         self._backend = backend
         self._keep_alive: list[object] = []
         pairs = (channels + 1) // 2
-        space, spectrum = (pyfftw.zeros_aligned((pairs, rows, columns), dtype, n=64) for _ in range(2))
-        plane, plane_spectrum = (pyfftw.zeros_aligned((rows, columns), dtype, n=64) for _ in range(2))
+        space, spectrum = (_aligned_zeros((pairs, rows, columns), dtype) for _ in range(2))
+        plane, plane_spectrum = (_aligned_zeros((rows, columns), dtype) for _ in range(2))
         self.work = Workspace(
             rows,
             columns,
@@ -72,11 +74,14 @@ class Fourier:
 
             transform, norm = (scipy.fft.fft2, "backward") if forward else (scipy.fft.ifft2, "forward")
             return self._callback(lambda: np.copyto(result, transform(source, norm=norm)))
+        import pyfftw  # Only here, so that the other back end loads no GPL code.
+
         # FFTW_MEASURE picks a plan by timing, so rounding, and with it the track, would vary between runs.
         direction = "FFTW_FORWARD" if forward else "FFTW_BACKWARD"
         plan = pyfftw.FFTW(source, result, axes=(-2, -1), direction=direction, flags=("FFTW_ESTIMATE",))
         self._keep_alive.append(plan)
-        return (_EXECUTE_NOGIL, id(plan)) if _EXECUTE_NOGIL else self._callback(plan.execute)
+        address = _execute_nogil(pyfftw)
+        return (address, id(plan)) if address else self._callback(plan.execute)
 
     def _callback(self, transform: Callable[[], None]) -> Plan:
         function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: transform())
@@ -84,7 +89,16 @@ class Fourier:
         return ctypes.cast(function, ctypes.c_void_p).value or 0, 0
 
 
-def _find_execute_nogil() -> int:
+def _aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """FFTW picks its code by alignment, so that must not be left to chance."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _ALIGNMENT, np.uint8)
+    start = -memory.ctypes.data % _ALIGNMENT
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+@functools.cache
+def _execute_nogil(pyfftw: Any) -> int:
     """The address of pyFFTW's C method `FFTW.execute_nogil`, or 0 in a version whose layout is unknown.
 
     It is the fifth C method that `pyfftw.pxd` declares. Calling it directly lets one kernel run several
@@ -94,9 +108,6 @@ def _find_execute_nogil() -> int:
         return 0
     signature = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_size_t), ctypes.py_object, ctypes.c_char_p)
     return int(signature(("PyCapsule_GetPointer", ctypes.pythonapi))(pyfftw.FFTW.__pyx_vtable__, None)[4])
-
-
-_EXECUTE_NOGIL = _find_execute_nogil()
 
 
 @intrinsic

@@ -14,6 +14,7 @@ def table(measure, **options):
 @pytest.mark.parametrize(
     ("measure", "options", "column"),
     [
+        (speed.stages, {"frames": 3}, "Frame over FFTs"),
         (speed.resolution, {"frames": 3}, "4K over 480p"),
         (speed.video, {"frames": 3, "repeats": 1}, "Share"),
         (speed.startup, {"frames": 3, "repeats": 1}, "Ratio"),

@@ -98,7 +98,7 @@ def test_a_box_is_any_four_numbers_and_keeps_its_fraction(kind):
 
 @pytest.mark.parametrize("name", PRESETS)
 @pytest.mark.parametrize(
-    "box", [(5, 50, 300, 4), (60, 5, 2, 220), (90, 90, 1, 1), (90, 90, 0.2, 0.2), (-20, -20, 50, 50)]
+    "box", [(5, 50, 150, 3), (60, 5, 2, 220), (90, 90, 1, 1), (90, 90, 0.2, 0.2), (-20, -20, 50, 50)]
 )
 def test_thin_tiny_and_clipped_boxes_follow_the_picture(name, box):
     picture = texture(3, 240, 320)

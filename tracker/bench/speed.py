@@ -18,6 +18,7 @@ import numpy as np
 
 import tracker
 from tracker.bench.peers import OpenCVPeer
+from tracker.bench.stages import stages
 from tracker.bench.tables import NOTHING, Rows
 from tracker.bench.workers import one_thread
 from tracker.box import Box, iou
@@ -239,6 +240,7 @@ def _python(*arguments: str) -> None:
 
 # Each benchmark, and the trackers that it measures unless others are named.
 BENCHMARKS: dict[str, tuple[Callable[[list[str]], Rows], tuple[str, ...]]] = {
+    "stages": (stages, PRESET_NAMES),
     "resolution": (resolution, PRESET_NAMES),
     "endurance": (endurance, PRESET_NAMES),
     "many": (many, ("fast",)),

@@ -20,7 +20,7 @@ _TAN_10, _TAN_30, _TAN_50, _TAN_70 = (f32(math.tan(math.radians(angle))) for ang
 
 @kernel
 def fhog(patch: np.ndarray, out: np.ndarray) -> None:
-    """Write the fHOG of `patch` (1 or 3 planes, height, width) into the first 31 rows of (channels, cells)."""
+    """Write the fHOG of `patch` (planes, height, width) into the first 31 rows of (channels, cells)."""
     _histograms(patch, out)
     _normalise(out, patch.shape[1] // CELL, patch.shape[2] // CELL)
 
@@ -55,8 +55,8 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
         for y in range(first, last):
             share = f32((y + 2) % CELL / CELL + 1 / 8)
             for x in range(width):
-                i = index((y - first) * width + x)
-                slot, magnitude = slots[i], magnitudes[i]
+                pixel = index((y - first) * width + x)
+                slot, magnitude = slots[pixel], magnitudes[pixel]
                 lower[slot] += magnitude * share
                 upper[slot] += magnitude * (f32(1) - share)
         if band > 0:

@@ -28,23 +28,24 @@ def sizes_apart(a: Pose, b: Pose) -> float:
     return math.hypot(a.x - b.x, a.y - b.y) / math.sqrt(a.w * a.h)
 
 
-def sample(frame: Frame, window: tuple[float, ...], patch: np.ndarray, zooms: np.ndarray = _ONE_TILE) -> None:
+def sample(
+    frame: Frame, window: tuple[float, float, float, float], patch: np.ndarray, zooms: np.ndarray = _ONE_TILE
+) -> None:
     """Fill `patch` (1 or 3 planes, height, width) from a window, given like a `Pose`.
 
     Each of `zooms` makes one tile, from a window that many times as large; tiles lie side by side.
     Past the frame, its border repeats.
     """
     pixels = frame.pixels
-    if pixels.dtype.char == "B" and pixels.flags.c_contiguous and pixels.size >= 4:
-        _sample(pixels, None, *window, zooms, patch)
-    else:
-        _sample(pixels, (frame.black, frame.gain), *window, zooms, patch)
+    plain = pixels.dtype.char == "B" and pixels.flags.c_contiguous and pixels.size >= 4
+    _sample(pixels, pixels.ravel() if plain else None, (frame.black, frame.gain), *window, zooms, patch)
 
 
 @exact_kernel
 def _sample(
     pixels: np.ndarray,
-    levels: tuple[float, float] | None,
+    raw: np.ndarray | None,
+    levels: tuple[float, float],
     x: float,
     y: float,
     w: float,
@@ -52,13 +53,14 @@ def _sample(
     zooms: np.ndarray,
     patch: np.ndarray,
 ) -> None:
-    """Bilinear, along rows and then between them. Neighbouring rows of the patch share the rows they read."""
+    """Bilinear, along rows and then between them. `raw` is the bytes of a contiguous 8-bit frame."""
     height, width, depth = pixels.shape
     planes, rows, length = patch.shape
     columns, channels = length // len(zooms), 1 if depth == 1 else 3
     lines, words = np.empty((2, 3, columns), f32), np.empty((2, columns), np.uint32)
-    memory = _words(pixels) if levels is None else words[0]
-    held = np.empty(2, np.int64)  # The frame's row in each of the two lines.
+    if raw is not None:  # The 32-bit word that starts at each byte.
+        memory = as_strided(raw[:4].view(np.uint32), (raw.size - 3,), (1,))
+    held = np.empty(2, np.int64)  # The frame's row in each line, kept for the patch's next row.
     for tile in range(len(zooms)):
         across, right = _taps(x, w * zooms[tile], columns, width)
         down, lower = _taps(y, h * zooms[tile], rows, height)
@@ -69,7 +71,7 @@ def _sample(
                 slot, wanted = top ^ side, down[side, row]
                 if held[slot] != wanted:
                     held[slot] = wanted
-                    if levels is None:
+                    if raw is not None:
                         _announce_row(pixels, down[side, min(row + _ROWS_AHEAD, rows - 1)], across)
                         _read_bytes(memory, pixels.shape, wanted, across, right, words, lines, slot)
                     else:
@@ -99,12 +101,6 @@ def _taps(centre: float, extent: float, count: int, limit: int) -> tuple[np.ndar
         taps[0, i], taps[1, i] = min(max(first, 0), limit - 1), min(max(first + spacing, 0), limit - 1)
         weights[i] = (position - first) / spacing
     return taps, weights
-
-
-@exact_kernel
-def _words(pixels: np.ndarray) -> np.ndarray:
-    """The 32-bit word that starts at each byte."""
-    return as_strided(pixels.reshape(-1)[:4].view(np.uint32), (pixels.size - 3,), (1,))
 
 
 @exact_helper

@@ -50,12 +50,11 @@ def _compare(
         top, lower = _between(rows, down + ((row + 0.5) / _SIDE - 0.5) * height)
         for column in range(_SIDE):
             left, further = _between(columns, right + ((column + 0.5) / _SIDE - 0.5) * width)
-            i = index(top * columns + left)
+            upper = index(top * columns + left)
+            under = upper + stride
             for k in range(len(channels)):
-                above = channels[k, i] + further * (channels[k, i + one] - channels[k, i])
-                below = channels[k, i + stride] + further * (
-                    channels[k, i + stride + one] - channels[k, i + stride]
-                )
+                above = channels[k, upper] + further * (channels[k, upper + one] - channels[k, upper])
+                below = channels[k, under] + further * (channels[k, under + one] - channels[k, under])
                 sample[k, row * _SIDE + column] = above + lower * (below - above)
     for k in range(len(sample)):
         total = f32(0)

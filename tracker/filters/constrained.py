@@ -126,7 +126,7 @@ def _fit(
     start: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The data term has rank one at each frequency, so f̂ = p̂ + x̂ (ŷ - x̂ᴴp̂) / (‖x̂‖² + μT) (Sherman-Morrison)."""
+    """f̂ = p̂ + x̂ (ŷ - x̂ᴴp̂) / (‖x̂‖² + μT), by Sherman-Morrison: at each frequency, x̂x̂ᴴ has rank one."""
     error = work.plane_spectrum
     cross_spectrum(x_hat, start, error)
     keep_hermitian(error, work.rows, work.columns)

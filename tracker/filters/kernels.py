@@ -57,7 +57,7 @@ def _energy(spectra: np.ndarray) -> float:
 
 @helper
 def _decay(x: float) -> float:
-    """exp(-x) for x ≥ 0 to within 1e-13, in a form that vectorises: a series for exp(-x/128), squared 7 times."""
+    """exp(-x) for x ≥ 0, to 1e-13, in a form that vectorises: a series for exp(-x/128), squared 7 times."""
     y = -min(x, 40.0) / 128
     value = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720 + y / 5040))))))
     for _ in range(7):

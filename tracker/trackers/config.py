@@ -41,6 +41,11 @@ class Config:
     nearness: float = 0.0  # A match one target size away is scaled by exp(-nearness).
     sweep: int = 2  # Windows searched in each lost frame, besides the one at the last position.
 
+    @property
+    def sees_colour(self) -> bool:
+        """Whether the patch is sampled in colour, where the video has any."""
+        return self.features != "grey" and (self.features != "hog" or self.histogram)
+
     def with_options(self, options: dict[str, Any]) -> "Config":
         """A copy with a user's options, each checked."""
         for name, value in options.items():
@@ -49,8 +54,8 @@ class Config:
             allowed, wanted = _RULES[name]
             if not allowed(value):
                 raise InputError(f"{name} must be {wanted}, not {value!r}")
-        plain = {name: float(value) if name in _NUMBERS else value for name, value in options.items()}
-        config = replace(self, **plain)
+        numbers: dict[str, Any] = {name: float(options[name]) for name in _NUMBERS if name in options}
+        config = replace(self, **options | numbers)
         if config.constrained and config.kernel != "linear":
             raise InputError(
                 "kernel must be 'linear' for the accurate preset, whose filter is held to the box"
@@ -68,7 +73,7 @@ def _one_of(names: tuple[str, ...], *, function: bool = False) -> Rule:
 
 def _between(low: float, high: float) -> Rule:
     def allowed(value: Any) -> bool:
-        return isinstance(value, Real) and not isinstance(value, bool) and low <= value <= high
+        return isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high
 
     return allowed, f"a number from {low:g} to {high:g}"
 

@@ -49,10 +49,8 @@ class Model:
         """Learn the target at `pose`. Takes over the FFT plans of `previous`, if they fit."""
         self.config = config
         self.layout = layout = Layout.of(config, pose.w, pose.h)
-        in_colour = colour and (config.histogram or config.features not in ("grey", "hog"))
-        self.patch = np.empty(
-            (3 if in_colour and config.features != "grey" else 1, layout.height, layout.width), f32
-        )
+        planes = 3 if colour and config.sees_colour else 1
+        self.patch = np.empty((planes, layout.height, layout.width), f32)
         sample(frame, layout.window(pose), self.patch)
         self.extractor = extractor = _extractor(config, self.patch)
         rows, columns = extractor.rows, extractor.columns
@@ -76,9 +74,9 @@ class Model:
         self.appearance.learn(1.0, 1.0)
         if self.scale:
             self.scale.start(frame, pose)
-        # Colour, and a filter held to a box, put the peak slightly off centre even on the sample just learned.
+        # Colour, and a filter held to a box, put the peak off centre even on the sample just learned.
         self.bias = 0.0, 0.0
-        down, right, peak = self._respond(extractor.taper, self.nearness)
+        down, right, peak = self._respond()
         self.bias = (down, right) if max(abs(down), abs(right)) < 0.5 else self.bias
         self.judge = Judge(peak)
         self.last_lesson = pose, peak * _FIRST_PEAK
@@ -88,9 +86,7 @@ class Model:
         x, y, w, h = pose
         sample(frame, self.layout.window(pose), self.patch)
         self.extractor.extract()
-        down, right, peak = self._respond(
-            *self.anywhere if anywhere else (self.extractor.taper, self.nearness)
-        )
+        down, right, peak = self._respond(anywhere=anywhere)
         evidence = Evidence(peak, *self.appearance.compare(down, right))
         found = Pose(x + right * w / self.width, y + down * h / self.height, w, h)
         return Match(found, down, right, evidence, self.judge.score(evidence))
@@ -104,15 +100,23 @@ class Model:
         self.judge.note(match.evidence, sure=True)
         if self.config.paper:  # The papers cut a second patch, where we shift the first one's spectrum.
             self.search(frame, match.pose)
-            self._train(0.0, 0.0)
+            self.train(0.0, 0.0)
         elif not at_rest:
-            self._train(match.down, match.right)
+            self.train(match.down, match.right)
             self.last_lesson = match.pose, match.evidence.peak
         if not self.scale:
             return match.pose
         x, y, w, h = match.pose
         growth = self.scale.follow(frame, match.pose, learn=not at_rest)
         return Pose(x, y, w * growth, h * growth)
+
+    def train(self, down: float, right: float) -> None:
+        """Train the filters on the latest window, whose target is that many cells from the middle."""
+        rate = self.config.learning_rate
+        self.filter.learn(down, right, rate)
+        if self.histogram:
+            self.histogram.learn(down, right)
+        self.bias = self.bias[0] * (1 - rate), self.bias[1] * (1 - rate)
 
     def note_unsure(self, match: Match) -> None:
         """Leave the filters alone, but let what counts as normal follow a target that is changing."""
@@ -129,7 +133,7 @@ class Model:
         self.appearance.learn(1.0, _RELEARN_RATE)
         if self.scale:
             self.scale.start(frame, pose)
-        self.judge.restart(self._respond(self.extractor.taper, self.nearness)[2])
+        self.judge.restart(self._respond()[2])
 
     def save(self) -> list[np.ndarray]:
         """A copy of what recognises the target."""
@@ -145,18 +149,12 @@ class Model:
         template = unpack(self.filter.template, *self.fourier.shape)
         return Inspection(as_image(self.patch), template, np.fft.fftshift(self.response))
 
-    def _train(self, down: float, right: float) -> None:
-        rate = self.config.learning_rate
-        self.filter.learn(down, right, rate)
-        if self.histogram:
-            self.histogram.learn(down, right)
-        self.bias = self.bias[0] * (1 - rate), self.bias[1] * (1 - rate)
-
     def _learned(self) -> list[np.ndarray]:
         colours = [self.histogram.counts] if self.histogram else []
         return [*self.filter.learned, *colours, self.appearance.templates, self.judge.usual]
 
-    def _respond(self, taper: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
+    def _respond(self, *, anywhere: bool = False) -> tuple[float, float, float]:
+        taper, weights = self.anywhere if anywhere else (self.extractor.taper, self.nearness)
         self.filter.respond(self.extractor.channels, taper, self.response)
         if self.histogram:
             self.histogram.weigh(self.response)

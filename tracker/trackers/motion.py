@@ -12,7 +12,7 @@ _ROUNDING = 0.005  # Pixels. Ignoring less than this keeps the box exactly still
 
 
 class Motion:
-    """The pose keeps the shape that the model was learned with; the box keeps the shape that the user gave."""
+    """The pose keeps the shape that the model was learned with; the box, the shape that the user gave."""
 
     def __init__(self, box: Box, width: int, height: int) -> None:
         self.width, self.height = width, height
