@@ -43,4 +43,4 @@ def colour_channels(patch, taper):
         tones = 0.7 * np.maximum(1 - 2.5 * abs(light.clip(0.1, 0.9) - np.array([[0.1], [0.5], [0.9]])), 0)
         channels = np.concatenate([hues, tones])
     channels -= np.average(channels, axis=1, weights=taper)[:, None]
-    return channels * 0.12 / np.sqrt(np.mean(channels**2) + 1e-3)
+    return channels * 0.18 / np.sqrt(np.mean(channels**2) + 1e-3)

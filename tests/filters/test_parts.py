@@ -118,7 +118,7 @@ def test_the_scale_filter_equals_plain_numpy(growth):
     best = 1 + scores[1:4].argmax()
     a, b, _ = np.polyfit([-1, 0, 1], np.log(scores[best - 1 : best + 2]), 2)
     steps = (best - 2 - b / (2 * a)) * scores[best] ** 3
-    assert found == pytest.approx(1.04**steps, abs=1e-4)
+    assert found == pytest.approx(1.05**steps, abs=1e-4)
     assert found == pytest.approx(growth, abs=0.01)
     shifted = np.array([np.interp(np.arange(5) + steps, np.arange(5), feature) for feature in tiles().T]).T
     np.testing.assert_allclose(scale.tiles[1], 0.975 * x + 0.025 * shifted, atol=1e-4)

@@ -11,7 +11,7 @@ CHANNELS = 9
 _HALF_SATURATED = f32(0.15)  # The chroma at which a hue channel reaches half its height.
 _SHADOW = f32(0.2)  # Added to the brightness that divides chroma, so that dark noise has no colour.
 _BRIGHTNESS_WEIGHT = f32(0.7)
-_AMPLITUDE = 0.12  # Root mean square of the result: about that of fHOG.
+_AMPLITUDE = 0.18  # Root mean square of the result: about 1.5 times that of fHOG.
 _FLAT = 1e-3  # A window with less variance than this is not amplified to match.
 
 

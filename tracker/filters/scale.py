@@ -15,11 +15,11 @@ from tracker.filters.response import dot, vertex
 from tracker.jit import f32, helper, index, kernel
 
 _TILES = 5
-_STEP = 1.04
+_STEP = 1.05
 _ZOOMS = _STEP ** (np.arange(_TILES) - _TILES // 2)
 _SIDE = 6  # Cells a side of each tile.
 _CELLS = _SIDE * _SIDE
-_MARGIN = 1.15  # A tile takes in the target's outline too.
+_MARGIN = 1.25  # A tile takes in the target's outline too.
 _RATE = 0.025
 _ANCHOR = (
     0.5  # The first frame's weight beside the running template. Its size is the only one known to be true.
@@ -47,18 +47,18 @@ class ScaleFilter:
         x, y, w, h = pose
         sample(frame, (x, y, w * _MARGIN, h * _MARGIN), self.strip, _ZOOMS)
         hog.fhog(self.strip, self.channels)
-        return float(_STEP ** _follow(self.channels, self.tiles, _ANCHOR, _TRUST, _RATE * learn))
+        return float(_STEP ** _follow(self.channels, self.tiles, _RATE * learn))
 
 
 @kernel
-def _follow(channels: np.ndarray, tiles: np.ndarray, anchor: float, trust: float, rate: float) -> float:
+def _follow(channels: np.ndarray, tiles: np.ndarray, rate: float) -> float:
     z, template, first = tiles[0], tiles[1], tiles[2]
     _unit_tiles(channels.reshape(-1), z)
     # scores[2 + d] is the mean correlation of each template tile with the sample's tile d steps on.
     scores, known = np.zeros(5), np.empty(z.shape[1], f32)
     for t in range(_TILES):
         for i in range(known.size):
-            known[i] = template[t, i] + f32(anchor) * first[t, i]
+            known[i] = template[t, i] + f32(_ANCHOR) * first[t, i]
         length = math.sqrt(dot(known, known) + 1e-9)
         for u in range(max(t - 2, 0), min(t + 3, _TILES)):
             scores[2 + u - t] += dot(known, z[u]) / (length * (_TILES - abs(u - t)))
@@ -67,7 +67,7 @@ def _follow(channels: np.ndarray, tiles: np.ndarray, anchor: float, trust: float
         if scores[d] > scores[best]:
             best = d
     between = vertex(scores[best - 1], scores[best], scores[best + 1])
-    steps = (best - 2 + between) * max(scores[best], 0.0) ** trust
+    steps = (best - 2 + between) * max(scores[best], 0.0) ** _TRUST
     for t in range(_TILES):
         position = min(max(t + steps, 0.0), _TILES - 1.000001)
         u, share = int(position), f32(position - int(position))

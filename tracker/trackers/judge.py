@@ -6,7 +6,7 @@ import numpy as np
 
 _LIKENESS_SHARE = 0.55
 _HEADROOM = 1.1  # Neither kind of evidence can make up for the other by more than this.
-_LEAST_LIKENESS = 0.65  # However much a target changes, a good match is expected to correlate this well.
+_LEAST_LIKENESS = 0.7  # However much a target changes, a good match is expected to correlate this well.
 _FIRST_DROP = 0.6  # The first frame's peak is of the very sample learned, and no later one will be so high.
 _SURE_RATE, _UNSURE_RATE = 0.1, 0.03
 

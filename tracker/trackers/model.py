@@ -23,7 +23,7 @@ from tracker.trackers.judge import Evidence, Judge
 from tracker.trackers.layout import Layout
 from tracker.trackers.result import Inspection
 
-_RECENT_RATE, _UNSURE_RATE, _LASTING_RATE = 0.25, 0.12, 0.03
+_RECENT_RATE, _UNSURE_RATE, _LASTING_RATE = 0.3, 0.12, 0.02
 _RELEARN_RATE = 0.4
 # Within this many target sizes of the last frame learned, and this share of its peak, the target is at rest.
 _AT_REST, _UNCHANGED = 0.04, 0.88

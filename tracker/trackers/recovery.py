@@ -11,13 +11,13 @@ from tracker.trackers.sweep import Sweep
 
 # What a match must score to end the loss, over and above `lost_below`:
 _NEARBY = 0.05  # within `_NEAR_SIZES` of where the target is expected;
-_FIRST_SWEEP = 0.25  # elsewhere, until every place has been seen once;
+_FIRST_SWEEP = 0.3  # elsewhere, until every place has been seen once;
 _NEW, _PER_SIZE, _FAR_SIZES = 0.1, 0.02, 5  # then, by distance, where nothing like it was before;
 _ALWAYS = 0.35  # and at most this, unless a look-alike is known to be there.
 _NEAR_SIZES = 0.8
 _OUTDO = 1.15  # A match must beat by this factor whatever was turned down near it.
 _WORTH_A_LOOK = 0.75  # Of the score needed. A window that is not centred on the target scores it low.
-_STRIDE = 0.76  # Of a window.
+_STRIDE = 0.72  # Of a window.
 _LONG_SWEEP = 20  # Frames. If a sweep takes longer, one window a frame keeps to the neighbourhood.
 _RESIZE_AFTER, _RESIZE = 10, 1.2  # After that many frames, a near miss is tried larger or smaller.
 _GRACE = 4  # Frames after the first sweep for which the backdrop is still believed.

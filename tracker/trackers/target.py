@@ -13,9 +13,9 @@ from tracker.trackers.recovery import Recovery
 from tracker.trackers.result import Result
 
 # Scores over and above `lost_below`:
-_SURE = 0.05  # under this, no filter learns and the size stays;
+_SURE = 0.04  # under this, no filter learns and the size stays;
 _CLEAR = 0.2  # under this, the whole window gets a second look;
-_PER_SIZE = 0.1  # and a match needs this for each target size that it is from where it was expected.
+_PER_SIZE = 0.14  # and a match needs this for each target size that it is from where it was expected.
 _CERTAIN = 0.9
 _LEAP = 0.6  # In target sizes. A match further off than this may be another object.
 _PREFER_NEAR = 1.2  # So it must beat a nearer one by this factor.
