@@ -58,6 +58,14 @@ def as_box(value: BoxLike) -> Box:
     return box
 
 
+def check_overlap(box: Box, width: int, height: int, whose: str = "") -> None:
+    """Refuse a box that has no part in the frame. `whose` follows the box in the message."""
+    if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
+        raise InputError(
+            f"the box (x, y, w, h) = {tuple(box)}{whose} is wholly outside the {width}x{height} frame"
+        )
+
+
 def iou(a: Box, b: Box) -> float:
     """Area of the intersection over area of the union."""
     width = min(a.x + a.w, b.x + b.w) - max(a.x, b.x)

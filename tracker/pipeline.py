@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tracker.box import Box, BoxLike, as_box
+from tracker.box import Box, BoxLike, as_box, check_overlap
 from tracker.errors import InputError, StateError
 from tracker.io.capture import is_url
 from tracker.io.files import Output
@@ -253,12 +253,7 @@ class Pipeline:
         height, width = frame.image.shape[:2]
         for mark in self.unreached:
             if mark.box is not None:
-                left, top, right, bottom = mark.box.xyxy
-                if right <= 0 or bottom <= 0 or left >= width or top >= height:
-                    raise InputError(
-                        f"the box (x, y, w, h) = {tuple(mark.box)} of target {mark.id} on frame {mark.frame} "
-                        f"is wholly outside the {width}x{height} frame"
-                    )
+                check_overlap(mark.box, width, height, f" of target {mark.id} on frame {mark.frame}")
 
     def _apply(self, id: int, box: Box | None) -> None:
         frame = self._frame()

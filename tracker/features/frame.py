@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.box import Box
+from tracker.box import Box, check_overlap
 from tracker.errors import InputError
 from tracker.limits import MAX_FRAME_SIDE
 
@@ -54,14 +54,6 @@ class FrameFormat:
         if pixels.dtype != self.dtype:
             return Frame(pixels, *_levels(_survey(pixels)))
         return Frame(pixels, self.black, self.gain)
-
-
-def check_overlap(box: Box, width: int, height: int) -> None:
-    """Refuse a box that has no part in the frame."""
-    if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
-        raise InputError(
-            f"the box (x, y, w, h) = {tuple(box)} lies wholly outside the {width}x{height} frame"
-        )
 
 
 def _as_pixels(frame: np.ndarray) -> np.ndarray:

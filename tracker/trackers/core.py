@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tracker.box import BoxLike, as_box, as_numbers
+from tracker.box import BoxLike, as_box, as_numbers, check_overlap
 from tracker.errors import StateError
-from tracker.features.frame import check_overlap
 from tracker.trackers.config import Config
 from tracker.trackers.result import Inspection, Result
 from tracker.trackers.target import Target
