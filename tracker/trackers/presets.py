@@ -43,7 +43,6 @@ PRESETS = {
         padding=2.0,
         regularization=1e-2,
         scale=True,
-        histogram=True,
         squareness=0.5,
         momentum=0.6,
     ),
