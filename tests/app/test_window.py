@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,10 @@ import pytest
 from tracker.io.marks import read_marks
 from tracker.io.overlay import colour_of
 from tracker.io.scene import Scene
+
+xlib = pytest.importorskip("Xlib.display", reason="needs python-xlib")
+X = pytest.importorskip("Xlib.X")
+events = pytest.importorskip("Xlib.protocol.event")
 
 pytestmark = [
     pytest.mark.skipif(
@@ -72,7 +77,24 @@ class Desktop:
     def find_window(self):
         self.window = self.until(lambda: self.xdotool("search", "--onlyvisible", "--name", "^kcf-tracker$"))
         self.until(lambda: self.width() == 640)
+        self.until(self.shows_the_clip)
         self.point(5, 5)  # with no window manager, keys go to the window under the pointer
+
+    def shows_the_clip(self):
+        """With no window manager, OpenCV's Qt now and then misses that its window is up. A remap tells it."""
+        with closing(xlib.Display(self.environment["DISPLAY"])) as server:
+            window = server.create_resource_object("window", int(self.window))
+            for _ in range(20):
+                pixels = server.screen().root.get_image(0, 0, 640, 200, X.ZPixmap, 0xFFFFFFFF).data
+                picture = np.frombuffer(pixels, np.uint8).reshape(200, 640, 4)[..., :3]
+                if np.median(cv2.absdiff(picture, SCENE.frame(0)[:200])) < 15:
+                    return True
+                time.sleep(0.1)
+            for change in (window.unmap, window.map):
+                change()
+                server.sync()
+                time.sleep(0.1)
+        return False
 
     def xdotool(self, *arguments):
         command = ["xdotool", *map(str, arguments)]
@@ -184,22 +206,11 @@ def test_two_boxes_are_dragged_while_recording_and_one_is_removed(launch, tmp_pa
             assert shows_tag(frame, nearest, id) == (index in track), (id, index)
 
 
-def test_the_clip_shows_the_inside_view_opens_and_closing_the_window_quits(launch, display):
-    xlib = pytest.importorskip("Xlib.display", reason="needs python-xlib")
-    from Xlib.protocol.event import ClientMessage
-    from Xlib.X import ZPixmap
-
+def test_the_inside_view_opens_and_closing_the_window_quits(launch, display):
     desktop = launch("--box", "60,120,60,80")
     desktop.find_window()
     server = xlib.Display(display)
     window = server.create_resource_object("window", int(desktop.window))
-
-    def shows_the_clip():
-        pixels = window.get_image(0, 0, 640, 200, ZPixmap, 0xFFFFFFFF).data
-        picture = np.frombuffer(pixels, np.uint8).reshape(200, 640, 4)[..., :3]
-        return np.median(cv2.absdiff(picture, SCENE.frame(0)[:200])) < 15
-
-    desktop.until(shows_the_clip)
     desktop.xdotool("key", "i")
     desktop.until(lambda: desktop.width() > 700)
     desktop.xdotool("key", "i")
@@ -208,7 +219,7 @@ def test_the_clip_shows_the_inside_view_opens_and_closing_the_window_quits(launc
     # What a window manager sends for the close button.
     close = [server.intern_atom("WM_DELETE_WINDOW"), 0, 0, 0, 0]
     window.send_event(
-        ClientMessage(window=window, client_type=server.intern_atom("WM_PROTOCOLS"), data=(32, close))
+        events.ClientMessage(window=window, client_type=server.intern_atom("WM_PROTOCOLS"), data=(32, close))
     )
     server.sync()
     server.close()
