@@ -43,8 +43,8 @@ def test_the_python_example_prints_every_frame(capsys):
     assert len(capsys.readouterr().out.splitlines()) == 60
 
 
-def test_the_page_has_every_flag_format_key_and_limit():
+def test_the_manual_has_every_flag_format_key_and_limit():
     assert all(flag in PAGE for parameter in webcam.params for flag in parameter.opts)
     assert all(f"`{name}`" in PAGE for name in [*FORMATS, *KEYS])
     for value in (limits.MAX_FRAME_SIDE, limits.MAX_TARGETS, limits.MAX_ANNOTATION_BYTES // 2**20):
-        assert f"| {value:,} " in PAGE
+        assert f" {value:,} " in (FOLDER.parents[1] / "docs/api.md").read_text("utf-8")
