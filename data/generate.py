@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.io.annotations import ONE_BASED
-from tracker.io.scene import Scene
+from tracker.demo.scene import Scene
+from tracker.formats.annotations import ONE_BASED
 from tracker.opencv import cv2
 
 FOLDER = Path(__file__).parent / "Balloon"

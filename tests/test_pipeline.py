@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 import tracker
-from tests.io.footage import encode, save, scene
+from tests.media.footage import encode, save, scene
 from tracker import Box
 from tracker.box import iou
 from tracker.errors import InputError, OutputError, SourceError
-from tracker.io.records import Mark
-from tracker.io.sources import open_source
+from tracker.media.sources import open_source
 from tracker.pipeline import Pipeline
+from tracker.records import Mark
 
 FIRST, SECOND = scene(2).boxes(0)
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from tracker.box import Box, BoxLike, as_box, check_overlap
 from tracker.errors import InputError, StateError
-from tracker.io.capture import is_url
-from tracker.io.files import Output
-from tracker.io.records import Frame, Mark, Sighting, TrackedFrame
-from tracker.io.sources import Source, SourceLike, open_source
+from tracker.files import Output
+from tracker.media.capture import is_url
+from tracker.media.sources import Source, SourceLike, open_source
+from tracker.records import Frame, Mark, Sighting, TrackedFrame
 from tracker.trackers.result import Inspection, Result
 from tracker.trackers.spec import DEFAULT_PRESET
 

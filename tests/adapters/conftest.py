@@ -1,6 +1,6 @@
 import pytest
 
-from tracker.io.scene import Scene
+from tracker.demo.scene import Scene
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import pytest
 import tracker
 from tracker.adapters import opencv
 from tracker.box import Box, iou
-from tracker.io.scene import Scene
+from tracker.demo.scene import Scene
 
 contrib = pytest.mark.skipif(not hasattr(cv2, "legacy"), reason="needs an OpenCV contrib wheel")
 libraries = pytest.mark.parametrize(

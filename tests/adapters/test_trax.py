@@ -12,7 +12,7 @@ import pytest
 
 import tracker
 from tracker.box import Box, iou
-from tracker.io.scene import Scene
+from tracker.demo.scene import Scene
 
 pytestmark = pytest.mark.skipif(not find_spec("trax"), reason="needs the trax extra")
 

@@ -2,8 +2,8 @@ import pytest
 
 from tracker.app.events import Key, Mouse
 from tracker.app.player import Player
-from tracker.io.scene import Scene
-from tracker.io.sources import open_source
+from tracker.demo.scene import Scene
+from tracker.media.sources import open_source
 from tracker.pipeline import Pipeline
 
 

@@ -4,8 +4,8 @@ import cv2
 import pytest
 
 from tracker.box import iou
-from tracker.io.marks import read_marks
-from tracker.io.readers import Reader
+from tracker.formats.marks import read_marks
+from tracker.media.readers import Reader
 
 
 def test_each_drag_adds_a_target_that_is_followed(user, scene):

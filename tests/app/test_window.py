@@ -15,9 +15,9 @@ import cv2
 import numpy as np
 import pytest
 
-from tracker.io.marks import read_marks
-from tracker.io.overlay import colour_of
-from tracker.io.scene import Scene
+from tracker.demo.scene import Scene
+from tracker.drawing.overlay import colour_of
+from tracker.formats.marks import read_marks
 
 xlib = pytest.importorskip("Xlib.display", reason="needs python-xlib")
 X = pytest.importorskip("Xlib.X")

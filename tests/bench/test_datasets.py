@@ -8,7 +8,7 @@ from tests.bench.clips import square_boxes, square_frames, touch_frames, write_b
 from tracker.bench import otb
 from tracker.bench.datasets import load_dataset
 from tracker.errors import InputError, SourceError
-from tracker.io.video import VideoWriter
+from tracker.media.video import VideoWriter
 
 ONE = np.array([1, 1, 0, 0])
 

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tracker.errors import InputError, SourceError
-from tracker.io.annotations import read_ground_truth
+from tracker.formats.annotations import read_ground_truth
 from tracker.limits import MAX_ANNOTATION_BYTES
 
 CLEAN = "1.5,2,30,40\n5,-6,70,80\n"

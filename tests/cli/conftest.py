@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.io.footage import encode, scene
+from tests.media.footage import encode, scene
 from tracker.cli import main
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from data.generate import FOLDER
-from tests.io.footage import Camera, save, scene
+from tests.media.footage import Camera, save, scene
 
 TRACK = ["track", "clip.mp4", "--tracker", "kcf", "--box", "30,90,40,50"]
 

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.io.footage import decode, scene
-from tests.io.mjpeg import MjpegServer
-from tracker.io.images import read_image
+from tests.media.footage import decode, scene
+from tests.media.mjpeg import MjpegServer
+from tracker.media.images import read_image
 
 ROOT = Path(__file__).parents[2]
 BOX = ["--tracker", "kcf", "--box", "30,90,40,50"]

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from data.generate import FOLDER, SCENE
-from tests.io.footage import Camera, box_text, decode, scene
+from tests.media.footage import Camera, box_text, decode, scene
 from tracker import Box
 from tracker.box import iou
 from tracker.cli import progress
-from tracker.io.annotations import otb_targets
-from tracker.io.images import read_image
+from tracker.formats.annotations import otb_targets
+from tracker.media.images import read_image
 
 FIRST, SECOND = map(box_text, scene(2).boxes(0))
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from data.generate import FOLDER, SCENE
-from tests.io.footage import encode
+from tests.media.footage import encode
 from tracker import limits
 from tracker.app.player import KEYS
 from tracker.cli.commands import webcam
-from tracker.io.exports import FORMATS
+from tracker.formats.exports import FORMATS
 
 PAGE = (FOLDER.parents[1] / "docs/usage.md").read_text(encoding="utf-8")
 DATA_NOTE = (FOLDER.parent / "README.md").read_text(encoding="utf-8")

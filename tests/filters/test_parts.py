@@ -7,6 +7,7 @@ from scipy.ndimage import map_coordinates
 from tests.features.plain import fhog
 from tests.trackers.scenes import texture
 from tracker import Box
+from tracker.compute.fourier import Fourier, unpack
 from tracker.features.frame import FrameFormat
 from tracker.features.patch import Pose
 from tracker.features.window import box_window, cosine_window
@@ -15,7 +16,6 @@ from tracker.filters.constrained import ConstrainedFilter
 from tracker.filters.histogram import Histogram
 from tracker.filters.response import label_spectrum
 from tracker.filters.scale import ScaleFilter
-from tracker.fourier import Fourier, unpack
 
 fft, ifft = np.fft.fft2, np.fft.ifft2
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from tracker.compute.fourier import BACKENDS, Fourier, unpack
 from tracker.filters.kernels import KERNEL_NAMES, Kernel
 from tracker.filters.response import find_peak, label_spectrum
 from tracker.filters.ridge import RidgeFilter
-from tracker.fourier import BACKENDS, Fourier, unpack
 
 SHAPES = [(1, 6, 6), (2, 5, 7), (3, 4, 9), (5, 7, 6)]  # channels, rows, columns
 LAMBDA, SIGMA, DEGREE = 1e-2, 0.9, 3

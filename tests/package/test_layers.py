@@ -13,11 +13,14 @@ LAYERS = [
     {"cli"},
     {"app", "bench", "adapters"},
     {"pipeline"},
-    {"io", "trackers"},
+    {"media", "formats", "drawing", "demo"},
+    {"trackers"},
     {"filters"},
     {"features"},
 ]
-VOCABULARY = {"box", "dependencies", "errors", "fourier", "jit", "limits", "opencv"}
+VOCABULARY = {"box", "compute", "dependencies", "errors", "files", "limits", "opencv", "records"}
+# These exchange frames and tables among themselves, and know nothing of trackers.
+IN_AND_OUT = {"media", "formats", "drawing", "demo"}
 DEPTH = {part: depth for depth, row in enumerate([*LAYERS, VOCABULARY]) for part in row}
 GUI_CALLS = {"imshow", "namedWindow", "selectROI", "waitKey", "waitKeyEx", "pollKey", "destroyAllWindows"}
 
@@ -46,7 +49,7 @@ def wrong_way(module, tree):
     own = part_of(module)
     used = {part_of(name) for name in imports(module, tree) if name.startswith("tracker.")}
     allowed = {own} | VOCABULARY | {part for part in DEPTH if DEPTH[part] > DEPTH[own]}
-    return used - allowed
+    return used - (IN_AND_OUT | VOCABULARY if own in IN_AND_OUT else allowed)
 
 
 def test_every_part_has_a_layer():
@@ -60,7 +63,7 @@ def test_imports_point_down():
 @pytest.mark.parametrize(
     ("module", "line", "part"),
     [
-        ("tracker.io.video", "from tracker.trackers.core import Tracker", "trackers"),
+        ("tracker.media.video", "from tracker.trackers.core import Tracker", "trackers"),
         ("tracker.bench.run", "def f():\n    import tracker.app.live", "app"),
         ("tracker.filters.ridge", "from ..pipeline import track", "pipeline"),
         ("tracker.box", "from tracker import cli", "cli"),

@@ -9,7 +9,7 @@ from tracker.adapters._colour import from_rgb
 from tracker.box import as_box
 from tracker.dependencies import require
 from tracker.errors import SourceError, TrackerError
-from tracker.io.images import read_image
+from tracker.media.images import read_image
 from tracker.trackers.multi import MultiTracker
 from tracker.trackers.result import Result
 from tracker.trackers.spec import DEFAULT_PRESET

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tracker.app.style import DIM, LINE, MARGIN, RAISED, blank, write
-from tracker.io.overlay import colour_of
-from tracker.io.records import Sighting
+from tracker.drawing.overlay import colour_of
 from tracker.opencv import cv2
+from tracker.records import Sighting
 from tracker.trackers.result import Inspection
 
 _CAPTIONS = ("Patch", "Template", "Response")

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from tracker.app.events import Event, Key, Mouse
 from tracker.box import Box
 from tracker.errors import InputError, OutputError, StateError
-from tracker.io.files import Claims
-from tracker.io.marks import write_marks
-from tracker.io.records import Sighting, TrackedFrame
-from tracker.io.video import AnnotatedVideo
+from tracker.files import Claims
+from tracker.formats.marks import write_marks
+from tracker.media.video import AnnotatedVideo
 from tracker.pipeline import Pipeline
+from tracker.records import Sighting, TrackedFrame
 from tracker.trackers.spec import PRESET_NAMES, parse_spec
 
 _log = logging.getLogger(__name__)

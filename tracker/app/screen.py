@@ -22,7 +22,7 @@ from tracker.app.style import (
     write,
 )
 from tracker.box import Box
-from tracker.io.overlay import LOST, Colour, Overlay, colour_of
+from tracker.drawing.overlay import LOST, Colour, Overlay, colour_of
 from tracker.opencv import cv2
 
 _LARGEST = (1280, 720)

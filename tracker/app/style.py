@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from tracker.io.overlay import Colour
+from tracker.drawing.overlay import Colour
 from tracker.opencv import cv2
 
 BACKGROUND: Colour = (30, 25, 23)

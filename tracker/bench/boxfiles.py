@@ -18,9 +18,9 @@ from tracker.bench.sequence import Sequence
 from tracker.bench.store import write_atomically
 from tracker.bench.trace import Trace
 from tracker.errors import InputError, SourceError
-from tracker.io.annotations import read_ground_truth
-from tracker.io.files import writing
-from tracker.io.table import read_table
+from tracker.files import writing
+from tracker.formats.annotations import read_ground_truth
+from tracker.formats.table import read_table
 
 _LONGEST_NAME = 100
 _DEPTH = 2

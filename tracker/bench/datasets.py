@@ -12,9 +12,9 @@ import numpy as np
 from tracker.bench import otb
 from tracker.bench.sequence import Sequence, video_frames
 from tracker.errors import InputError, SourceError
-from tracker.io.annotations import ONE_BASED, check_row_count, otb_files, otb_targets, read_ground_truth
-from tracker.io.images import images_among, list_images, natural_key
-from tracker.io.table import read_table
+from tracker.formats.annotations import ONE_BASED, check_row_count, otb_files, otb_targets, read_ground_truth
+from tracker.formats.table import read_table
+from tracker.media.images import images_among, list_images, natural_key
 
 _VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".ts", ".webm", ".wmv"}
 _TRUTH = re.compile(r"groundtruth(_\w+)?\.(txt|csv)", re.IGNORECASE)

@@ -17,7 +17,7 @@ from tracker.bench.summary import Summary, summarize
 from tracker.bench.tables import as_markdown
 from tracker.bench.workers import run_calls
 from tracker.errors import TrackerError
-from tracker.io.files import writing
+from tracker.files import writing
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from tracker.bench.otb import Facts
 from tracker.errors import SourceError
-from tracker.io.capture import open_video, recorded_frames
-from tracker.io.images import read_image
-from tracker.io.sources import DEFAULT_FPS
+from tracker.media.capture import open_video, recorded_frames
+from tracker.media.images import read_image
+from tracker.media.sources import DEFAULT_FPS
 from tracker.opencv import cv2
 
 _SPILL_FRAMES = 256

@@ -22,15 +22,15 @@ from tracker.bench.stages import stages
 from tracker.bench.tables import NOTHING, Rows
 from tracker.bench.workers import one_thread
 from tracker.box import Box, iou
+from tracker.demo.scene import Scene
 from tracker.errors import DependencyError
-from tracker.io.exports import open_output
-from tracker.io.files import Claims
-from tracker.io.records import Mark
-from tracker.io.scene import Scene
-from tracker.io.sources import open_source
-from tracker.io.video import VideoWriter
+from tracker.files import Claims
+from tracker.formats.exports import open_output
+from tracker.media.sources import open_source
+from tracker.media.video import VideoWriter
 from tracker.opencv import cv2
 from tracker.pipeline import Pipeline
+from tracker.records import Mark
 from tracker.trackers.spec import PRESET_NAMES
 
 _SD, _HD, _4K = (854, 480), (1920, 1080), (3840, 2160)

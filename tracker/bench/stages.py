@@ -13,11 +13,11 @@ import tracker
 from tracker.bench.peers import OpenCVPeer
 from tracker.bench.tables import NOTHING, Rows
 from tracker.bench.workers import one_thread
+from tracker.compute.fourier import Workspace, execute
+from tracker.compute.jit import kernel
+from tracker.demo.scene import Scene
 from tracker.errors import DependencyError
 from tracker.features.patch import sample
-from tracker.fourier import Workspace, execute
-from tracker.io.scene import Scene
-from tracker.jit import kernel
 from tracker.trackers.target import Target
 
 _STAGES = ("Sample", "Features", "Respond", "Colour", "Judge", "Learn", "Scale")

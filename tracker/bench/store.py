@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.bench.trace import Trace
-from tracker.io.files import writing
+from tracker.files import writing
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -10,13 +10,13 @@ import click
 from tracker.box import iou
 from tracker.cli.messages import say
 from tracker.cli.tracking import run_to_end
+from tracker.demo.scene import Scene
 from tracker.errors import OutputError
-from tracker.io.files import Claims
-from tracker.io.records import Mark, Sighting, TrackedFrame
-from tracker.io.scene import Scene
-from tracker.io.sources import open_source
-from tracker.io.video import AnnotatedVideo, is_our_video
+from tracker.files import Claims
+from tracker.media.sources import open_source
+from tracker.media.video import AnnotatedVideo, is_our_video
 from tracker.pipeline import Pipeline, warm_up
+from tracker.records import Mark, Sighting, TrackedFrame
 
 _IN_VIEW, _HIDDEN = 0.5, 0.1  # visible shares of the balloon
 

@@ -14,16 +14,16 @@ from tracker.box import Box
 from tracker.cli.messages import counted, say
 from tracker.cli.progress import progress
 from tracker.cli.signals import stopping_on_signals
+from tracker.drawing.plot import PlotOutput
 from tracker.errors import InputError, OutputError, TrackerError
-from tracker.io.exports import open_output, parse_output
-from tracker.io.files import STANDARD_OUTPUT, Claims, Output, PipeClosedError
-from tracker.io.marks import parse_box, read_marks
-from tracker.io.plot import PlotOutput
-from tracker.io.records import Mark
-from tracker.io.sources import Source
-from tracker.io.video import AnnotatedVideo
+from tracker.files import STANDARD_OUTPUT, Claims, Output, PipeClosedError
+from tracker.formats.exports import open_output, parse_output
+from tracker.formats.marks import parse_box, read_marks
 from tracker.limits import MAX_TARGETS
+from tracker.media.sources import Source
+from tracker.media.video import AnnotatedVideo
 from tracker.pipeline import Pipeline, open_for_tracking
+from tracker.records import Mark
 
 _PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
 

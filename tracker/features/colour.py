@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from tracker.compute.jit import f32, helper, index, kernel
 from tracker.features.hog import CELL
-from tracker.jit import f32, helper, index, kernel
 
 CHANNELS = 9
 _HALF_SATURATED = f32(0.15)  # The chroma at which a hue channel reaches half its height.

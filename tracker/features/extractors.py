@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tracker.compute.jit import f32
 from tracker.errors import InputError
 from tracker.features import colour, hog
 from tracker.features.window import cosine_window
-from tracker.jit import f32
 
 FeatureFunction = Callable[[np.ndarray], np.ndarray]
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import f32, helper, index, kernel
+from tracker.compute.jit import f32, helper, index, kernel
 
 CELL = 4
 CHANNELS = 31

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from tracker.compute.jit import exact_helper, exact_kernel, f32, index, prefetch
 from tracker.features.frame import Frame
-from tracker.jit import exact_helper, exact_kernel, f32, index, prefetch
 
 _ONE_TILE = np.ones(1)
 _ROWS_AHEAD, _CACHE_LINE = 4, 64

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.jit import f32
+from tracker.compute.jit import f32
 
 _FADE_CELLS = 2.5
 

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
+from tracker.compute.jit import f32, helper, index, kernel
 from tracker.filters.response import dot
-from tracker.jit import f32, helper, index, kernel
 
 _SIDE = 8
 _POINTS = _SIDE * _SIDE

@@ -6,7 +6,7 @@ where f₀ is the last filter. Kept to the box, a filter can search a window muc
 
 import numpy as np
 
-from tracker.fourier import (
+from tracker.compute.fourier import (
     Fourier,
     Workspace,
     cross_spectrum,
@@ -16,7 +16,7 @@ from tracker.fourier import (
     read_response,
     recentre,
 )
-from tracker.jit import f32, helper, kernel
+from tracker.compute.jit import f32, helper, kernel
 
 _INERTIA = 0.3  # μ is this over the learning rate.
 _DAMPING = 2.0  # No frequency moves more than 1/this of the way to fitting one frame.

@@ -5,9 +5,9 @@ They know nothing of shape, so they hold when the target bends or turns and a te
 
 import numpy as np
 
+from tracker.compute.fourier import Fourier, Workspace, execute
+from tracker.compute.jit import f32, index, kernel
 from tracker.features.window import box_window
-from tracker.fourier import Fourier, Workspace, execute
-from tracker.jit import f32, index, kernel
 
 _STRIDE = 2  # Every second pixel each way is enough.
 _COLOUR_LEVELS, _GREY_LEVELS = 16, 32

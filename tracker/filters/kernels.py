@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.fourier import Workspace, cross_spectrum, execute, keep_hermitian
-from tracker.jit import helper
+from tracker.compute.fourier import Workspace, cross_spectrum, execute, keep_hermitian
+from tracker.compute.jit import helper
 
 KERNEL_NAMES = ("linear", "gaussian", "polynomial")
 LINEAR, GAUSSIAN, POLYNOMIAL = range(3)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker.jit import f32, helper, kernel
+from tracker.compute.jit import f32, helper, kernel
 
 
 def shifts(size: int) -> np.ndarray:

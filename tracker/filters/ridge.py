@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tracker.compute.fourier import Fourier, Workspace, load, read_response, recentre, unpack
+from tracker.compute.jit import kernel
 from tracker.errors import InputError
 from tracker.filters.kernels import LINEAR, Kernel, correlate
-from tracker.fourier import Fourier, Workspace, load, read_response, recentre, unpack
-from tracker.jit import kernel
 
 KernelFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

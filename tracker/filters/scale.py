@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
+from tracker.compute.jit import f32, helper, index, kernel
 from tracker.features import hog
 from tracker.features.frame import Frame
 from tracker.features.patch import Pose, sample
 from tracker.filters.response import dot, vertex
-from tracker.jit import f32, helper, index, kernel
 
 _TILES = 5
 _STEP = 1.05

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from tracker.compute.jit import f32
 from tracker.features.frame import Frame
 from tracker.features.patch import Pose, sample, sizes_apart
-from tracker.jit import f32
 from tracker.opencv import cv2
 
 _TARGET_PIXELS = 12  # The target's size in the thumbnail.

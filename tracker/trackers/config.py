@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tracker.compute.fourier import BACKENDS
 from tracker.errors import InputError
 from tracker.features.extractors import FeatureFunction
 from tracker.filters.kernels import KERNEL_NAMES
 from tracker.filters.ridge import KernelFunction
-from tracker.fourier import BACKENDS
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.compute.fourier import Fourier, unpack
+from tracker.compute.jit import f32
 from tracker.features.extractors import Custom, Extractor, Gradients, Pixels, as_image
 from tracker.features.frame import Frame
 from tracker.features.patch import Pose, sample, sizes_apart
@@ -16,8 +18,6 @@ from tracker.filters.kernels import KERNEL_NAMES, Kernel
 from tracker.filters.response import find_peak, label_spectrum, nearness_weights
 from tracker.filters.ridge import CustomRidgeFilter, RidgeFilter
 from tracker.filters.scale import ScaleFilter
-from tracker.fourier import Fourier, unpack
-from tracker.jit import f32
 from tracker.trackers.config import Config
 from tracker.trackers.judge import Evidence, Judge
 from tracker.trackers.layout import Layout

@@ -1,0 +1,167 @@
+"""Video files and arrays as sources."""
+
+import shutil
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from tests.media.footage import encode, ffmpeg, scene
+from tests.media.mjpeg import read_stamp, stamp
+from tracker.errors import InputError, SourceError
+from tracker.media.sources import open_source
+
+COUNT = 60
+
+
+def numbered():
+    return [stamp(scene().frame(index), index) for index in range(COUNT)]
+
+
+def read(source, **options):
+    with open_source(source, **options) as frames:
+        return list(frames)
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    """H.264 with B-frames, at 25 frames a second, with its index at the front."""
+    return encode(tmp_path_factory.mktemp("clip") / "clip.mp4", numbered(), "-movflags", "faststart")
+
+
+def test_a_slow_consumer_of_a_file_misses_no_frame(clip):
+    seen = []
+    with open_source(clip) as source:
+        assert (source.length, source.fps, source.live) == (COUNT, 25, False)
+        for frame in source:
+            time.sleep(0.005)
+            seen.append((frame.index, read_stamp(frame.image), round(frame.time * 25, 6)))
+    assert seen == [(index, index, index) for index in range(COUNT)]
+
+
+def test_a_range_starts_on_the_exact_frame(clip):
+    frames = read(clip, start=37, end=40)
+    assert [(frame.index, read_stamp(frame.image)) for frame in frames] == [(37, 37), (38, 38), (39, 39)]
+    assert frames[0].time == pytest.approx(37 / 25)
+    assert len(read(clip, start=58, end=1000)) == 2
+    with pytest.raises(SourceError, match="no frames from frame 60 on"):
+        read(clip, start=60)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_a_variable_rate_gives_the_true_times(tmp_path, suffix):
+    slowing = ["-vf", "setpts='if(lt(N,5),N,3*N-10)/25/TB'", "-fps_mode", "passthrough"]
+    path = encode(tmp_path / f"a{suffix}", numbered()[:10], *slowing)
+    assert [round(frame.time * 25, 3) for frame in read(path)] == [0, 1, 2, 3, 4, 5, 8, 11, 14, 17]
+
+
+def test_a_given_rate_replaces_the_times_of_slow_motion_footage(clip):
+    assert [frame.time for frame in read(clip, start=1, end=3, fps=1000)] == [0.001, 0.002]
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_phone_video_comes_out_upright(clip, tmp_path, turns):
+    ffmpeg("-display_rotation", 90 * turns, "-i", clip, "-c", "copy", tmp_path / "phone.mp4")
+    (turned,), (plain,) = read(tmp_path / "phone.mp4", end=1), read(clip, end=1)
+    assert np.array_equal(turned.image, np.rot90(plain.image, turns))
+
+
+@pytest.mark.parametrize(
+    "name", ["é 東京.mp4", "take:2.mp4", "[a]*.mp4", "-x.mp4", "50%d.mp4", "0", "\udce9.mp4"]
+)
+def test_any_file_name_works(clip, tmp_path, monkeypatch, name):
+    shutil.copy(clip, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    assert len(read(name, end=2)) == 2
+
+
+def test_a_file_url_is_the_file_and_so_is_protected_as_an_input(clip):
+    with open_source(clip.as_uri()) as source:
+        assert source.files == [clip]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [
+        (".mp4", ["-movflags", "faststart"]),
+        (".mp4", ["-movflags", "frag_every_frame+empty_moov", "-tune", "zerolatency"]),
+        (".mkv", []),
+        (".avi", ["-c:v", "mjpeg"]),
+        (".avi", ["-c:v", "mpeg4"]),
+    ],
+)
+def test_a_truncated_video_is_an_error_after_the_frames_that_it_has(tmp_path, suffix, options):
+    path = encode(tmp_path / f"cut{suffix}", numbered(), *options)
+    assert len(read(path)) == COUNT
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
+    frames = []
+    with open_source(path) as source, pytest.raises(SourceError, match="truncated or damaged") as error:
+        frames.extend(source)
+    assert 0 < len(frames) < COUNT
+    assert f"after {len(frames)} of" in str(error.value)
+    assert len(read(path, end=len(frames))) == len(frames)
+
+
+def test_a_header_that_overstates_a_sound_video_is_no_error(clip, tmp_path):
+    ffmpeg("-ss", 1, "-i", clip, "-c", "copy", tmp_path / "trimmed.mp4")
+    assert len(read(tmp_path / "trimmed.mp4")) == COUNT - 25
+    for name in ("sound.mkv", "sound.ts", "sound.avi", "sound.flv", "sound.mpg"):
+        ffmpeg("-i", clip, "-f", "lavfi", "-i", "sine=duration=4", tmp_path / name)
+        assert len(read(tmp_path / name)) >= COUNT
+
+
+@pytest.mark.parametrize("name", ["empty.mp4", "junk.mp4", "notes.txt"])
+def test_a_file_that_is_no_video_is_named(tmp_path, name):
+    (tmp_path / name).write_text("" if "empty" in name else "some words\n" * 500)
+    with pytest.raises(SourceError, match=f"{name} is not a video"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("gone.mp4", "does not exist"),
+        (".", "no images"),
+        ("*.png", "does not exist"),
+        ("x" * 300, "cannot read"),
+    ],
+)
+def test_a_missing_source_is_named(tmp_path, name, message):
+    with pytest.raises(SourceError, match=message):
+        open_source(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "options", [{"start": -1}, {"start": 1.5}, {"end": 0}, {"fps": 0}, {"fps": float("nan")}, {"fps": "30"}]
+)
+def test_a_bad_range_or_rate_is_refused_by_name(clip, options):
+    with pytest.raises(InputError, match=f"^{next(iter(options))}"):
+        open_source(clip, **options)
+
+
+@pytest.mark.parametrize("source", [None, 1.5, np.zeros((9, 9)), np.zeros((9, 9, 3)), ["a.png"], [None]])
+def test_what_is_not_frames_is_refused(source):
+    with pytest.raises(InputError, match=r"a source is|not a picture"):
+        read(source)
+
+
+def test_arrays_are_not_read_ahead_so_a_generator_may_reuse_its_buffer():
+    buffer = np.zeros((8, 8), np.uint8)
+
+    def reusing():
+        for value in range(9):
+            buffer[:] = value
+            yield buffer
+
+    with open_source(reusing(), start=2) as source:
+        assert [int(frame.image[0, 0]) for frame in source] == list(range(2, 9))
+
+
+def test_a_file_is_decoded_ahead_on_a_thread_that_closing_ends(clip):
+    before = set(threading.enumerate())
+    with open_source(clip) as source:
+        source.read()
+        (reader,) = set(threading.enumerate()) - before
+    assert not reader.is_alive()
+    assert source.read() is None

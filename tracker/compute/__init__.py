@@ -1,0 +1,1 @@
+"""Compiled kernels and the FFTs that they run."""

@@ -1,0 +1,1 @@
+"""Tables of boxes, and the formats that other tools read."""

@@ -1,0 +1,49 @@
+"""Tracks in the formats that other tools read."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from tracker.errors import InputError
+from tracker.files import STANDARD_OUTPUT, Claims, Output
+from tracker.formats.exports.cvat import CvatOutput
+from tracker.formats.exports.rows import CSV_HEADER, OtbOutput, RowOutput, csv_rows, json_rows, mot_rows
+from tracker.formats.exports.yolo import YoloOutput
+from tracker.formats.marks import BOXES_HEADER, mark_rows
+
+FORMATS: dict[str, Callable[[Path, Claims], Output]] = {
+    "csv": lambda path, claims: RowOutput(claims.claim(path), csv_rows, CSV_HEADER),
+    "jsonl": lambda path, claims: RowOutput(claims.claim(path), json_rows),
+    "otb": OtbOutput,
+    "mot": lambda path, claims: RowOutput(claims.claim(path), mot_rows),
+    "cvat": lambda path, claims: CvatOutput(claims.claim(path), all_keyframes=False),
+    "cvat-dense": lambda path, claims: CvatOutput(claims.claim(path), all_keyframes=True),
+    "yolo": YoloOutput,
+    "boxes": lambda path, claims: RowOutput(
+        claims.claim(path), lambda frame: mark_rows(frame.marks), BOXES_HEADER
+    ),
+}
+_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "otb", ".xml": "cvat"}
+
+
+def parse_output(text: str) -> tuple[str, Path]:
+    """Split `[FORMAT:]FILE`. Without a format, the file's suffix decides, and `-` gets JSON Lines."""
+    prefix, colon, rest = text.partition(":")
+    if colon and prefix.lower() in FORMATS:
+        if not rest:
+            raise InputError(f"the output {text!r} names no file")
+        return prefix.lower(), Path(rest)
+    path = Path(text)
+    if path == STANDARD_OUTPUT:
+        return "jsonl", path
+    # One letter before a colon is a Windows drive. A longer word is a format that we do not have.
+    if path.suffix.lower() not in _SUFFIXES or (colon and len(prefix) > 1 and prefix.isalpha()):
+        raise InputError(
+            f"cannot tell the format of the output {text!r}: end it in {', '.join(_SUFFIXES)}, "
+            f"or write FORMAT:FILE with one of {', '.join(FORMATS)}"
+        )
+    return _SUFFIXES[path.suffix.lower()], path
+
+
+def open_output(format: str, path: Path, claims: Claims) -> Output:
+    """Prepare an output. Its path is checked now, and written from the first frame on."""
+    return FORMATS[format](path, claims)

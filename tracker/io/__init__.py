@@ -1,1 +1,0 @@
-"""Frame sources, the video writer and the formats of box files."""

@@ -1,0 +1,1 @@
+"""Frames in and out: files, image folders, cameras and streams."""
