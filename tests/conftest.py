@@ -4,10 +4,26 @@ from pathlib import Path
 import pytest
 
 
+def folder_named_by(variable, content):
+    folder = os.environ.get(variable)
+    if not folder:
+        pytest.skip(f"set {variable} to a folder of {content}")
+    return Path(folder).resolve()
+
+
 @pytest.fixture(scope="session")
 def otb():
     """The folder of real OTB sequences."""
-    folder = os.environ.get("TRACKER_OTB")
-    if not folder:
-        pytest.skip("set TRACKER_OTB to a folder of OTB sequences")
-    return Path(folder).resolve()
+    return folder_named_by("TRACKER_OTB", "OTB sequences")
+
+
+@pytest.fixture(scope="session")
+def field():
+    """The folder of real clips from drones, sport, animals and streets."""
+    return folder_named_by("TRACKER_FIELD", "field clips with their ground truth")
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """The folder of NanoTrack's ONNX files."""
+    return folder_named_by("TRACKER_WEIGHTS", "NanoTrack's weights")

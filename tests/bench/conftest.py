@@ -22,4 +22,4 @@ def otb_annotations(otb):
 @pytest.fixture
 def no_plots(monkeypatch):
     """For tests of the command that look at no picture."""
-    monkeypatch.setattr("tracker.bench.report.PLOTS", {})
+    monkeypatch.setattr("tracker.bench.report.write.PLOTS", {})

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tracker.bench.datasets import load_dataset
-from tracker.bench.runner import evaluate
-from tracker.bench.summary import summarize
+from tracker.bench.datasets.load import load_dataset
+from tracker.bench.report.summary import summarize
+from tracker.bench.run.evaluation import evaluate
 from tracker.trackers.spec import PRESET_NAMES
 
 RECORD = Path(__file__).with_name("recorded_auc.json")

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from tests.bench.clips import square_boxes, square_frames, touch_frames, write_boxes, write_frames, write_otb
-from tracker.bench import otb
-from tracker.bench.datasets import load_dataset
+from tracker.bench.datasets import otb
+from tracker.bench.datasets.load import load_dataset
 from tracker.errors import InputError, SourceError
 from tracker.media.video import VideoWriter
 
@@ -138,7 +138,7 @@ def test_vot_takes_polygons_rectangles_and_nan(tmp_path, images):
 
 
 def test_a_video_streams_both_ways_and_must_match_its_ground_truth(tmp_path, monkeypatch):
-    monkeypatch.setattr("tracker.bench.sequence._SPILL_FRAMES", 4)
+    monkeypatch.setattr("tracker.bench.datasets.sequence._SPILL_FRAMES", 4)
     with VideoWriter(tmp_path / "clip.mp4", 30) as writer:
         for frame in square_frames(10):
             writer.write(frame)

@@ -3,12 +3,12 @@ import csv
 import numpy as np
 import pytest
 
-from tracker.bench.contenders import Contender
-from tracker.bench.datasets import load_dataset
-from tracker.bench.peers import PEER_NAMES, create_peer
-from tracker.bench.runner import evaluate
-from tracker.bench.summary import summarize
-from tracker.bench.trace import follow
+from tracker.bench.datasets.load import load_dataset
+from tracker.bench.report.summary import summarize
+from tracker.bench.run.contenders import Contender
+from tracker.bench.run.evaluation import evaluate
+from tracker.bench.run.peers import PEER_NAMES, create_peer
+from tracker.bench.run.trace import follow
 from tracker.box import Box
 from tracker.errors import DependencyError
 from tracker.opencv import cv2

@@ -1,11 +1,11 @@
 import numpy as np
 
 from tests.bench.clips import square_boxes
-from tracker.bench import otb
-from tracker.bench.protocols import plan
-from tracker.bench.sequence import Sequence
-from tracker.bench.summary import sequence_curves
-from tracker.bench.trace import Trace
+from tracker.bench.datasets import otb
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.report.summary import sequence_curves
+from tracker.bench.run.protocols import plan_runs
+from tracker.bench.run.trace import Trace
 
 
 def sequence_of(boxes, facts=None):
@@ -13,16 +13,16 @@ def sequence_of(boxes, facts=None):
 
 
 def starts(sequence):
-    return [run.frames.start for run in plan(sequence, "tre")]
+    return [run.frames.start for run in plan_runs(sequence, "tre")]
 
 
 def test_runs_start_only_where_the_target_is():
     boxes = square_boxes(10)
     boxes[[0, 5, 9]] = np.nan
-    runs = plan(sequence_of(boxes), "four-way")
+    runs = plan_runs(sequence_of(boxes), "four-way")
     assert [run.frames for run in runs] == [range(1, 10), range(8, -1, -1), range(4, 10), range(4, -1, -1)]
     assert [run.box for run in runs] == [tuple(boxes[index]) for index in (1, 8, 4, 4)]
-    assert plan(sequence_of(boxes), "ope") == runs[:1]
+    assert plan_runs(sequence_of(boxes), "ope") == runs[:1]
 
 
 def test_tre_spreads_20_starts_and_leaves_the_last_20_frames():
@@ -40,7 +40,7 @@ def test_tre_avoids_the_published_occlusions():
 
 
 def test_sre_shifts_grows_and_scales_the_first_box():
-    runs = plan(sequence_of([[100, 50, 45, 22]] * 3), "sre")
+    runs = plan_runs(sequence_of([[100, 50, 45, 22]] * 3), "sre")
     assert {run.name: run.first_box(640, 480) for run in runs} == {
         "left": (95, 50, 45, 22),
         "right": (105, 50, 45, 22),
@@ -59,14 +59,14 @@ def test_sre_shifts_grows_and_scales_the_first_box():
 
 def test_only_a_perturbed_box_is_clamped():
     sequence = sequence_of([[-2, 20, 40, 40]])
-    assert plan(sequence, "sre")[3].first_box(100, 60) == (0, 24, 40, 36)
-    assert plan(sequence, "ope")[0].first_box(100, 60) == (-2, 20, 40, 40)
+    assert plan_runs(sequence, "sre")[3].first_box(100, 60) == (0, 24, 40, 36)
+    assert plan_runs(sequence, "ope")[0].first_box(100, 60) == (-2, 20, 40, 40)
 
 
 def test_tre_pools_frames_and_the_four_way_run_averages_runs():
     sequence = sequence_of(square_boxes(40))
     for protocol in ("tre", "four-way"):
-        lengths = np.array([len(run.frames) for run in plan(sequence, protocol)])
+        lengths = np.array([len(run.frames) for run in plan_runs(sequence, protocol)])
         misses = [Trace(np.full((n, 4), 500.0), np.ones(n, bool), np.ones(n)) for n in lengths]
         first_frames = 1 / lengths.mean() if protocol == "tre" else (1 / lengths).mean()
         assert np.isclose(sequence_curves(sequence, misses, protocol).scores["success_rate"], first_frames)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from tests.bench.clips import BLOB, STILL, run_command, write_boxes, write_otb
-from tracker.bench.datasets import load_dataset
-from tracker.bench.recovery import Attempt, measure_recovery
-from tracker.bench.trace import Trace
-from tracker.bench.trials import plan_trials
+from tracker.bench.datasets.load import load_dataset
+from tracker.bench.run.trace import Trace
+from tracker.bench.studies.recovery import Attempt, measure_recovery
+from tracker.bench.studies.trials import plan_trials
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from tests.bench.clips import BLOB, STILL, read_summary, run_command, square_boxes, write_boxes, write_otb
-from tracker.bench.losses import loss_frames
-from tracker.bench.summary import speed
-from tracker.bench.tables import results_table
+from tracker.bench.report.losses import loss_frames
+from tracker.bench.report.summary import speed
+from tracker.bench.report.tables import results_table
 
 MARKUP = '<img src=x onerror=alert(1)>&"|$^$_'
 

@@ -22,10 +22,10 @@ from tests.bench.clips import (
     write_otb,
 )
 from tracker import Box, Result, TrackerError
-from tracker.bench.contenders import Contender
-from tracker.bench.datasets import load_dataset
-from tracker.bench.runner import evaluate
-from tracker.bench.trace import follow
+from tracker.bench.datasets.load import load_dataset
+from tracker.bench.run.contenders import Contender
+from tracker.bench.run.evaluation import evaluate
+from tracker.bench.run.trace import follow
 from tracker.errors import InputError
 
 FIRST = Box(20, 30, 12, 12)
@@ -44,7 +44,7 @@ def follow_scripted(monkeypatch, update, frames, **options):
     monkeypatch.setattr(
         Contender, "create", lambda self: SimpleNamespace(init=lambda frame, box: None, update=update)
     )
-    monkeypatch.setattr("tracker.bench.trace._warmed_up", set())
+    monkeypatch.setattr("tracker.bench.run.trace._warmed_up", set())
     return follow(Contender("mine:Scripted"), frames, lambda width, height: FIRST, **options)
 
 
@@ -151,7 +151,7 @@ def test_a_dask_worker_that_loaded_older_code_is_refused(clips, tmp_path, cluste
 
 def test_a_scheduler_that_does_not_answer_is_named(clips, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("tracker.bench.workers._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("tracker.bench.run.workers._CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.bench.clips import read_summary, run_command, square_boxes, write_boxes
-from tracker.bench.datasets import load_dataset
-from tracker.bench.scores import Curves, bootstrap_interval
+from tracker.bench.datasets.load import load_dataset
+from tracker.bench.report.scores import Curves, bootstrap_interval
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.bench.clips import run_command
-from tracker.bench import speed
+from tracker.bench.studies import speed
 
 
 def table(measure, **options):
@@ -14,7 +14,6 @@ def table(measure, **options):
 @pytest.mark.parametrize(
     ("measure", "options", "column"),
     [
-        (speed.stages, {"frames": 3}, "Frame over FFTs"),
         (speed.resolution, {"frames": 3}, "4K over 480p"),
         (speed.video, {"frames": 3, "repeats": 1}, "Share"),
         (speed.startup, {"frames": 3, "repeats": 1}, "Ratio"),

@@ -13,8 +13,8 @@ from tracker.errors import TrackerError
 from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
 
 if TYPE_CHECKING:
-    from tracker.bench.datasets import Failure
-    from tracker.bench.runner import Evaluation
+    from tracker.bench.datasets.load import Failure
+    from tracker.bench.run.evaluation import Evaluation
 
 _PATH = click.Path(path_type=Path)
 
@@ -79,9 +79,9 @@ def bench(
     DATASET is in the layout of OTB, LaSOT, GOT-10k or VOT, or is one sequence of it, or a video with a
     ground-truth file beside it. Run the same command again to resume.
     """
-    from tracker.bench.boxfiles import write_box_files
-    from tracker.bench.datasets import load_dataset
-    from tracker.bench.runner import evaluate
+    from tracker.bench.datasets.load import load_dataset
+    from tracker.bench.report.boxfiles import write_box_files
+    from tracker.bench.run.evaluation import evaluate
 
     data = load_dataset(dataset, sequences)
     evaluation = evaluate(
@@ -104,8 +104,8 @@ def score(
 
     Each of RESULTS is a folder with a SEQUENCE.txt for each sequence, or a folder of such folders.
     """
-    from tracker.bench.boxfiles import read_box_files
-    from tracker.bench.datasets import load_dataset
+    from tracker.bench.datasets.load import load_dataset
+    from tracker.bench.report.boxfiles import read_box_files
 
     _report(read_box_files(load_dataset(dataset, sequences), list(results), protocol), out, jobs=1)
 
@@ -120,9 +120,9 @@ def recovery(
     dataset: Path, specs: tuple[str, ...], sequences: tuple[str, ...], jobs: int, each: bool
 ) -> None:
     """Hide the target or make it jump, and measure who notices and who comes back."""
-    from tracker.bench.datasets import load_dataset
-    from tracker.bench.recovery import measure_recovery, recovery_table
-    from tracker.bench.tables import as_columns, printable
+    from tracker.bench.datasets.load import load_dataset
+    from tracker.bench.report.tables import as_columns, printable
+    from tracker.bench.studies.recovery import measure_recovery, recovery_table
 
     data = load_dataset(dataset, sequences)
     results, failures = measure_recovery(data, list(specs), jobs=jobs, progress=progress)
@@ -137,22 +137,22 @@ def recovery(
 @click.option("--tracker", "specs", metavar="T", multiple=True, help="Measure these presets only.")
 def speed(names: tuple[str, ...], specs: tuple[str, ...]) -> None:
     """Measure costs on generated frames: all the small benchmarks, or those in NAMES."""
-    from tracker.bench.fingerprint import cpu_name
-    from tracker.bench.speed import BENCHMARKS
-    from tracker.bench.tables import as_columns
+    from tracker.bench.report.tables import as_columns
+    from tracker.bench.run.fingerprint import cpu_name
+    from tracker.bench.studies.speed import STUDIES
 
-    if not BENCHMARKS.keys() >= set(names):
-        raise click.UsageError(f"choose from {', '.join(BENCHMARKS)}")
+    if not STUDIES.keys() >= set(names):
+        raise click.UsageError(f"choose from {', '.join(STUDIES)}")
     click.echo(f"CPU: {cpu_name()}")
-    for name in names or BENCHMARKS:
-        measure, usual = BENCHMARKS[name]
+    for name in names or STUDIES:
+        measure, usual = STUDIES[name]
         click.echo(f"\n{name}: {measure.__doc__}")
         click.echo(as_columns(measure(list(specs or usual))))
 
 
 def _report(evaluation: Evaluation, out: Path, jobs: int) -> None:
-    from tracker.bench.report import write_report
-    from tracker.bench.tables import as_text
+    from tracker.bench.report.tables import as_text
+    from tracker.bench.report.write import write_report
 
     summary = write_report(evaluation, out, jobs=jobs)
     click.echo(as_text(summary))
@@ -161,7 +161,7 @@ def _report(evaluation: Evaluation, out: Path, jobs: int) -> None:
 
 
 def _fail_on(failures: list[Failure]) -> None:
-    from tracker.bench.tables import printable
+    from tracker.bench.report.tables import printable
 
     for failure in failures:
         say(printable(f"Failed: {failure}"))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.bench.otb import Facts
+from tracker.bench.datasets.otb import OtbFacts
 from tracker.errors import SourceError
 from tracker.media.capture import open_video, recorded_frames
 from tracker.media.images import read_image
@@ -36,7 +36,7 @@ class Sequence:
     origin: np.ndarray
     images: list[Path] = field(default_factory=list)
     video: Path | None = None
-    facts: Facts | None = None
+    facts: OtbFacts | None = None
 
     def __len__(self) -> int:
         return len(self.boxes)

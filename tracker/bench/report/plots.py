@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tracker.bench.scores import OVERLAP_THRESHOLDS, PIXEL_THRESHOLDS
-from tracker.bench.summary import Summary
-from tracker.bench.tables import printable
+from tracker.bench.report.scores import OVERLAP_THRESHOLDS, PIXEL_THRESHOLDS
+from tracker.bench.report.summary import Summary
+from tracker.bench.report.tables import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,15 +3,15 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from tracker.bench.contenders import describe
 from tracker.dependencies import require
 from tracker.errors import SourceError, TrackerError
 from tracker.opencv import cv2
@@ -38,16 +38,21 @@ def run_calls(
     calls: Mapping[Key, Callable[[], Value]], *, jobs: int = 1, scheduler: str | None = None
 ) -> Iterator[tuple[Key, Value | TrackerError]]:
     """Yield each call's key with its value, or with its error, as it finishes."""
-    with ExitStack() as stack:
-        if scheduler:
-            stack.enter_context(_cluster(scheduler))
-        else:
-            stack.enter_context(
-                parallel_config("loky", n_jobs=jobs, initializer=_end_with, initargs=(os.getpid(),))
-            )
+    tasks = [partial(_guarded, key, call) for key, call in calls.items()]
+    return _on_cluster(tasks, scheduler) if scheduler else _in_processes(tasks, jobs)
+
+
+def describe_error(error: BaseException) -> str:
+    """An error on one line, with its type unless it is one of ours."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, TrackerError) else f"{type(error).__name__}: {text}"
+
+
+def _in_processes(tasks: Sequence[Callable[[], Value]], jobs: int) -> Iterator[Value]:
+    with parallel_config("loky", n_jobs=jobs, initializer=_end_with, initargs=(os.getpid(),)):
         parallel = Parallel(return_as="generator_unordered", batch_size=1, max_nbytes=None)
         try:
-            yield from parallel(delayed(_guarded)(key, call) for key, call in calls.items())
+            yield from parallel(delayed(task)() for task in tasks)
         except BrokenExecutor as error:
             raise TrackerError(
                 "a worker process died, from a tracker's crash or for lack of memory; finished runs are kept"
@@ -55,7 +60,7 @@ def run_calls(
 
 
 def _end_with(parent: int) -> None:
-    """Left alone, the workers of a killed benchmark would linger for minutes."""
+    """Left alone, the workers of a killed program would linger for minutes."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -66,19 +71,18 @@ def _end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
+def _on_cluster(tasks: Sequence[Callable[[], Value]], address: str) -> Iterator[Value]:
     distributed = require("distributed", extra="dask", purpose="--scheduler")
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SourceError(f"cannot reach the Dask scheduler at {address}: {error}") from error
-    with client, parallel_config("dask", n_jobs=-1) as config:
-        # Told of a single worker thread, joblib would run everything here instead.
-        config["backend"].effective_n_jobs = lambda jobs: max(sum(client.nthreads().values()), 2)
+    with client:
         try:
             client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-            yield
+            futures = (client.submit(task, pure=False) for task in tasks)
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield future.result()
         except (TimeoutError, distributed.KilledWorker) as error:
             raise SourceError(f"the Dask cluster at {address} has no working worker: {error}") from error
 
@@ -89,4 +93,4 @@ def _guarded(key: Key, call: Callable[[], Value]) -> tuple[Key, Value | TrackerE
             return key, call()
     except (Exception, SystemExit) as error:  # a user's tracker may raise anything, and the other runs go on
         kind = SourceError if isinstance(error, SourceError) else TrackerError
-        return key, kind(describe(error))
+        return key, kind(describe_error(error))

@@ -8,15 +8,15 @@ from itertools import product
 
 import numpy as np
 
-from tracker.bench.contenders import Contender
-from tracker.bench.datasets import Dataset, Failure
-from tracker.bench.protocols import plan
-from tracker.bench.runner import Progress, no_progress, note_failure, trace_run
-from tracker.bench.scores import overlaps
-from tracker.bench.sequence import Sequence
-from tracker.bench.trace import Trace, follow
-from tracker.bench.trials import LEAD_FRAMES, Trial, plan_trials
-from tracker.bench.workers import one_thread, run_calls
+from tracker.bench.datasets.load import Dataset, Failure
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.report.scores import overlaps
+from tracker.bench.run.contenders import Contender
+from tracker.bench.run.evaluation import Progress, no_progress, record_failure, trace_run
+from tracker.bench.run.protocols import plan_runs
+from tracker.bench.run.trace import Trace, follow
+from tracker.bench.run.workers import one_thread, run_calls
+from tracker.bench.studies.trials import LEAD_FRAMES, Trial, plan_trials
 from tracker.box import Box
 from tracker.errors import SourceError, TrackerError
 
@@ -63,7 +63,7 @@ class Attempt:
 
 
 @dataclass
-class Recovery:
+class RecoveryScores:
     """One tracker's trials, and for each untouched sequence its frames on target: (not found, all)."""
 
     attempts: list[Attempt] = field(default_factory=list)
@@ -89,7 +89,7 @@ class Recovery:
 
 def measure_recovery(
     dataset: Dataset, specs: list[str], *, jobs: int = 1, progress: Progress = no_progress
-) -> tuple[dict[str, Recovery], list[Failure]]:
+) -> tuple[dict[str, RecoveryScores], list[Failure]]:
     """Put each tracker through the same trials, and through one untouched pass of each sequence."""
     contenders = [Contender(spec) for spec in dict.fromkeys(specs)]
     for contender in contenders:
@@ -103,7 +103,7 @@ def measure_recovery(
         except SourceError as error:
             failures.append(Failure(sequence.name, str(error)))
             continue
-        (run,) = plan(sequence, "ope")
+        (run,) = plan_runs(sequence, "ope")
         for trial, contender in product([None, *trials], contenders):
             call = (
                 partial(_trace_trial, contender, trial)
@@ -113,12 +113,12 @@ def measure_recovery(
             calls[len(tasks)] = call
             tasks.append((contender, sequence, trial, len(trial or run.frames)))
 
-    results = {contender.spec: Recovery() for contender in contenders}
+    results = {contender.spec: RecoveryScores() for contender in contenders}
     with progress(sum(task[-1] for task in tasks)) as advance:
         for index, outcome in run_calls(calls, jobs=jobs):
             contender, sequence, trial, frames = tasks[index]
             if isinstance(outcome, TrackerError):
-                note_failure(failures, sequence, contender, outcome)
+                record_failure(failures, sequence, contender, outcome)
             elif trial:
                 results[contender.spec].attempts.append(Attempt(trial, outcome))
             else:
@@ -144,9 +144,9 @@ def _confirm_worst_cost(contender: Contender, attempts: list[Attempt]) -> None:
             worst.timings += 1
 
 
-def recovery_table(results: dict[str, Recovery], sequence: str | None = None) -> list[list[str]]:
+def recovery_table(results: dict[str, RecoveryScores], sequence: str | None = None) -> list[list[str]]:
     """A header, then a row for each tracker."""
-    rows = [["Tracker", *Recovery().shares(), "Worst lost frame"]]
+    rows = [["Tracker", *RecoveryScores().shares(), "Worst lost frame"]]
     for spec, recovery in results.items():
         shares = [
             f"{count / total:.1%} of {total}" if total else "-"

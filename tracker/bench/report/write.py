@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tracker.bench.losses import picture_losses
-from tracker.bench.page import render_page
-from tracker.bench.plots import PLOTS, draw
-from tracker.bench.protocols import plan
-from tracker.bench.runner import Evaluation
-from tracker.bench.store import write_atomically
-from tracker.bench.summary import Summary, summarize
-from tracker.bench.tables import as_markdown
-from tracker.bench.workers import run_calls
+from tracker.bench.report.losses import picture_losses
+from tracker.bench.report.page import render_page
+from tracker.bench.report.plots import PLOTS, draw
+from tracker.bench.report.summary import Summary, summarize
+from tracker.bench.report.tables import as_markdown
+from tracker.bench.run.evaluation import Evaluation
+from tracker.bench.run.protocols import plan_runs
+from tracker.bench.run.store import write_atomically
+from tracker.bench.run.workers import run_calls
 from tracker.errors import TrackerError
 from tracker.files import writing
 
@@ -40,7 +40,7 @@ def write_report(evaluation: Evaluation, folder: Path, *, jobs: int = 1) -> Summ
             for name, done in evaluation.traces.items()
             if sequence.name in done
         }
-        frames = plan(sequence, evaluation.protocol)[0].frames
+        frames = plan_runs(sequence, evaluation.protocol)[0].frames
         calls["losses", sequence.name] = partial(picture_losses, sequence, frames, boxes)
 
     pictures: dict[str, dict[str, Any]] = {"plot": {}, "losses": {}}

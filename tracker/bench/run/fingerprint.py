@@ -13,12 +13,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import tracker
-from tracker.bench.contenders import Contender
-from tracker.bench.peers import PEER_NAMES
+from tracker.bench.run.contenders import Contender
+from tracker.bench.run.peers import PEER_NAMES
 from tracker.errors import StateError
 from tracker.opencv import cv2
 
 _PACKAGE = Path(tracker.__file__).parent
+_PEERS_USE = ("bench", "media")
 _LIBRARIES = ("kcf-tracker", "numpy", "scipy", "numba", "pyfftw", "dlib", "dlib-bin")
 
 
@@ -59,7 +60,7 @@ def _content_digest(file: Path) -> bytes:
 def code_digest(contender: Contender, read: Callable[[Path], bytes] = _content_digest) -> str:
     """Covers this package, a user's modules with all that they import, and their libraries' versions."""
     # Retuning a preset leaves the peers' results good.
-    folders = [_PACKAGE / "bench", _PACKAGE / "io"] if contender.name in PEER_NAMES else [_PACKAGE]
+    folders = [_PACKAGE / part for part in _PEERS_USE] if contender.name in PEER_NAMES else [_PACKAGE]
     sources = [file for folder in folders for file in _code_in(folder)]
     named = {module.partition(".")[0] for module in contender.modules}
     libraries = []
@@ -77,11 +78,12 @@ def code_digest(contender: Contender, read: Callable[[Path], bytes] = _content_d
         for file in (file for place in places for file in _code_in(place)):
             sources.append(file)
             pending += _imports(file)
-    homes = metadata.packages_distributions() if libraries else {}
+    homes = _distributions() if libraries else {}
     versions = [metadata.version(home) for name in libraries for home in sorted(homes.get(name, ()))]
     return digest([read(file) for file in sources], versions)
 
 
+_distributions = cache(metadata.packages_distributions)  # it reads the file list of every installed package
 _first_seen = cache(_content_digest)
 
 

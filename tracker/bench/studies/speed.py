@@ -17,10 +17,9 @@ from typing import Any
 import numpy as np
 
 import tracker
-from tracker.bench.peers import OpenCVPeer
-from tracker.bench.stages import stages
-from tracker.bench.tables import NOTHING, Rows
-from tracker.bench.workers import one_thread
+from tracker.bench.report.tables import NOTHING, Rows
+from tracker.bench.run.peers import OpenCVPeer
+from tracker.bench.run.workers import one_thread
 from tracker.box import Box, iou
 from tracker.demo.scene import Scene
 from tracker.errors import DependencyError
@@ -238,9 +237,8 @@ def _python(*arguments: str) -> None:
     subprocess.run([sys.executable, "-c", *arguments], cwd=Path(tracker.__file__).parents[1], check=True)
 
 
-# Each benchmark, and the trackers that it measures unless others are named.
-BENCHMARKS: dict[str, tuple[Callable[[list[str]], Rows], tuple[str, ...]]] = {
-    "stages": (stages, PRESET_NAMES),
+# Each study, and the trackers that it measures unless others are named.
+STUDIES: dict[str, tuple[Callable[[list[str]], Rows], tuple[str, ...]]] = {
     "resolution": (resolution, PRESET_NAMES),
     "endurance": (endurance, PRESET_NAMES),
     "many": (many, ("fast",)),

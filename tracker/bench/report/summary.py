@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tracker.bench import otb
-from tracker.bench.fingerprint import environment
-from tracker.bench.protocols import plan
-from tracker.bench.runner import Evaluation
-from tracker.bench.scores import Curves, bootstrap_interval
-from tracker.bench.sequence import Sequence
-from tracker.bench.trace import Trace
+from tracker.bench.datasets import otb
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.report.scores import Curves, bootstrap_interval
+from tracker.bench.run.evaluation import Evaluation
+from tracker.bench.run.fingerprint import environment
+from tracker.bench.run.protocols import plan_runs
+from tracker.bench.run.trace import Trace
 
 FORMAT_VERSION = 1
 SCORES = {
@@ -60,7 +60,7 @@ def summarize(evaluation: Evaluation) -> Summary:
 
 def sequence_curves(sequence: Sequence, traces: list[Trace], protocol: str) -> Curves:
     """TRE and SRE pool their runs' frames, and the four-way run averages. First frames count as exact."""
-    truths = [sequence.boxes[run.frames] for run in plan(sequence, protocol)]
+    truths = [sequence.boxes[run.frames] for run in plan_runs(sequence, protocol)]
     boxes = [np.vstack([truth[:1], trace.boxes[1:]]) for truth, trace in zip(truths, traces, strict=True)]
     if protocol == "four-way":
         return Curves.mean(map(Curves.of, boxes, truths))

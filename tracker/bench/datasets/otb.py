@@ -24,7 +24,7 @@ TIGER1_SKIPPED = 5
 
 
 @dataclass(frozen=True)
-class Facts:
+class OtbFacts:
     """What is published about one target.
 
     Attributes:
@@ -46,14 +46,14 @@ def plain_name(name: str) -> str:
 
 
 @cache
-def targets() -> dict[str, Facts]:
+def targets() -> dict[str, OtbFacts]:
     """Every OTB-100 target, by its `plain_name`."""
-    lines = files("tracker.bench").joinpath("otb.tsv").read_text(encoding="utf-8").splitlines()
+    lines = files("tracker.bench.datasets").joinpath("otb.tsv").read_text(encoding="utf-8").splitlines()
     table = {}
     for row in csv.DictReader(lines, delimiter="\t", restval=""):
         skipped = TIGER1_SKIPPED if row["target"] == "Tiger1" else 0
         spans = [map(int, span.split("-")) for span in row["no_start"].split()]
-        table[plain_name(row["target"])] = Facts(
+        table[plain_name(row["target"])] = OtbFacts(
             int(row["rows"]) - skipped,
             tuple(row["lists"].split()),
             tuple(row["attributes"].split()),

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.bench import otb
-from tracker.bench.sequence import Sequence, video_frames
+from tracker.bench.datasets import otb
+from tracker.bench.datasets.sequence import Sequence, video_frames
 from tracker.errors import InputError, SourceError
 from tracker.formats.annotations import ONE_BASED, check_row_count, otb_files, otb_targets, read_ground_truth
 from tracker.formats.table import read_table

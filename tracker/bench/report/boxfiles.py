@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.bench.datasets import Dataset, Failure
-from tracker.bench.otb import TIGER1_SKIPPED, plain_name
-from tracker.bench.protocols import Run, plan
-from tracker.bench.runner import Evaluation
-from tracker.bench.sequence import Sequence
-from tracker.bench.store import write_atomically
-from tracker.bench.trace import Trace
+from tracker.bench.datasets.load import Dataset, Failure
+from tracker.bench.datasets.otb import TIGER1_SKIPPED, plain_name
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.run.evaluation import Evaluation
+from tracker.bench.run.protocols import Run, plan_runs
+from tracker.bench.run.store import write_atomically
+from tracker.bench.run.trace import Trace
 from tracker.errors import InputError, SourceError
 from tracker.files import writing
 from tracker.formats.annotations import read_ground_truth
@@ -48,7 +48,7 @@ def write_box_files(evaluation: Evaluation, folder: Path) -> None:
 def _files(evaluation: Evaluation, spec: str) -> Iterator[tuple[str, np.ndarray]]:
     protocol, traces = evaluation.protocol, evaluation.traces[spec]
     for sequence in evaluation.dataset.sequences:
-        for run, trace in zip(plan(sequence, protocol), traces.get(sequence.name, ()), strict=False):
+        for run, trace in zip(plan_runs(sequence, protocol), traces.get(sequence.name, ()), strict=False):
             stem, boxes = _stem(sequence, run, protocol), trace.boxes + sequence.origin
             named = _for_each_toolkit(sequence, boxes) if protocol == "ope" else {stem: boxes}
             yield from ((f"{name}.txt", rows) for name, rows in named.items())
@@ -87,7 +87,7 @@ def read_box_files(dataset: Dataset, folders: list[Path], protocol: str) -> Eval
     stems = {
         plain_name(_stem(sequence, run, protocol))
         for sequence in dataset.sequences
-        for run in plan(sequence, protocol)
+        for run in plan_runs(sequence, protocol)
     }
     trackers: dict[Path, dict[str, Path]] = {}
     for folder in folders:
@@ -112,7 +112,7 @@ def read_box_files(dataset: Dataset, folders: list[Path], protocol: str) -> Eval
             try:
                 evaluation.traces[name][sequence.name] = [
                     _read_trace(sequence, run, _stem(sequence, run, protocol), files)
-                    for run in plan(sequence, protocol)
+                    for run in plan_runs(sequence, protocol)
                 ]
             except (InputError, SourceError) as error:
                 evaluation.failures.append(Failure(sequence.name, str(error), name))

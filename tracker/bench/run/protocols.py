@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.bench.sequence import Sequence
+from tracker.bench.datasets.sequence import Sequence
 from tracker.box import Box
 
 _TRE_RUNS = 20
@@ -30,7 +30,7 @@ class Run:
         return Box(x, y, min(self.box.w, width - x), min(self.box.h, height - y))
 
 
-def plan(sequence: Sequence, protocol: str) -> list[Run]:
+def plan_runs(sequence: Sequence, protocol: str) -> list[Run]:
     """The runs that `protocol` makes over one sequence."""
     return {"ope": _ope, "tre": _tre, "sre": _sre, "four-way": _four_way}[protocol](sequence)
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import tracker
-from tracker.bench.peers import PEER_NAMES, create_peer
-from tracker.errors import InputError, TrackerError
+from tracker.bench.run.peers import PEER_NAMES, create_peer
+from tracker.bench.run.workers import describe_error
+from tracker.errors import InputError
 from tracker.trackers.spec import PRESET_NAMES, parse_spec
 
 _REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
@@ -58,7 +59,7 @@ class Contender:
         try:
             made = factory(**options)
         except Exception as error:
-            raise InputError(f"cannot create {self.spec}: {describe(error)}") from error
+            raise InputError(f"cannot create {self.spec}: {describe_error(error)}") from error
         if not all(callable(getattr(made, method, None)) for method in ("init", "update")):
             raise InputError(f"{name} needs the methods init(frame, box) and update(frame)")
         return made
@@ -77,13 +78,7 @@ class Contender:
         try:
             return attrgetter(name)(import_module(module))
         except Exception as error:
-            raise InputError(f"cannot load {reference}: {describe(error)}") from error
-
-
-def describe(error: BaseException) -> str:
-    """An error on one line, with its type unless it is one of ours."""
-    text = " ".join(str(error).split())
-    return text if isinstance(error, TrackerError) else f"{type(error).__name__}: {text}"
+            raise InputError(f"cannot load {reference}: {describe_error(error)}") from error
 
 
 def _is_reference(value: object) -> bool:

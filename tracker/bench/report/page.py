@@ -7,14 +7,14 @@ from importlib.resources import files
 
 import numpy as np
 
-from tracker.bench import tables
-from tracker.bench.datasets import Failure
-from tracker.bench.losses import LOST_FRAMES, LOST_OVERLAP, Loss, overlap_over_time
-from tracker.bench.plots import PLOTS, colors
-from tracker.bench.protocols import plan
-from tracker.bench.runner import Evaluation
-from tracker.bench.sequence import Sequence
-from tracker.bench.summary import Summary
+from tracker.bench.datasets.load import Failure
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.report import tables
+from tracker.bench.report.losses import LOST_FRAMES, LOST_OVERLAP, LossPicture, overlap_over_time
+from tracker.bench.report.plots import PLOTS, colors
+from tracker.bench.report.summary import Summary
+from tracker.bench.run.evaluation import Evaluation
+from tracker.bench.run.protocols import plan_runs
 
 _MOST_POINTS = 600
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -25,7 +25,7 @@ _TIMELINE_CAPTION = (
 
 
 def render_page(
-    evaluation: Evaluation, summary: Summary, plots: dict[str, bytes], losses: dict[str, list[Loss]]
+    evaluation: Evaluation, summary: Summary, plots: dict[str, bytes], losses: dict[str, list[LossPicture]]
 ) -> str:
     """The tables, the plots, and each sequence's overlap over time with its losses."""
     title = escape(tables.headline(summary))
@@ -35,7 +35,7 @@ def render_page(
         '<!doctype html><html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{title}</title><style>{files('tracker.bench').joinpath('page.css').read_text('utf-8')}</style></head>",
+        f"<title>{title}</title><style>{files('tracker.bench.report').joinpath('page.css').read_text('utf-8')}</style></head>",
         f"<body><h1>{title}</h1><p>{escape(tables.machine(summary))}</p>",
         *(f'<p class="note">{escape(note)}</p>' for note in summary["notes"]),
         *(
@@ -76,8 +76,8 @@ def _key(color: str, text: str) -> str:
     return f'<span class="key"><i style="background:{color}"></i>{escape(text)}</span>'
 
 
-def _section(evaluation: Evaluation, summary: Summary, sequence: Sequence, losses: list[Loss]) -> str:
-    frames, palette = plan(sequence, evaluation.protocol)[0].frames, colors(summary)
+def _section(evaluation: Evaluation, summary: Summary, sequence: Sequence, losses: list[LossPicture]) -> str:
+    frames, palette = plan_runs(sequence, evaluation.protocol)[0].frames, colors(summary)
     keys, lines = [], []
     for name, scores in summary["trackers"].items():
         if sequence.name in scores["per_sequence"]:

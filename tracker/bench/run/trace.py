@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tracker.bench.contenders import Contender
-from tracker.bench.peers import Peer
+from tracker.bench.run.contenders import Contender
+from tracker.bench.run.peers import Peer
 from tracker.box import Box
 from tracker.errors import InputError
 from tracker.trackers.spec import PRESET_NAMES

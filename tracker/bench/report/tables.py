@@ -2,9 +2,9 @@
 
 import re
 
-from tracker.bench import otb
-from tracker.bench.peers import PEER_NAMES
-from tracker.bench.summary import SCORES, Summary, speed
+from tracker.bench.datasets import otb
+from tracker.bench.report.summary import SCORES, Summary, speed
+from tracker.bench.run.peers import PEER_NAMES
 
 # The first row is the header.
 Rows = list[list[str]]

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from tracker.bench.contenders import Contender
-from tracker.bench.datasets import Dataset, Failure
-from tracker.bench.fingerprint import check_loaded_code, code_digest, digest, environment, files_digest
-from tracker.bench.protocols import Run, plan
-from tracker.bench.sequence import Sequence
-from tracker.bench.store import check_writable, load_trace, save_trace
-from tracker.bench.trace import Trace, follow
-from tracker.bench.workers import run_calls
+from tracker.bench.datasets.load import Dataset, Failure
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.run.contenders import Contender
+from tracker.bench.run.fingerprint import check_loaded_code, code_digest, digest, environment, files_digest
+from tracker.bench.run.protocols import Run, plan_runs
+from tracker.bench.run.store import check_writable, load_trace, save_trace
+from tracker.bench.run.trace import Trace, follow
+from tracker.bench.run.workers import run_calls
 from tracker.errors import SourceError, TrackerError
 
 # Given the number of frames to come, opens a function to call with each number of frames done.
@@ -76,7 +76,7 @@ def evaluate(
                 Failure(sequence.name, f"cannot read {error.filename}: {error.strerror}")
             )
             continue
-        for run in plan(sequence, protocol):
+        for run in plan_runs(sequence, protocol):
             for contender in contenders:
                 spec = contender.spec
                 key = digest(
@@ -93,7 +93,7 @@ def evaluate(
         for key, outcome in run_calls(calls, jobs=jobs, scheduler=scheduler):
             contender, sequence, run = tasks[key]
             if isinstance(outcome, TrackerError):
-                note_failure(evaluation.failures, sequence, contender, outcome)
+                record_failure(evaluation.failures, sequence, contender, outcome)
             else:
                 save_trace(store / f"{key}.npz", outcome)
                 done[key] = outcome
@@ -115,7 +115,7 @@ def _trace_remotely(code: dict[str, str], contender: Contender, sequence: Sequen
     return trace_run(contender, sequence, run)
 
 
-def note_failure(
+def record_failure(
     failures: list[Failure], sequence: Sequence, contender: Contender, error: TrackerError
 ) -> None:
     """Record one error for a sequence and tracker, or for the sequence alone if its frames are at fault."""

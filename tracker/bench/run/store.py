@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.bench.trace import Trace
+from tracker.bench.run.trace import Trace
 from tracker.files import writing
 
 

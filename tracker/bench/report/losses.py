@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.bench.scores import overlaps
-from tracker.bench.sequence import Sequence
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.report.scores import overlaps
 from tracker.box import Box
 from tracker.opencv import cv2
 
@@ -17,7 +17,7 @@ _GREEN, _RED = (60, 230, 60), (40, 40, 255)
 
 
 @dataclass(frozen=True)
-class Loss:
+class LossPicture:
     """The frame in which a loss began, with the true box in green and the tracker's in red, as JPEG."""
 
     tracker: str
@@ -42,14 +42,14 @@ def loss_frames(overlap: np.ndarray) -> list[int]:
     return sorted(int(frame) for _, frame in sorted(stretches, reverse=True)[:_SHOWN_PER_TRACKER])
 
 
-def picture_losses(sequence: Sequence, frames: range, boxes: dict[str, np.ndarray]) -> list[Loss]:
+def picture_losses(sequence: Sequence, frames: range, boxes: dict[str, np.ndarray]) -> list[LossPicture]:
     """The main losses of each tracker in one forward run, in order of time."""
     moments = {name: loss_frames(overlap_over_time(sequence, frames, rows)) for name, rows in boxes.items()}
     needed = sorted(set().union(*moments.values()))
     if not (needed and sequence.files):
         return []
     return [
-        Loss(name, index, _thumbnail(image, sequence.boxes[index], boxes[name][index - frames.start]))
+        LossPicture(name, index, _thumbnail(image, sequence.boxes[index], boxes[name][index - frames.start]))
         for index, image in zip(needed, sequence.frames(needed), strict=True)
         for name in boxes
         if index in moments[name]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.bench.protocols import start_frames
-from tracker.bench.sequence import Sequence
+from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.run.protocols import start_frames
 from tracker.box import Box
 
 POINTS = 4

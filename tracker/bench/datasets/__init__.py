@@ -1,0 +1,1 @@
+"""Finding and reading the sequences of a data set."""

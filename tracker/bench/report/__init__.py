@@ -1,0 +1,1 @@
+"""Scores, and the tables, plots and files that show them."""

@@ -1,0 +1,1 @@
+"""Running trackers over sequences, in many processes, and resuming."""

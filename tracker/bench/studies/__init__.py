@@ -1,0 +1,1 @@
+"""Measurements for developers: recovery from a loss, and costs."""
