@@ -15,7 +15,7 @@ import pytest
 from tests.media.footage import story
 from tracker import Box
 from tracker.errors import InputError, OutputError
-from tracker.files import Claims
+from tracker.files import OutputPaths
 from tracker.formats.exports import open_output, parse_output
 from tracker.media.images import read_image
 from tracker.records import Sighting, TrackedFrame
@@ -24,7 +24,7 @@ AWKWARD = 'é <b> & "no": $x$ #1'
 
 
 def export(format, path, frames=None):
-    with closing(open_output(format, path, Claims())) as output:
+    with closing(open_output(format, path, OutputPaths())) as output:
         for frame in story() if frames is None else frames:
             output.write(frame)
     return path
@@ -54,7 +54,7 @@ def test_json_lines_hold_the_same_as_the_csv_and_the_label(tmp_path):
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "mot", "otb"])
 def test_rows_reach_the_file_as_they_come(tmp_path, format):
-    with closing(open_output(format, tmp_path / "a", Claims())) as output:
+    with closing(open_output(format, tmp_path / "a", OutputPaths())) as output:
         assert not (tmp_path / "a").exists()
         output.write(next(story()))
         assert (tmp_path / "a").read_text().count("\n") == 1 + (format == "csv")

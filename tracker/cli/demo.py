@@ -12,9 +12,9 @@ from tracker.cli.messages import say
 from tracker.cli.tracking import run_to_end
 from tracker.demo.scene import Scene
 from tracker.errors import OutputError
-from tracker.files import Claims
+from tracker.files import OutputPaths, is_replaceable
 from tracker.media.sources import open_source
-from tracker.media.video import AnnotatedVideo, is_our_video
+from tracker.media.video import AnnotatedVideo
 from tracker.pipeline import Pipeline, warm_up
 from tracker.records import Mark, Sighting, TrackedFrame
 
@@ -63,8 +63,8 @@ def run_demo() -> int:
 def _choose_video() -> Path:
     """demo.mp4, or a numbered name if the user has a file of their own by that name."""
     paths = (Path(f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in itertools.count(1))
-    path = next(path for path in paths if not path.exists() or is_our_video(path))
+    path = next(filter(is_replaceable, paths))
     try:
-        return Claims().claim(path)
+        return OutputPaths().reserve(path)
     except OutputError as error:
         raise OutputError(f"the demo cannot write {path.absolute()}: run it in a writable folder") from error

@@ -16,7 +16,7 @@ from tracker.cli.progress import progress
 from tracker.cli.signals import stopping_on_signals
 from tracker.drawing.plot import PlotOutput
 from tracker.errors import InputError, OutputError, TrackerError
-from tracker.files import STANDARD_OUTPUT, Claims, Output, PipeClosedError
+from tracker.files import STANDARD_OUTPUT, Output, OutputPaths, PipeClosedError
 from tracker.formats.exports import open_output, parse_output
 from tracker.formats.marks import parse_box, read_marks
 from tracker.limits import MAX_TARGETS
@@ -163,13 +163,13 @@ def _check_all_reached(marks: list[Mark], pipeline: Pipeline, request: Request) 
 
 
 def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:
-    claims = Claims([*source.files, *filter(None, [request.boxes_file])])
-    outputs = [open_output(format, path, claims) for format, path in exports]
+    paths = OutputPaths([*source.files, *filter(None, [request.boxes_file])])
+    outputs = [open_output(format, path, paths) for format, path in exports]
     if request.video:
         # A live source's declared rate is often false, and takes no account of dropped frames.
         outputs.append(
-            AnnotatedVideo(claims.claim(request.video), request.fps if source.live else source.fps)
+            AnnotatedVideo(paths.reserve(request.video), request.fps if source.live else source.fps)
         )
     if request.plot:
-        outputs.append(PlotOutput(claims.claim(request.plot), f"{source.name} ({request.spec})"))
+        outputs.append(PlotOutput(paths.reserve(request.plot), f"{source.name} ({request.spec})"))
     return outputs

@@ -4,22 +4,22 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tracker.errors import InputError
-from tracker.files import STANDARD_OUTPUT, Claims, Output
+from tracker.files import STANDARD_OUTPUT, Output, OutputPaths
 from tracker.formats.exports.cvat import CvatOutput
 from tracker.formats.exports.rows import CSV_HEADER, OtbOutput, RowOutput, csv_rows, json_rows, mot_rows
 from tracker.formats.exports.yolo import YoloOutput
 from tracker.formats.marks import BOXES_HEADER, mark_rows
 
-FORMATS: dict[str, Callable[[Path, Claims], Output]] = {
-    "csv": lambda path, claims: RowOutput(claims.claim(path), csv_rows, CSV_HEADER),
-    "jsonl": lambda path, claims: RowOutput(claims.claim(path), json_rows),
+FORMATS: dict[str, Callable[[Path, OutputPaths], Output]] = {
+    "csv": lambda path, paths: RowOutput(paths.reserve(path), csv_rows, CSV_HEADER),
+    "jsonl": lambda path, paths: RowOutput(paths.reserve(path), json_rows),
     "otb": OtbOutput,
-    "mot": lambda path, claims: RowOutput(claims.claim(path), mot_rows),
-    "cvat": lambda path, claims: CvatOutput(claims.claim(path), all_keyframes=False),
-    "cvat-dense": lambda path, claims: CvatOutput(claims.claim(path), all_keyframes=True),
+    "mot": lambda path, paths: RowOutput(paths.reserve(path), mot_rows),
+    "cvat": lambda path, paths: CvatOutput(paths.reserve(path), all_keyframes=False),
+    "cvat-dense": lambda path, paths: CvatOutput(paths.reserve(path), all_keyframes=True),
     "yolo": YoloOutput,
-    "boxes": lambda path, claims: RowOutput(
-        claims.claim(path), lambda frame: mark_rows(frame.marks), BOXES_HEADER
+    "boxes": lambda path, paths: RowOutput(
+        paths.reserve(path), lambda frame: mark_rows(frame.marks), BOXES_HEADER
     ),
 }
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "otb", ".xml": "cvat"}
@@ -44,6 +44,6 @@ def parse_output(text: str) -> tuple[str, Path]:
     return _SUFFIXES[path.suffix.lower()], path
 
 
-def open_output(format: str, path: Path, claims: Claims) -> Output:
+def open_output(format: str, path: Path, paths: OutputPaths) -> Output:
     """Prepare an output. Its path is checked now, and written from the first frame on."""
-    return FORMATS[format](path, claims)
+    return FORMATS[format](path, paths)

@@ -6,7 +6,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from tracker.box import Box
-from tracker.files import decimal, write_text
+from tracker.files import write_text
+from tracker.formats.exports.numbers import decimal
 from tracker.records import DEFAULT_LABEL, TrackedFrame
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -46,7 +47,7 @@ class CvatOutput:
             track.in_view = id in found
 
     def close(self) -> None:
-        if self._last is None:
+        if self._last is None or (not self._tracks and self._path.exists()):
             return
         (last_index, shape), self._last = self._last, None
         root = ElementTree.Element("annotations")

@@ -7,23 +7,28 @@ from pathlib import Path
 
 from tracker.box import Box
 from tracker.errors import OutputError
-from tracker.files import STANDARD_OUTPUT, Claims, TextFile, decimal
+from tracker.files import STANDARD_OUTPUT, GrowingFile, OutputPaths
+from tracker.formats.exports.numbers import decimal
 from tracker.records import Sighting, TrackedFrame
 
 CSV_HEADER = "frame,time,id,x,y,w,h,cx,cy,confidence,found\n"
 _COORDINATES = ("x", "y", "w", "h", "cx", "cy")
-_OTB_ABSENT = "NaN,NaN,NaN,NaN\n"
+_OTB_ABSENT = b"NaN,NaN,NaN,NaN\n"
 
 
 class RowOutput:
     """Writes each frame's rows as the frame comes."""
 
     def __init__(self, path: Path, rows: Callable[[TrackedFrame], Iterable[str]], header: str = "") -> None:
-        self._file = TextFile(path, header)
+        self._file = GrowingFile(path)
+        self._header = header
         self._rows = rows
 
     def write(self, frame: TrackedFrame) -> None:
-        self._file.write("".join(self._rows(frame)))
+        if frame.targets:
+            self._file.replace_earlier()
+        text, self._header = self._header + "".join(self._rows(frame)), ""
+        self._file.write(text.encode(errors="replace"))
 
     def close(self) -> None:
         self._file.close()
@@ -62,35 +67,46 @@ class OtbOutput:
     track starts and after it ends, the row is NaN.
     """
 
-    def __init__(self, path: Path, claims: Claims) -> None:
-        self._first = TextFile(claims.claim(path))
-        self._claims = claims
-        self._files: dict[int, TextFile] = {}
+    def __init__(self, path: Path, paths: OutputPaths) -> None:
+        self._first = GrowingFile(paths.reserve(path))
+        self._first_id: int | None = None
+        self._paths = paths
+        self._others: dict[int, GrowingFile] = {}
+        self._rows_written: dict[int, int] = {}
         self._count = 0
 
     def write(self, frame: TrackedFrame) -> None:
-        rows = {target.id: _one_based(target.box) + "\n" for target in frame.targets}
-        for id in rows:
-            if id not in self._files:
-                self._files[id] = self._another(id) if self._files else self._first
-        if not self._files:
-            self._first.write(_OTB_ABSENT)
-        for id, file in self._files.items():
-            file.write(rows.get(id, _OTB_ABSENT))
+        rows = {target.id: f"{_one_based(target.box)}\n".encode() for target in frame.targets}
+        if rows and self._first_id is None:
+            self._first_id = frame.targets[0].id
+            self._first.replace_earlier()
+        first_row = _OTB_ABSENT if self._first_id is None else rows.pop(self._first_id, _OTB_ABSENT)
+        self._others |= {id: self._another(id) for id in rows if id not in self._others}
+        self._first.write(first_row)
+        for id, row in rows.items():
+            self._extend(id, row)
         self._count += 1
 
     def close(self) -> None:
         with ExitStack() as stack:
-            for file in {self._first, *self._files.values()}:
+            stack.callback(self._first.close)
+            for id, file in self._others.items():
                 stack.callback(file.close)
+                stack.callback(self._extend, id, b"")
 
-    def _another(self, id: int) -> TextFile:
+    def _another(self, id: int) -> GrowingFile:
         path = self._first.path
         if path == STANDARD_OUTPUT:
             raise OutputError("OTB text holds one target a file: write several targets to otb:FILE")
-        return TextFile(
-            self._claims.claim(path.with_suffix(f".{id}{path.suffix}")), _OTB_ABSENT * self._count
-        )
+        file = GrowingFile(self._paths.reserve(path.with_suffix(f".{id}{path.suffix}")))
+        file.replace_earlier()
+        return file
+
+    def _extend(self, id: int, row: bytes) -> None:
+        """Fill a further target's file with NaN up to the current frame, and add that frame's row, if any."""
+        self._others[id].write(_OTB_ABSENT * (self._count - self._rows_written.get(id, 0)) + row)
+        self._rows_written[id] = self._count + bool(row)
+        self._others[id].pause()
 
 
 def _coordinates(target: Sighting) -> Iterable[float | None]:

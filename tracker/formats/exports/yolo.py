@@ -1,23 +1,33 @@
 """A YOLO data set: images/, labels/ and data.yaml."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 
 from tracker.drawing.overlay import Exposure
 from tracker.errors import OutputError
-from tracker.files import STANDARD_OUTPUT, Claims, write_bytes, write_text, writing
+from tracker.files import (
+    STANDARD_OUTPUT,
+    OutputPaths,
+    is_replaceable,
+    set_aside_together,
+    write_bytes,
+    write_text,
+    writing,
+)
 from tracker.opencv import cv2
 from tracker.records import DEFAULT_LABEL, TrackedFrame
 
 _SIGNATURE = "# Written by kcf-tracker. A new export to this folder replaces it.\n"
+_FRAME_FILE = re.compile(r"frame_\d{6,}\.(jpg|png|txt)")
 
 
 class YoloOutput:
     """Leaves out a frame in which any target is lost, since training would take the target for background."""
 
-    def __init__(self, folder: Path, claims: Claims) -> None:
+    def __init__(self, folder: Path, paths: OutputPaths) -> None:
         if folder == STANDARD_OUTPUT:
             raise OutputError("a YOLO data set is a folder: write yolo:FOLDER")
         self._index, self._images, self._labels = (
@@ -27,16 +37,16 @@ class YoloOutput:
         self._exposure = Exposure()
         self._started = False
         with writing(folder):
-            claims.claim(self._index if folder.exists() else folder)
+            paths.reserve(self._index if folder.exists() else folder)
             existing = [*self._images.glob("*"), *self._labels.glob("*")]
             for path in existing:
-                claims.check_not_input(path)
+                paths.check_not_input(path)
             ours = self._index.exists() and self._index.read_bytes().startswith(_SIGNATURE.encode())
             if not ours and (existing or self._index.exists()):
                 raise OutputError(f"{folder} holds another data set: choose a new or empty folder")
 
     def write(self, frame: TrackedFrame) -> None:
-        if not self._started:
+        if not self._started and (frame.targets or not self._index.exists()):
             self._start()
         if not (frame.targets and all(target.found for target in frame.targets)):
             return
@@ -62,13 +72,21 @@ class YoloOutput:
         """Every file is complete as soon as it is written."""
 
     def _start(self) -> None:
-        """Make the folders, and drop an earlier export's frames, whose labels may be the ones being fixed."""
+        """Make the folders, and drop an earlier export's frames. An edited one is set aside whole."""
         self._started = True
-        for folder in (self._images, self._labels):
-            with writing(folder):
+        home = self._index.parent
+        with writing(home):
+            for folder in (self._images, self._labels):
                 folder.mkdir(parents=True, exist_ok=True)
-                for path in folder.glob("frame_" + "[0-9]" * 6 + "*"):
-                    path.unlink()
+            files = [*self._images.iterdir(), *self._labels.iterdir()]
+            earlier = [path for path in files if _FRAME_FILE.fullmatch(path.name)]
+            edited = {path.stem for path in earlier if not is_replaceable(path)}
+            kept = [path for path in earlier if path.stem in edited]
+            if self._index.exists() and (kept or not is_replaceable(self._index)):
+                kept.append(self._index)  # it names the labels' classes
+            set_aside_together(kept, home)
+            for path in earlier:
+                path.unlink(missing_ok=True)
         self._write_index()
 
     def _class_of(self, label: str) -> int:
