@@ -2,6 +2,7 @@
 
 import os
 import time
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -41,6 +42,16 @@ class Fussy(Blob):
         if self.seen >= 30:
             raise RuntimeError("too long")
         return super().update(frame)
+
+
+class Doubter(Blob):
+    """Has the right box, and calls it lost from frame 15 on."""
+
+    seen = 0
+
+    def update(self, frame):
+        self.seen += 1
+        return SimpleNamespace(box=super().update(frame)[1], found=self.seen < 15)
 
 
 class Crashing(Still):

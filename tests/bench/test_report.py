@@ -1,10 +1,14 @@
+import re
 import shutil
 from html.parser import HTMLParser
+from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from tests.bench.clips import BLOB, STILL, read_summary, run_command, square_boxes, write_boxes, write_otb
+from tracker.bench.report.labels import spread_labels
 from tracker.bench.report.losses import loss_frames
 from tracker.bench.report.summary import speed
 from tracker.bench.report.tables import results_table
@@ -161,3 +165,46 @@ def test_the_longest_losses_are_shown_and_a_blip_is_not():
     overlap[3:6] = overlap[10:16] = overlap[30:50] = overlap[90:] = 0
     overlap[60:85] = np.nan
     assert loss_frames(overlap) == [30, 90]
+
+
+def test_frames_that_are_found_but_wrong_or_lost_but_right_are_counted(tmp_path, capsys, no_plots):
+    truth = square_boxes(20) + np.array([1, 1, 0, 0])
+    truth[4:6] = np.nan  # found but wrong, since the tracker still sees the square
+    truth[6, 0] += 10  # an overlap of 0.091: found but wrong
+    truth[7, 0] += 9  # 0.143: neither
+    truth[16, 0] += 4  # lost at exactly 0.5: neither
+    truth[17:19] = np.nan  # rightly lost; frames 15 and 19 are lost but right
+    write_boxes(write_otb(tmp_path / "data" / "Hard", 20) / "groundtruth_rect.txt", truth)
+    write_otb(tmp_path / "data" / "Easy", 10)
+    spec, out = "tests.bench.subjects:Doubter", tmp_path / "out"
+    assert run_command("bench", tmp_path / "data", "--tracker", spec, "--out", out) == 0
+    scores = read_summary(out)["trackers"][spec]
+    assert (scores["found_but_wrong"], scores["lost_but_right"]) == (3 / 30, 2 / 30)
+    hard = scores["per_sequence"]["Hard"]
+    assert (hard["found_but_wrong"], hard["lost_but_right"]) == (3 / 20, 2 / 20)
+    for text in (
+        capsys.readouterr().out,
+        *((out / name).read_text() for name in ("results.md", "report.html")),
+    ):
+        assert re.search(r"Found but wrong.*Lost but right.*10\.0%.*6\.7%", text, re.DOTALL)
+
+
+def test_score_does_not_guess_when_a_tracker_was_lost(clips, tmp_path, capsys, no_plots):
+    write_boxes(tmp_path / "other" / "Two.txt", square_boxes(30) + 40)
+    assert run_command("score", clips / "Two", tmp_path / "other", "--out", tmp_path) == 0
+    summary = read_summary(tmp_path)
+    assert [summary["trackers"]["other"][key] for key in ("found_but_wrong", "lost_but_right")] == [None] * 2
+    row = dict(zip(*results_table(summary), strict=True))
+    assert row["Found but wrong"] == row["Lost but right"] == "-"
+    assert "do not record losses" in capsys.readouterr().out
+
+
+def test_the_labels_of_crowded_points_stay_apart_and_inside_the_plot():
+    axes = Figure(figsize=(5.6, 4.4)).subplots()
+    points = [(0.5, 0.5), (0.56, 0.51), (0.62, 0.49), (0.55, 0.44), (0.99, 0.9)]
+    labels = [axes.annotate("opencv-mosse", point, (6, 0), textcoords="offset points") for point in points]
+    spread_labels(axes, labels)
+    boxes = [label.get_window_extent() for label in labels]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert not any(box.count_contains(axes.transData.transform(points)) for box in boxes)
+    assert all(axes.bbox.count_contains(box.corners()) == 4 for box in boxes)

@@ -87,7 +87,8 @@ def bench(
     evaluation = evaluate(
         data, list(specs), protocol, out / "runs", jobs=jobs, scheduler=scheduler, progress=progress
     )
-    write_box_files(evaluation, out / "results")
+    _stop_if_empty(evaluation, out)
+    write_box_files(evaluation, out)
     _report(evaluation, out, jobs)
 
 
@@ -107,7 +108,9 @@ def score(
     from tracker.bench.datasets.load import load_dataset
     from tracker.bench.report.boxfiles import read_box_files
 
-    _report(read_box_files(load_dataset(dataset, sequences), list(results), protocol), out, jobs=1)
+    evaluation = read_box_files(load_dataset(dataset, sequences), list(results), protocol)
+    _stop_if_empty(evaluation, out)
+    _report(evaluation, out, jobs=1)
 
 
 @click.command(hidden=True)
@@ -148,6 +151,12 @@ def speed(names: tuple[str, ...], specs: tuple[str, ...]) -> None:
         measure, usual = STUDIES[name]
         click.echo(f"\n{name}: {measure.__doc__}")
         click.echo(as_columns(measure(list(specs or usual))))
+
+
+def _stop_if_empty(evaluation: Evaluation, out: Path) -> None:
+    """If nothing finished, stop before an empty report can take the place of earlier files."""
+    if not any(evaluation.traces.values()) and out.is_dir() and {*out.iterdir()} - {out / "runs"}:
+        _fail_on(evaluation.failures)
 
 
 def _report(evaluation: Evaluation, out: Path, jobs: int) -> None:

@@ -1,7 +1,6 @@
 """Folders of per-sequence box files, as the got10k and pysot toolkits write and score them."""
 
 import io
-import json
 import os
 import re
 from collections import Counter
@@ -15,44 +14,41 @@ from tracker.bench.datasets.otb import TIGER1_SKIPPED, plain_name
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.protocols import Run, plan_runs
-from tracker.bench.run.store import write_atomically
+from tracker.bench.run.store import make_folder
 from tracker.bench.run.trace import Trace
 from tracker.errors import InputError, SourceError
-from tracker.files import writing
+from tracker.files import is_replaceable, remove, set_aside_together, write_text
 from tracker.formats.annotations import read_ground_truth
 from tracker.formats.table import read_table
 
 _LONGEST_NAME = 100
 _DEPTH = 2
-_MANIFEST = ".written.json"
+_WHOLE_TIGER1 = "Tiger1.got10k.txt"
 
 
-def write_box_files(evaluation: Evaluation, folder: Path) -> None:
-    """Write a folder for each tracker, with boxes in the data set's own origin and a row a frame."""
+def write_box_files(evaluation: Evaluation, out: Path) -> None:
+    """Write out/results/TRACKER, with boxes in the data set's own origin and a row a frame."""
+    files: dict[Path, np.ndarray] = {}
+    outdated = []
+    protocol = evaluation.protocol
     for spec, name in _folder_names(list(evaluation.traces)).items():
-        home = folder / name / ("" if evaluation.protocol == "ope" else evaluation.protocol)
-        # Another toolkit would score whatever an earlier call left here. Only those files are removed.
-        with writing(home):
-            earlier = set(json.loads((home / _MANIFEST).read_bytes()) if (home / _MANIFEST).exists() else ())
-            for file in (*home.glob("*.txt"), *home.glob("times/*.txt")):
-                if file.relative_to(home).as_posix() in earlier:
-                    file.unlink()
-        files = dict(_files(evaluation, spec))
-        write_atomically(home / _MANIFEST, json.dumps(list(files)))
-        for path, rows in files.items():
-            text = io.StringIO()
-            np.savetxt(text, rows, "%.3f" if rows.ndim == 2 else "%.8f", ",")
-            write_atomically(home / path, text.getvalue())
-
-
-def _files(evaluation: Evaluation, spec: str) -> Iterator[tuple[str, np.ndarray]]:
-    protocol, traces = evaluation.protocol, evaluation.traces[spec]
-    for sequence in evaluation.dataset.sequences:
-        for run, trace in zip(plan_runs(sequence, protocol), traces.get(sequence.name, ()), strict=False):
-            stem, boxes = _stem(sequence, run, protocol), trace.boxes + sequence.origin
-            named = _for_each_toolkit(sequence, boxes) if protocol == "ope" else {stem: boxes}
-            yield from ((f"{name}.txt", rows) for name, rows in named.items())
-            yield f"times/{stem}_time.txt", trace.seconds
+        home = out / "results" / name / ("" if protocol == "ope" else protocol)
+        for sequence in evaluation.dataset.sequences:
+            runs = plan_runs(sequence, protocol)
+            if traces := evaluation.traces[spec].get(sequence.name):
+                for run, trace in zip(runs, traces, strict=True):
+                    files |= {home / path: rows for path, rows in _files(sequence, run, protocol, trace)}
+            else:  # another toolkit would score what an earlier call left for this sequence
+                outdated += [home / path for run in runs for path in _file_names(sequence, run, protocol)]
+    set_aside_together([path for path in (*files, *outdated) if not is_replaceable(path)], out)
+    for path in outdated:
+        remove(path)
+    for folder in {path.parent for path in files}:
+        make_folder(folder)
+    for path, rows in files.items():
+        text = io.StringIO()
+        np.savetxt(text, rows, "%.3f" if rows.ndim == 2 else "%.8f", ",")
+        write_text(path, text.getvalue())
 
 
 def _folder_names(specs: list[str]) -> dict[str, str]:
@@ -69,17 +65,24 @@ def _stem(sequence: Sequence, run: Run, protocol: str) -> str:
     return sequence.name if protocol == "ope" else f"{sequence.name}_{run.name}"
 
 
-def _for_each_toolkit(sequence: Sequence, boxes: np.ndarray) -> dict[str, np.ndarray]:
-    """The file under got10k's name, and a second where the two toolkits disagree."""
-    boxes = np.vstack(
-        [np.zeros((len(sequence) - len(boxes), 4)), boxes]
-    )  # the frames before the target appears
-    files = {sequence.name: boxes}
-    if sequence.facts and sequence.name == "Tiger1":
-        files["Tiger1.got10k"] = np.vstack([boxes[[0] * TIGER1_SKIPPED], boxes])
-    elif sequence.facts:
-        files[sequence.name.replace(".", "-").replace("Human4", "Human4-2")] = boxes
-    return files
+def _file_names(sequence: Sequence, run: Run, protocol: str) -> list[str]:
+    """The time file, the box file, and a second box file where got10k and pysot disagree."""
+    stem = _stem(sequence, run, protocol)
+    names = [f"times/{stem}_time.txt", f"{stem}.txt"]
+    if protocol == "ope" and sequence.facts:
+        pysot = stem.replace(".", "-").replace("Human4", "Human4-2")
+        names.append(_WHOLE_TIGER1 if stem == "Tiger1" else f"{pysot}.txt")
+    return list(dict.fromkeys(names))
+
+
+def _files(sequence: Sequence, run: Run, protocol: str, trace: Trace) -> Iterator[tuple[str, np.ndarray]]:
+    times, *names = _file_names(sequence, run, protocol)
+    yield times, trace.seconds
+    boxes = trace.boxes + sequence.origin
+    if protocol == "ope":  # with rows for the frames before the target appears
+        boxes = np.vstack([np.zeros((len(sequence) - len(boxes), 4)), boxes])
+    for name in names:
+        yield name, np.vstack([boxes[[0] * TIGER1_SKIPPED], boxes]) if name == _WHOLE_TIGER1 else boxes
 
 
 def read_box_files(dataset: Dataset, folders: list[Path], protocol: str) -> Evaluation:
@@ -99,7 +102,7 @@ def read_box_files(dataset: Dataset, folders: list[Path], protocol: str) -> Eval
                 f"{folder} holds no box file of this data set: expected names like {min(stems)}.txt"
             )
         trackers |= found
-    evaluation = Evaluation(dataset, protocol, {}, list(dataset.failures))
+    evaluation = Evaluation(dataset, protocol, {}, list(dataset.failures), has_found_flags=False)
     counts = Counter(folder.name for folder in trackers)
     for folder, files in trackers.items():
         name = (

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import overlaps
+from tracker.bench.report.scores import WRONG_OVERLAP, overlaps
 from tracker.box import Box
 from tracker.opencv import cv2
 
-LOST_OVERLAP = 0.1
 LOST_FRAMES = 5
 _SHOWN_PER_TRACKER = 2
 _THUMBNAIL_SIDE = 200
@@ -35,7 +34,7 @@ def overlap_over_time(sequence: Sequence, frames: range, boxes: np.ndarray) -> n
 def loss_frames(overlap: np.ndarray) -> list[int]:
     """The first frames of the longest stretches in which the tracker is off its target."""
     scored = np.flatnonzero(~np.isnan(overlap))
-    edges = np.flatnonzero(np.diff(overlap[scored] < LOST_OVERLAP, prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(overlap[scored] < WRONG_OVERLAP, prepend=False, append=False))
     stretches = [
         (end - start, scored[start]) for start, end in edges.reshape(-1, 2) if end - start >= LOST_FRAMES
     ]

@@ -9,6 +9,8 @@ OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 PIXEL_THRESHOLDS = np.arange(51)
 NORMALIZED_THRESHOLDS = np.arange(51) / 100
 RESAMPLES = 10_000
+WRONG_OVERLAP = 0.1  # a box under this is off its target
+RIGHT_OVERLAP = 0.5  # a box above this is on its target
 
 
 def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -17,6 +19,15 @@ def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
     shared = np.maximum(ends - np.maximum(boxes[:, :2], truth[:, :2]), 0).prod(axis=1)
     union = boxes[:, 2:].prod(axis=1) + truth[:, 2:].prod(axis=1) - shared
     return np.minimum(np.divide(shared, union, out=np.zeros(len(union)), where=union > 0), 1)
+
+
+def flag_errors(boxes: np.ndarray, found: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """The shares of all frames in which `found` misleads. No box overlaps an absent target."""
+    overlap = overlaps(boxes, truth)
+    return {
+        "found_but_wrong": float((found & (overlap < WRONG_OVERLAP)).mean()),
+        "lost_but_right": float((~found & (overlap > RIGHT_OVERLAP)).mean()),
+    }
 
 
 @dataclass(frozen=True, eq=False)

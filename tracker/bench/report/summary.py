@@ -1,5 +1,6 @@
 """From traces to the figures in `summary.json`, which every table and plot is drawn from."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import combinations
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from tracker.bench.datasets import otb
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import Curves, bootstrap_interval
+from tracker.bench.report.scores import Curves, bootstrap_interval, flag_errors
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.fingerprint import environment
 from tracker.bench.run.protocols import plan_runs
@@ -21,6 +22,7 @@ SCORES = {
     "normalized_precision": "Norm. precision",
     "success_rate": "Success rate",
 }
+FLAG_ERRORS = {"found_but_wrong": "Found but wrong", "lost_but_right": "Lost but right"}
 Summary = dict[str, Any]
 
 
@@ -30,7 +32,7 @@ def summarize(evaluation: Evaluation) -> Summary:
         s for s in evaluation.dataset.sequences if any(s.name in done for done in evaluation.traces.values())
     ]
     scored: Summary = {
-        name: _score_tracker([s for s in ran if s.name in traces], traces, evaluation.protocol)
+        name: _score_tracker([s for s in ran if s.name in traces], traces, evaluation)
         | {"code": evaluation.code.get(name)}
         for name, traces in evaluation.traces.items()
         if traces
@@ -75,14 +77,20 @@ def speed(entries: list[dict[str, Any]]) -> float | None:
 
 
 def _score_tracker(
-    sequences: list[Sequence], traces: dict[str, list[Trace]], protocol: str
+    sequences: list[Sequence], traces: dict[str, list[Trace]], evaluation: Evaluation
 ) -> dict[str, Any]:
-    curves = {s.name: sequence_curves(s, traces[s.name], protocol) for s in sequences}
+    curves = {s.name: sequence_curves(s, traces[s.name], evaluation.protocol) for s in sequences}
     entries: dict[str, dict[str, Any]] = {}
-    for name, curve in curves.items():
+    for sequence in sequences:
+        name = sequence.name
         seconds = np.concatenate([trace.seconds for trace in traces[name]])
         entry = {"frames": len(seconds), "seconds": float(seconds.sum()) if seconds.sum() > 0 else None}
-        entries[name] = curve.scores | entry | {"fps": speed([entry])}
+        entries[name] = {
+            **curves[name].scores,
+            **_flag_errors([sequence], traces, evaluation),
+            **entry,
+            "fps": speed([entry]),
+        }
 
     def score(group: list[Sequence]) -> dict[str, Any]:
         return Curves.mean(curves[s.name] for s in group).scores | {"sequences": len(group)}
@@ -92,6 +100,7 @@ def _score_tracker(
     }
     overall = Curves.mean(curves.values())
     return score(sequences) | {
+        **_flag_errors(sequences, traces, evaluation),
         "fps": speed(list(entries.values())),
         "intervals": {key: bootstrap_interval([entry[key] for entry in entries.values()]) for key in SCORES},
         "lists": {key: score(group) for key, group in _whole_lists(sequences).items()},
@@ -99,6 +108,20 @@ def _score_tracker(
         "per_sequence": entries,
         "curves": {key: curve.tolist() for key, curve in vars(overall).items()},
     }
+
+
+def _flag_errors(
+    sequences: list[Sequence], traces: dict[str, list[Trace]], evaluation: Evaluation
+) -> Mapping[str, float | None]:
+    """Pools the frames of every run."""
+    if not evaluation.has_found_flags:
+        return dict.fromkeys(FLAG_ERRORS)
+    runs = [
+        (trace.boxes, trace.found, sequence.boxes[run.frames])
+        for sequence in sequences
+        for run, trace in zip(plan_runs(sequence, evaluation.protocol), traces[sequence.name], strict=True)
+    ]
+    return flag_errors(*(np.concatenate(column) for column in zip(*runs, strict=True)))
 
 
 def _in_list(sequences: list[Sequence], key: str) -> list[Sequence]:
@@ -159,6 +182,8 @@ def _notes(evaluation: Evaluation, ran: list[Sequence], standard: str | None) ->
         notes.append("Tiger1 starts at frame 6, as in the original toolkit; got10k starts it at frame 1.")
     if len({frozenset(traces) for traces in evaluation.traces.values() if traces}) > 1:
         notes.append("The trackers finished different sequences: compare them by their paired differences.")
+    if not evaluation.has_found_flags:
+        notes.append("Box files do not record losses, so found but wrong and lost but right are not known.")
     if evaluation.reused:
         notes.append(f"Runs reused from an earlier call, with their times: {evaluation.reused}.")
     return notes

@@ -3,7 +3,7 @@
 import re
 
 from tracker.bench.datasets import otb
-from tracker.bench.report.summary import SCORES, Summary, speed
+from tracker.bench.report.summary import FLAG_ERRORS, SCORES, Summary, speed
 from tracker.bench.run.peers import PEER_NAMES
 
 # The first row is the header.
@@ -35,33 +35,16 @@ def results_table(summary: Summary) -> Rows:
     """The overall scores, with each speed as a multiple of each peer's on the same sequences."""
     trackers = summary["trackers"]
     peers = [name for name in PEER_NAMES if trackers.get(name, {}).get("fps")]
-    titles = list(SCORES.values())
-    rows = [
-        [
-            "Tracker",
-            "Sequences",
-            titles[0],
-            "95% interval",
-            *titles[1:],
-            "FPS",
-            *(f"vs {peer}" for peer in peers),
-        ]
-    ]
+    auc_title, *titles = SCORES.values()
+    speeds = "FPS", *(f"vs {peer}" for peer in peers)
+    rows = [["Tracker", "Sequences", auc_title, "95% interval", *titles, *FLAG_ERRORS.values(), *speeds]]
     for name, scores in trackers.items():
         auc, *others = (f"{scores[key]:.3f}" for key in SCORES)
+        interval = _span(scores["intervals"]["auc"], ".3f")
+        shares = (NOTHING if scores.get(key) is None else f"{scores[key]:.1%}" for key in FLAG_ERRORS)
         fps = f"{scores['fps']:,.0f}" if scores["fps"] else NOTHING
-        ratios = [_speed_ratio(scores["per_sequence"], trackers[peer]["per_sequence"]) for peer in peers]
-        rows.append(
-            [
-                name,
-                str(scores["sequences"]),
-                auc,
-                _span(scores["intervals"]["auc"], ".3f"),
-                *others,
-                fps,
-                *ratios,
-            ]
-        )
+        ratios = (_speed_ratio(scores["per_sequence"], trackers[peer]["per_sequence"]) for peer in peers)
+        rows.append([name, str(scores["sequences"]), auc, interval, *others, *shares, fps, *ratios])
     return rows
 
 

@@ -14,10 +14,10 @@ from tracker.bench.report.summary import Summary, summarize
 from tracker.bench.report.tables import as_markdown
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.protocols import plan_runs
-from tracker.bench.run.store import write_atomically
+from tracker.bench.run.store import make_folder
 from tracker.bench.run.workers import run_calls
 from tracker.errors import TrackerError
-from tracker.files import writing
+from tracker.files import remove, write_bytes, write_text
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +25,12 @@ log = logging.getLogger(__name__)
 def write_report(evaluation: Evaluation, folder: Path, *, jobs: int = 1) -> Summary:
     """Write summary.json, results.md, the plots and report.html."""
     summary = summarize(evaluation)
-    write_atomically(folder / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
-    write_atomically(folder / "results.md", as_markdown(summary))
+    make_folder(folder)
+    write_text(folder / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
+    write_text(folder / "results.md", as_markdown(summary))
 
     calls: dict[tuple[str, str], Callable[[], Any]] = {}
     for plot in PLOTS:
-        with writing(folder):
-            (folder / f"{plot}.png").unlink(missing_ok=True)
         if any(plot != "speed" or scores["fps"] for scores in summary["trackers"].values()):
             calls["plot", plot] = partial(draw, summary, plot)
     for sequence in evaluation.dataset.sequences:
@@ -50,7 +49,10 @@ def write_report(evaluation: Evaluation, folder: Path, *, jobs: int = 1) -> Summ
         else:
             pictures[kind][name] = outcome
     plots = {plot: pictures["plot"][plot] for plot in PLOTS if plot in pictures["plot"]}
-    for plot, png in plots.items():
-        write_atomically(folder / f"{plot}.png", png)
-    write_atomically(folder / "report.html", render_page(evaluation, summary, plots, pictures["losses"]))
+    for plot in PLOTS:
+        if plot in plots:
+            write_bytes(folder / f"{plot}.png", plots[plot])
+        else:
+            remove(folder / f"{plot}.png")
+    write_text(folder / "report.html", render_page(evaluation, summary, plots, pictures["losses"]))
     return summary

@@ -11,7 +11,7 @@ from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.fingerprint import check_loaded_code, code_digest, digest, environment, files_digest
 from tracker.bench.run.protocols import Run, plan_runs
-from tracker.bench.run.store import check_writable, load_trace, save_trace
+from tracker.bench.run.store import load_trace, make_folder, save_trace
 from tracker.bench.run.trace import Trace, follow
 from tracker.bench.run.workers import run_calls
 from tracker.errors import SourceError, TrackerError
@@ -34,6 +34,7 @@ class Evaluation:
         code: A digest of each tracker's source, where the trackers were run here.
         reused: How many runs came from an earlier call.
         settings: How the trackers were run, if they were run here.
+        has_found_flags: False for box files, which do not say when a tracker knew that it was lost.
     """
 
     dataset: Dataset
@@ -43,6 +44,7 @@ class Evaluation:
     code: dict[str, str] = field(default_factory=dict)
     reused: int = 0
     settings: dict[str, object] = field(default_factory=dict)
+    has_found_flags: bool = True
 
 
 def evaluate(
@@ -59,7 +61,7 @@ def evaluate(
     contenders = [Contender(spec) for spec in dict.fromkeys(specs)]
     for contender in contenders:
         contender.create()
-    check_writable(store)
+    make_folder(store)
     code = {contender.spec: code_digest(contender) for contender in contenders}
     evaluation = Evaluation(dataset, protocol, {spec: {} for spec in code}, list(dataset.failures), code)
     evaluation.settings = {"color_order": "BGR", "threads": 1, "jobs": jobs, "dask": bool(scheduler)}

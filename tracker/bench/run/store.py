@@ -1,33 +1,18 @@
-"""Files that are whole or absent, and the finished runs kept in them."""
+"""The finished runs that are kept for resuming."""
 
 import io
-import os
 import tempfile
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from tracker.bench.run.trace import Trace
-from tracker.files import writing
+from tracker.files import write_bytes, writing
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Write beside the path and rename, so that a kill leaves no half-written file."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-            partial.replace(path)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
-
-
-def check_writable(folder: Path) -> None:
-    """Fail now, not after the first run."""
+def make_folder(folder: Path) -> None:
+    """Make a folder and prove that it can be written, so as to fail before the work and not after it."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -37,7 +22,7 @@ def save_trace(path: Path, trace: Trace) -> None:
     """Keep one run."""
     buffer = io.BytesIO()
     np.savez(buffer, boxes=trace.boxes, found=trace.found, seconds=trace.seconds)
-    write_atomically(path, buffer.getvalue())
+    write_bytes(path, buffer.getvalue())
 
 
 def load_trace(path: Path) -> Trace | None:

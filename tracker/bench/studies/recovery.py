@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.bench.datasets.load import Dataset, Failure
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import overlaps
+from tracker.bench.report.scores import RIGHT_OVERLAP, overlaps
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.evaluation import Progress, no_progress, record_failure, trace_run
 from tracker.bench.run.protocols import plan_runs
@@ -36,7 +36,7 @@ class Attempt:
     @property
     def on_target(self) -> np.ndarray:
         """For each frame, whether the target is found with an overlap above 0.5."""
-        return self.trace.found & (overlaps(self.trace.boxes, self.trial.truth) > 0.5)
+        return self.trace.found & (overlaps(self.trace.boxes, self.trial.truth) > RIGHT_OVERLAP)
 
     @property
     def held_before(self) -> bool:
@@ -122,7 +122,7 @@ def measure_recovery(
             elif trial:
                 results[contender.spec].attempts.append(Attempt(trial, outcome))
             else:
-                on_target = overlaps(outcome.boxes, sequence.boxes[-frames:]) > 0.5
+                on_target = overlaps(outcome.boxes, sequence.boxes[-frames:]) > RIGHT_OVERLAP
                 counts = int((on_target & ~outcome.found).sum()), int(on_target.sum())
                 results[contender.spec].false_alarms[sequence.name] = counts
             advance(frames)

@@ -23,7 +23,7 @@ from tracker.bench.run.workers import one_thread
 from tracker.box import Box, iou
 from tracker.demo.scene import Scene
 from tracker.errors import DependencyError
-from tracker.files import Claims
+from tracker.files import OutputPaths
 from tracker.formats.exports import open_output
 from tracker.media.sources import open_source
 from tracker.media.video import VideoWriter
@@ -206,7 +206,7 @@ def _decode(path: Path) -> None:
 
 
 def _track_to_csv(path: Path, spec: str, box: Box) -> None:
-    output = open_output("csv", path.with_suffix(".csv"), Claims())
+    output = open_output("csv", path.with_suffix(".csv"), OutputPaths())
     with Pipeline(open_source(path), spec, marks=[Mark(0, 1, box)], outputs=[output]) as pipeline:
         for _ in pipeline:
             pass
