@@ -12,7 +12,7 @@ import numpy as np
 from tracker.box import Box, BoxLike, as_box, check_overlap
 from tracker.errors import InputError, StateError
 from tracker.files import Output
-from tracker.media.capture import is_url
+from tracker.media.live import is_url
 from tracker.media.sources import Source, SourceLike, open_source
 from tracker.records import Frame, Mark, Sighting, TrackedFrame
 from tracker.trackers.result import Inspection, Result

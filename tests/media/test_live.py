@@ -13,7 +13,7 @@ from tests.media.footage import Camera, encode, scene
 from tests.media.mjpeg import MjpegServer, read_stamp, stamp
 from tracker.box import iou
 from tracker.errors import SourceError
-from tracker.media import capture
+from tracker.media import libav, live
 from tracker.media.sources import open_source
 
 
@@ -54,7 +54,7 @@ def test_tracking_resumes_after_the_server_restarts(server, caplog):
 
 
 def test_a_stalled_stream_times_out_and_is_opened_again(server, monkeypatch, caplog):
-    monkeypatch.setattr(capture, "STREAM_TIMEOUT_SECONDS", 0.4)
+    monkeypatch.setattr(libav, "STREAM_TIMEOUT_SECONDS", 0.4)
     with open_source(server.url) as source:
         source.read()
         server.stalled = True
@@ -65,7 +65,7 @@ def test_a_stalled_stream_times_out_and_is_opened_again(server, monkeypatch, cap
 
 
 def test_a_stream_that_stays_away_ends_in_an_error_without_its_password(server, monkeypatch, caplog):
-    monkeypatch.setattr(capture, "RECONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(live, "RECONNECT_SECONDS", 0.5)
     url = server.url.replace("//", "//admin:hunter2@") + "?token=hunter2"
     with open_source(url) as source, pytest.raises(SourceError, match="stopped sending") as broken:
         source.read()
@@ -89,11 +89,11 @@ def test_a_stream_that_stays_away_ends_in_an_error_without_its_password(server, 
     ],
 )
 def test_secrets_are_masked_wherever_cameras_put_them(url, shown):
-    assert capture.without_secrets(url) == shown
+    assert live.without_secrets(url) == shown
 
 
 def test_an_interruption_ends_the_wait_for_a_stalled_stream(server, monkeypatch):
-    monkeypatch.setattr(capture, "STREAM_TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(libav, "STREAM_TIMEOUT_SECONDS", 0.5)
     with open_source(server.url) as source:
         source.read()
         server.stalled = True

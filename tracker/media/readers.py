@@ -29,6 +29,11 @@ class Reader:
         """The next frame, or None at the end or once `interrupted` is set."""
         return None if self.interrupted else next(self._frames, None)
 
+    def restart(self, frames: Frames) -> None:
+        """Drop the frames that were to come, and go on with others."""
+        self._frames.close()
+        self._frames = frames
+
     def close(self) -> None:
         """Release whatever the frames come from."""
         self.interrupted = True
@@ -47,15 +52,13 @@ class ThreadedReader(Reader):
         self._closing = closing or threading.Event()
         self._waiting: deque[Frame] = deque(maxlen=1 if newest_only else _AHEAD)
         self._changed = threading.Condition()
-        self._finished = False
-        self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._fill, name="tracker-reader", daemon=True)
+        self._prepare()
 
     @property
     def ready(self) -> bool:
         if self._thread.ident is None and not self.interrupted:
             self._thread.start()
-            atexit.register(self.close)  # a thread that is left inside OpenCV can abort the exit
+            atexit.register(self.close)  # a thread that is left inside a decoder can abort the exit
         return bool(self._waiting) or self._finished or self.interrupted
 
     def read(self) -> Frame | None:
@@ -71,8 +74,23 @@ class ThreadedReader(Reader):
             raise self._error
         return None
 
+    def restart(self, frames: Frames) -> None:
+        self._stop()
+        self._frames = frames
+        self._closing.clear()
+        self._waiting.clear()
+        self._prepare()
+
     def close(self) -> None:
         self.interrupted = True
+        self._stop()
+
+    def _prepare(self) -> None:
+        self._finished = False
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._fill, name="tracker-reader", daemon=True)
+
+    def _stop(self) -> None:
         self._closing.set()
         with self._changed:
             self._changed.notify()

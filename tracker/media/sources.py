@@ -5,115 +5,28 @@ import os
 import re
 import reprlib
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence, Sized
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Self
 from urllib.parse import unquote
 
 import numpy as np
 
 from tracker.errors import InputError, SourceError
 from tracker.formats.annotations import ONE_BASED, otb_files, otb_targets, read_ground_truth
-from tracker.limits import MAX_FRAME_SIDE
-from tracker.media import capture, tiff
+from tracker.media import live, tiff
+from tracker.media.decoding import Decoder
 from tracker.media.images import IMAGE_SUFFIXES, TIFF_SUFFIXES, images_among, list_images, read_image
 from tracker.media.readers import Frames, Reader, ThreadedReader
-from tracker.opencv import cv2
+from tracker.media.recording import DEFAULT_FPS, Recording, Stills
+from tracker.media.source import Source, size_change
+from tracker.media.videofile import VideoFile, read_through
 from tracker.records import Frame
 
 SourceLike = str | os.PathLike[str] | int | Iterable[np.ndarray]
 
-DEFAULT_FPS = 30.0  # for frames that come without times
 _FPS_RANGE = (1e-6, 1e6)
-_LAST_CAMERA = 99  # OpenCV reads the hundreds as a back end
-
-
-@dataclass(eq=False)
-class Source:
-    """Frames in order. Iterate over it once, and close it.
-
-    Attributes:
-        name: What to call it in a message. It holds no password.
-        fps: The mean frame rate.
-        start: The index of the first frame.
-        length: How many frames to expect, if known. A video's header may be wrong.
-        live: Whether frames are dropped while the reader is busy. They are numbered as they are handed out.
-        files: What it reads, which no output may overwrite.
-        truth: For an OTB folder, each target's (N, 4) ground truth.
-        retimed: Whether `fps` was asked for, and so replaces a recording's own times.
-    """
-
-    name: str
-    reader: Reader
-    fps: float
-    start: int = 0
-    length: int | None = None
-    live: bool = False
-    files: Sequence[Path] = ()
-    truth: Sequence[np.ndarray] = ()
-    retimed: bool = False
-    _count: int = field(default=0, init=False)
-    _size: tuple[int, ...] | None = field(default=None, init=False)
-
-    def __iter__(self) -> Iterator[Frame]:
-        return iter(self.read, None)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    @property
-    def ready(self) -> bool:
-        """Whether `read` would return without waiting for a frame to arrive."""
-        return self.reader.ready
-
-    @property
-    def interrupted(self) -> bool:
-        """Whether the source was interrupted or closed."""
-        return self.reader.interrupted
-
-    def read(self) -> Frame | None:
-        """The next frame, or None at the end."""
-        if self.live and self._count == self.length:
-            return None
-        if self.live and not self._count:
-            for _ in range(self.start):
-                if self.reader.read() is None:
-                    break
-        frame = self.reader.read()
-        if frame is None:
-            if self._count or self.interrupted:
-                return None
-            where = f" from frame {self.start} on" if self.start else ""
-            raise SourceError(f"{self.name} has no frames{where}")
-        index = self.start + self._count
-        self._check(frame.image, index)
-        self._count += 1
-        return Frame(index, index / self.fps if self.retimed and not self.live else frame.time, frame.image)
-
-    def interrupt(self) -> None:
-        """Make `read` report the end, even while it waits. Safe in a signal handler."""
-        self.reader.interrupted = True
-
-    def close(self) -> None:
-        """Stop reading, and release the file or the camera."""
-        self.reader.close()
-
-    def _check(self, image: object, index: int) -> None:
-        if not isinstance(image, np.ndarray) or image.ndim not in (2, 3):
-            raise InputError(f"frame {index} of {self.name} is not a picture: {reprlib.repr(image)}")
-        height, width = size = image.shape[:2]
-        self._size = self._size or size
-        if max(size) > MAX_FRAME_SIDE:
-            raise InputError(
-                f"{self.name} is {width}x{height}, past the limit of {MAX_FRAME_SIDE:,} pixels a side"
-            )
-        if size != self._size:
-            raise InputError(_size_change(f"frame {index} of {self.name}", size, self._size))
 
 
 def open_source(
@@ -129,7 +42,7 @@ def open_source(
         source = _interpret(source)
     if isinstance(source, numbers.Integral):
         return _open_camera(int(source), span)
-    if capture.is_url(source):
+    if live.is_url(source):
         return _open_url(str(source), span)
     if isinstance(source, str | os.PathLike):
         return _open_path(os.fspath(source), span)
@@ -152,7 +65,23 @@ class _Span:
         stops = [round(stop) for stop in (count, self.end) if stop is not None]
         length = max(min(stops) - self.start, 0) if stops else None
         rate = self.fps or fps or DEFAULT_FPS
-        return Source(name, reader, rate, self.start, length, retimed=self.fps is not None)
+        return Source(name, reader, rate, self.start, self.end, length, retimed=self.fps is not None)
+
+    def seekable_source(
+        self,
+        name: str,
+        recording: Recording,
+        files: list[Path],
+        *,
+        count: int | None,
+        fps: float | None = None,
+    ) -> Source:
+        frames = recording.forwards(self.start, self.end)
+        # Only files are read ahead: arrays are at hand already.
+        reader = ThreadedReader(frames, newest_only=False) if files else Reader(frames)
+        source = self.source(name, reader, count=count, fps=fps)
+        source.recording, source.files = recording, files
+        return source
 
 
 def _check_options(start: int, end: int | None, fps: float | None) -> None:
@@ -182,6 +111,10 @@ def _open_arrays(images: object, span: _Span) -> Source:
     if single or not isinstance(images, Iterable):
         kind = "a single picture" if single else reprlib.repr(images)
         raise InputError(f"a source is a path, a URL, a camera number or an iterable of frames, not {kind}")
+    if isinstance(images, Sequence | np.ndarray):
+        return span.seekable_source(
+            "the sequence", Stills(len(images), images.__getitem__), [], count=len(images)
+        )
     frames = span.number(islice(images, span.start, span.end))
     return span.source(
         "the sequence", Reader(frames), count=len(images) if isinstance(images, Sized) else None
@@ -189,36 +122,33 @@ def _open_arrays(images: object, span: _Span) -> Source:
 
 
 def _open_camera(index: int, span: _Span) -> Source:
-    if not 0 <= index <= _LAST_CAMERA:
-        raise SourceError(f"there is no camera {index}: their numbers run from 0 to {_LAST_CAMERA}")
-    return _open_live(capture.open_camera(index), f"camera {index}", lambda: capture.open_camera(index), span)
+    return _open_live(live.connect_camera(index), f"camera {index}", lambda: live.connect_camera(index), span)
 
 
 def _open_url(url: str, span: _Span) -> Source:
-    video, name = capture.open_stream(url), capture.without_secrets(url)
-    if capture.declared(video, cv2.CAP_PROP_FRAME_COUNT):  # a file on a server: it has an end, and can wait
-        return _open_recording(video, name, None, span)
-    return _open_live(video, name, lambda: capture.open_stream(url), span)
+    name = live.without_secrets(url)
+    decoder = Decoder(url, name)
+    if decoder.declared_count:  # a file on a server: it has an end, and can wait
+        return _open_unseekable(decoder, span)
+    return _open_live(
+        live.connect_stream(decoder), name, lambda: live.connect_stream(Decoder(url, name)), span
+    )
 
 
 def _open_live(
-    video: cv2.VideoCapture, name: str, reopen: Callable[[], cv2.VideoCapture], span: _Span
+    connection: live.Connection, name: str, reconnect: Callable[[], live.Connection], span: _Span
 ) -> Source:
     closing = threading.Event()
-    reader = ThreadedReader(
-        capture.live_frames(video, name, reopen, closing), newest_only=True, closing=closing
-    )
-    source = span.source(name, reader, count=None, fps=capture.declared(video, cv2.CAP_PROP_FPS))
+    frames = live.live_frames(connection, name, reconnect, closing)
+    reader = ThreadedReader(frames, newest_only=True, closing=closing)
+    source = span.source(name, reader, count=None, fps=connection.fps)
     source.live = True
     return source
 
 
-def _open_recording(video: cv2.VideoCapture, name: str, path: Path | None, span: _Span) -> Source:
-    fps, count = (capture.declared(video, key) for key in (cv2.CAP_PROP_FPS, cv2.CAP_PROP_FRAME_COUNT))
-    frames = capture.recorded_frames(video, name, path, span.start, span.end, fps or DEFAULT_FPS)
-    source = span.source(name, ThreadedReader(frames, newest_only=False), count=count, fps=fps)
-    source.files = [path] if path else []
-    return source
+def _open_unseekable(decoder: Decoder, span: _Span) -> Source:
+    reader = ThreadedReader(read_through(decoder, span.start, span.end), newest_only=False)
+    return span.source(decoder.name, reader, count=decoder.declared_count, fps=decoder.fps)
 
 
 def _open_path(name: str, span: _Span) -> Source:
@@ -244,7 +174,10 @@ def _open_path(name: str, span: _Span) -> Source:
         return _open_tiff(path, span)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return _open_images(name, [path], span)
-    return _open_recording(capture.open_video(path), name, path, span)
+    if not path.is_file():  # a pipe
+        return _open_unseekable(Decoder(path, name), span)
+    video = VideoFile(path)
+    return span.seekable_source(name, video, [path], count=video.declared_count, fps=video.fps)
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -275,27 +208,24 @@ def _open_images(name: str, paths: list[Path], span: _Span) -> Source:
         raise SourceError(f"there are no images in {name}: expected {', '.join(sorted(IMAGE_SUFFIXES))}")
     if len(paths) == 1 and paths[0].suffix.lower() in TIFF_SUFFIXES:
         return _open_tiff(paths[0], span)
-    frames = span.number(_alike(paths[span.start : span.end]))
-    source = span.source(name, ThreadedReader(frames, newest_only=False), count=len(paths))
-    source.files = paths
-    return source
+    return span.seekable_source(name, Stills(len(paths), _alike(paths)), paths, count=len(paths))
 
 
-def _alike(paths: list[Path]) -> Iterator[np.ndarray]:
-    """The images, all grey or all in colour as the first one is: some encoders choose frame by frame."""
+def _alike(paths: list[Path]) -> Callable[[int], np.ndarray]:
+    """Loads the images, all grey or all in colour as the first one read is: some encoders choose for each."""
     first = None
-    for path in paths:
-        image = read_image(path)
+
+    def load(index: int) -> np.ndarray:
+        nonlocal first
+        image = read_image(paths[index])
         first = first or image.shape
         if image.shape[:2] != first[:2]:
-            raise InputError(_size_change(str(path), image.shape, first) + ": remove or resize it")
+            raise InputError(size_change(str(paths[index]), image.shape, first) + ": remove or resize it")
         if image.ndim != len(first):
-            image = np.dstack([image] * 3) if image.ndim == 2 else image.mean(axis=2).astype(image.dtype)
-        yield image
+            return np.dstack([image] * 3) if image.ndim == 2 else image.mean(axis=2).astype(image.dtype)
+        return image
 
-
-def _size_change(what: str, shape: tuple[int, ...], before: tuple[int, ...]) -> str:
-    return f"{what} is {shape[1]}x{shape[0]}, but the frames before it are {before[1]}x{before[0]}"
+    return load
 
 
 def _open_tiff(path: Path, span: _Span) -> Source:

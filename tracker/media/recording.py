@@ -1,0 +1,49 @@
+"""Frames that wait to be read, as those of a file do."""
+
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+import numpy as np
+
+from tracker.media.readers import Frames
+from tracker.records import Frame
+
+DEFAULT_FPS = 30.0  # for frames that come without times
+
+
+class Recording(Protocol):
+    """Frames that can be read from any place, in either direction, by one reader at a time."""
+
+    @property
+    def times(self) -> np.ndarray:
+        """The time of every frame, in seconds from the first."""
+
+    def forwards(self, start: int, stop: int | None) -> Frames:
+        """The frames from `start` to `stop - 1`, or to the end."""
+
+    def backwards(self, start: int, stop: int) -> Frames:
+        """The frames from `stop - 1` down to `start`."""
+
+    def close(self) -> None:
+        """Release the file."""
+
+
+class Stills:
+    """A recording of pictures that each stand alone: `load` gives the one with a number under `count`."""
+
+    def __init__(
+        self, count: int, load: Callable[[int], np.ndarray], close: Callable[[], None] = lambda: None
+    ) -> None:
+        self.times = np.arange(count) / DEFAULT_FPS
+        self.close = close
+        self._load = load
+
+    def forwards(self, start: int, stop: int | None) -> Frames:
+        return self._frames(range(len(self.times))[start:stop])
+
+    def backwards(self, start: int, stop: int) -> Frames:
+        return self._frames(reversed(range(start, stop)))
+
+    def _frames(self, indices: Iterable[int]) -> Frames:
+        for index in indices:
+            yield Frame(index, index / DEFAULT_FPS, self._load(index))
