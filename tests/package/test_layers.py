@@ -12,9 +12,11 @@ LAYERS = [
     {"__main__"},
     {"cli"},
     {"app", "bench", "adapters"},
+    {"project"},
     {"pipeline"},
     {"media", "formats", "drawing", "demo"},
     {"trackers"},
+    {"network"},
     {"filters"},
     {"features"},
 ]
