@@ -136,6 +136,25 @@ def test_parameter_objects_are_ignored_with_a_warning(library, name, frames, tru
     assert follower.update(frames[1])[0]
 
 
+@libraries
+@pytest.mark.parametrize("prefix", ["TrackerKCF_", "TRACKER_KCF_"])
+def test_the_descriptors_have_their_names_and_values(library, prefix):
+    assert [getattr(library, prefix + name) for name in ("GRAY", "CN", "CUSTOM")] == [1, 2, 4]
+
+
+@libraries
+@pytest.mark.parametrize("name", ["KCF", "CSRT"])
+def test_a_umat_gives_the_boxes_of_its_array(library, name, frames, truth):
+    def outcomes(convert):
+        one, many = getattr(library, f"Tracker{name}_create")(), library.legacy.MultiTracker_create()
+        first, *rest = map(convert, frames[:4])
+        one.init(first, whole(truth[0]))
+        many.add(getattr(library.legacy, f"Tracker{name}_create")(), first, whole(truth[0]))
+        return [(one.update(image), many.update(image)[1].tolist()) for image in rest]
+
+    assert outcomes(cv2.UMat) == outcomes(np.asarray)
+
+
 def test_the_factories_need_nothing_of_contrib(monkeypatch, frames, truth):
     for name in [name for name in dir(cv2) if name.startswith(("Tracker", "legacy"))]:
         monkeypatch.delattr(cv2, name)

@@ -7,19 +7,37 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tracker.box import Box, BoxLike, as_box
+from tracker.opencv import cv2
 from tracker.trackers.presets import create
 
 __all__ = [
+    "TRACKER_KCF_CN",
+    "TRACKER_KCF_CUSTOM",
+    "TRACKER_KCF_GRAY",
     "MultiTracker",
     "MultiTracker_create",
     "TrackerCSRT",
     "TrackerCSRT_Params",
     "TrackerCSRT_create",
     "TrackerKCF",
+    "TrackerKCF_CN",
+    "TrackerKCF_CUSTOM",
+    "TrackerKCF_GRAY",
     "TrackerKCF_Params",
     "TrackerKCF_create",
     "legacy",
 ]
+
+# The values of `desc_pca` and `desc_npca` in KCF's parameters, under both of OpenCV's spellings.
+TrackerKCF_GRAY = TRACKER_KCF_GRAY = 1
+TrackerKCF_CN = TRACKER_KCF_CN = 2
+TrackerKCF_CUSTOM = TRACKER_KCF_CUSTOM = 4
+
+_Image = np.ndarray | cv2.UMat
+
+
+def _to_frame(image: _Image) -> np.ndarray:
+    return image.get() if isinstance(image, cv2.UMat) else image
 
 
 class _Params(SimpleNamespace):
@@ -52,29 +70,30 @@ class _Adapter:
         """The latest frame's confidence, from 0 to 1, or -1 before `init`."""
         return self._score
 
-    def _start(self, image: np.ndarray, box: BoxLike) -> None:
-        self._tracker.init(image, box)
+    def _start(self, image: _Image, box: BoxLike) -> None:
+        self._tracker.init(_to_frame(image), box)
         self._score = 1.0
 
-    def _locate(self, image: np.ndarray) -> Box | None:
-        result = self._tracker.update(image)
+    def _locate(self, image: _Image) -> Box | None:
+        frame = _to_frame(image)
+        result = self._tracker.update(frame)
         self._score = result.confidence
         if not result.found:
             return None
         if not self._clips:
             return result.box
-        height, width = image.shape[:2]
+        height, width = frame.shape[:2]
         left, top, right, bottom = result.box.xyxy
         box = Box.from_xyxy(max(left, 0), max(top, 0), min(right, width), min(bottom, height))
         return box if min(box.w, box.h) > 0.5 else None
 
 
 class _Tracker(_Adapter):
-    def init(self, image: np.ndarray, boundingBox: BoxLike) -> None:
+    def init(self, image: _Image, boundingBox: BoxLike) -> None:
         """Start, or start again, on the box (x, y, w, h)."""
         self._start(image, boundingBox)
 
-    def update(self, image: np.ndarray) -> tuple[bool, tuple[int, int, int, int]]:
+    def update(self, image: _Image) -> tuple[bool, tuple[int, int, int, int]]:
         """Whether the target is found, and its box in whole pixels, which is all zeros while it is lost."""
         box = self._locate(image)
         if box is None:
@@ -84,12 +103,12 @@ class _Tracker(_Adapter):
 
 
 class _LegacyTracker(_Adapter):
-    def init(self, image: np.ndarray, boundingBox: BoxLike) -> bool:
+    def init(self, image: _Image, boundingBox: BoxLike) -> bool:
         """Start, or start again, on the box (x, y, w, h). Gives True: bad input raises."""
         self._start(image, boundingBox)
         return True
 
-    def update(self, image: np.ndarray) -> tuple[bool, tuple[float, ...]]:
+    def update(self, image: _Image) -> tuple[bool, tuple[float, ...]]:
         """Whether the target is found, and its box, which is all zeros before `init` and while it is lost."""
         box = self._locate(image) if self._score >= 0 else None
         return (False, (0.0, 0.0, 0.0, 0.0)) if box is None else (True, tuple(box))
@@ -127,7 +146,7 @@ class MultiTracker:
         """Make one with no targets."""
         return cls()
 
-    def add(self, newTracker: Any, image: np.ndarray, boundingBox: BoxLike) -> bool:
+    def add(self, newTracker: Any, image: _Image, boundingBox: BoxLike) -> bool:
         """Start `newTracker` on the box (x, y, w, h), and say whether it accepted."""
         box = as_box(boundingBox)
         if newTracker.init(image, boundingBox) is False:
@@ -136,7 +155,7 @@ class MultiTracker:
         self._boxes.append(box)
         return True
 
-    def update(self, image: np.ndarray) -> tuple[bool, np.ndarray]:
+    def update(self, image: _Image) -> tuple[bool, np.ndarray]:
         """Whether every target is found, and the boxes as `getObjects` gives them."""
         outcomes = [tracker.update(image) for tracker in self._trackers]
         self._boxes = [box for _, box in outcomes]
