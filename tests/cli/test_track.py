@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -124,3 +125,14 @@ def test_the_demo_follows_the_balloon_past_the_cloud_and_spares_a_users_video(ru
     assert re.search(r"Speed: +[\d,]+ frames per second", done.out)
     assert Path("demo.mp4").read_bytes() == Path("clip.mp4").read_bytes()
     assert np.shape(decode("demo-2.mp4")[0]) == (240, 540, 960, 3)
+
+
+def test_a_users_features_are_loaded_by_name_from_the_working_folder(run, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path("my_channels.py").write_text(
+        "calls = []\ndef grey(patch):\n    calls.append(1)\n    return patch.mean(axis=2) / 255 - 0.5\n"
+    )
+    command = ["track", "clip.mp4", "--box", FIRST, "--end", 3, "--tracker"]
+    assert run(*command, "kcf:features=my_channels:grey").status == 0
+    assert len(sys.modules.pop("my_channels").calls) >= 3
+    assert "cannot load gone:grey" in run(*command, "kcf:features=gone:grey").lines[-1]

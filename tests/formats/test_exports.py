@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import zipfile
 from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
@@ -23,8 +24,8 @@ from tracker.records import Sighting, TrackedFrame
 AWKWARD = 'é <b> & "no": $x$ #1'
 
 
-def export(format, path, frames=None):
-    with closing(open_output(format, path, OutputPaths())) as output:
+def export(format, path, frames=None, last=15):
+    with closing(open_output(format, path, OutputPaths(), lambda index: index == last)) as output:
         for frame in story() if frames is None else frames:
             output.write(frame)
     return path
@@ -67,6 +68,22 @@ def test_otb_counts_from_one_holds_a_lost_box_and_gives_each_target_a_file(tmp_p
     np.testing.assert_array_equal(second, [[np.nan] * 4, *[[181, -9, 40, 30]] * 4, [np.nan] * 4])
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits")
+def test_otb_writes_more_targets_than_a_process_may_have_open_files(tmp_path):
+    import resource
+
+    image, box = np.zeros((9, 9), np.uint8), Box(0, 0, 4, 4)
+    frames = (TrackedFrame(id, 0, image, (Sighting(id, box, 1, True),)) for id in range(300))
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        export("otb", tmp_path / "a.txt", frames)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    absent = "NaN,NaN,NaN,NaN\n"
+    assert (tmp_path / "a.280.txt").read_text() == absent * 280 + "1,1,4,4\n" + absent * 19
+
+
 def test_motmetrics_reads_the_boxes_back(tmp_path):
     motmetrics = pytest.importorskip("motmetrics")
     table = motmetrics.io.loadtxt(export("mot", tmp_path / "a.txt"), fmt="mot15-2D")
@@ -74,25 +91,34 @@ def test_motmetrics_reads_the_boxes_back(tmp_path):
     assert read == {
         (f.index + 1, t.id): (*t.box, t.confidence) for f in story() for t in f.targets if t.found
     }
-    assert (tmp_path / "a.txt").read_text().startswith("11,1,11.5,21,30,40,0.75,-1,-1,-1\n")
+    assert (tmp_path / "a.txt").read_text().startswith("11,1,11.5,21,30,40,0.75,1,1,-1\n")
+    assert {key[1]: row.ClassId for key, row in table.iterrows()} == {1: 1, 7: 2}
+
+
+def test_a_mot_zip_file_holds_the_rows_and_the_names_of_their_classes(tmp_path):
+    with zipfile.ZipFile(export("mot", tmp_path / "a.zip", story("red\ncafé"))) as archive:
+        assert archive.read("gt/gt.txt") == export("mot", tmp_path / "a.txt").read_bytes()
+        assert archive.read("gt/labels.txt").decode() == "red café\nobject"
 
 
 def flags(track):
     return [tuple(int(box.get(key)) for key in ("frame", "outside", "keyframe")) for box in track]
 
 
-def test_cvat_keyframes_are_the_users_boxes_and_the_ends_of_gaps(tmp_path):
-    root = ElementTree.parse(export("cvat", tmp_path / "a.xml", story(AWKWARD + "\x07"))).getroot()
+@pytest.mark.parametrize("format", ["cvat", "cvat-dense"])
+def test_every_cvat_box_is_a_keyframe_and_a_gap_starts_with_an_outside_one(tmp_path, format):
+    root = ElementTree.parse(export(format, tmp_path / "a.xml", story(AWKWARD + "\x07"))).getroot()
     first, second = root.iter("track")
-    assert flags(first) == [(10, 0, 1), (11, 0, 0), (12, 1, 1), (14, 0, 1), (15, 0, 0)]
-    assert flags(second) == [(11, 0, 1), (12, 0, 0), (13, 0, 0), (14, 0, 1), (15, 1, 1)]
+    assert flags(first) == [(10, 0, 1), (11, 0, 1), (12, 1, 1), (14, 0, 1), (15, 0, 1)]
+    assert flags(second) == [(11, 0, 1), (12, 0, 1), (13, 0, 1), (14, 0, 1), (15, 1, 1)]
     assert [first[0].get(key) for key in ("xtl", "ytl", "xbr", "ybr")] == ["10.5", "20", "40.5", "60"]
     assert [name.text for name in root.iter("name")] == [first.get("label"), "object"] == [AWKWARD, "object"]
 
 
-def test_dense_cvat_makes_every_box_a_keyframe(tmp_path):
-    root = ElementTree.parse(export("cvat-dense", tmp_path / "a.xml")).getroot()
-    assert [box.get("keyframe") for box in root.iter("box")] == ["1"] * 10
+def test_cvat_tracks_that_stop_before_the_video_does_are_closed(tmp_path):
+    root = ElementTree.parse(export("cvat", tmp_path / "a.xml", last=99)).getroot()
+    assert [flags(track)[-1] for track in root.iter("track")] == [(16, 1, 1), (15, 1, 1)]
+    assert root.findtext("meta/task/stop_frame") == "16"
 
 
 def test_datumaro_reads_the_cvat_tracks_back(tmp_path):
@@ -136,6 +162,19 @@ def test_a_new_yolo_export_leaves_no_frame_of_the_old_one_and_keeps_sixteen_bits
     export("yolo", tmp_path, [deep])
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["frame_000003.png", "frame_000003.txt"]
     assert read_image(tmp_path / "images/frame_000003.png")[0, 0] == 999
+
+
+def test_a_new_yolo_export_keeps_a_corrected_label_with_its_image_and_leaves_added_files(tmp_path, caplog):
+    export("yolo", tmp_path)
+    (tmp_path / "labels/frame_000011.txt").write_text("0 0.5 0.5 0.1 0.1\n")
+    (tmp_path / "labels/frame_000003.json").write_text("{}")
+    export("yolo", tmp_path)
+    kept = sorted(path.name for path in (tmp_path / "kept-1").rglob("*.*"))
+    assert kept == ["data.yaml", "frame_000011.jpg", "frame_000011.txt"]
+    assert (tmp_path / "kept-1/labels/frame_000011.txt").read_text() == "0 0.5 0.5 0.1 0.1\n"
+    assert (tmp_path / "labels/frame_000003.json").read_text() == "{}"
+    assert len(list(tmp_path.glob("images/*"))) == len(list(tmp_path.glob("labels/*.txt"))) == 4
+    assert len(caplog.messages) == 1
 
 
 def test_someone_elses_yolo_set_is_left_alone(tmp_path):

@@ -42,6 +42,12 @@ def read(tmp_path_factory):
         CLEAN.replace("9,1,,,,,", "9,1,,,,,Cafe\u0301"),
         CLEAN + "5,2,1,2,3,4\n",
         "Label,Height,Width,Top,Left,Track ID,Frame\n,,,,,1,9\n,4,3,2,1,2,5.0\ncafé,40,30,20,10.5,1,0\n",
+        "fps,30\n" + CLEAN,
+        "fps,30\n" + CLEAN.partition("\n")[2],
+        "frame_idx,track_id,x1,y1,x2,y2,class\n0,1,10.5,20,40.5,60,café\n5,2,1,2,4,6\n9,1",
+        "tracker_id,frame,xmin,ymin,xmax,ymax\n1,0,10.5,20,40.5,60,café\n2,5,1,2,4,6\n1,9",
+        "frame,id,cx,cy,w,h,label\n0,1,25.5,40,30,40,café\n5,2,2.5,4,3,4\n9,1",
+        "frame,t,id,x,y,w,h,l,r,b,name\n0,7,1,10.5,20,30,40,7,7,7,café\n5,7,2,1,2,3,4\n9,7,1",
     ],
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content):
@@ -75,7 +81,13 @@ def test_a_bad_row_is_named_with_its_file_line_and_cause(read, row, cause):
     [
         ("", "no boxes"),
         ("frame,id,x,y,w,h\n", "no boxes"),
-        ("frame,id,x1,y1,x2,y2\n0,1,1,2,3,4", "no column for x"),
+        ("frame,id,x1,y1,x2\n0,1,1,2,3", "no column for bottom"),
+        ("a,b,c,d,e,f\n0,1,1,2,3,4", "line 1: .*no column for frame, id, x, y, w, h among 'a, b, c"),
+        ("when,who,x,y,w,h\n0,1,1,2,3,4", "no column for frame, id among"),
+        ("frame,id,x,y,w,h\n0,1,0.152,0.363,0.092,0.219", "from 0 to 1"),
+        ("1,1,74,99,44,59,1,1,1.0", "mot:FILE"),
+        (CLEAN.replace("café", '"big one'), "line 2: a quotation mark is left open"),
+        (CLEAN.replace("café", '"big').replace("3,4,", '3,4,"small'), "line 2: a quotation mark"),
     ],
 )
 def test_a_file_of_the_wrong_kind_is_refused(read, content, cause):
@@ -92,6 +104,18 @@ def test_the_limits_on_targets_and_on_file_size_hold(read, tmp_path):
         file.truncate(MAX_ANNOTATION_BYTES + 1)
     with pytest.raises(InputError, match="limit"):
         read_marks(tmp_path / "huge.csv")
+
+
+def test_a_label_may_start_with_a_hash_or_have_two_lines(read):
+    marks = read('label,frame,id,x,y,w,h\n#7,0,1,1,2,3,4\n# a remark\n"red\nbus",0,2,1,2,3,4\n')
+    assert [mark.label for mark in marks] == ["#7", "red\nbus"]
+    assert read(CLEAN + "#3,1,1,2,3,4\n") == MARKS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("label", ["é", "Ã", "ÀÉÎÕÜ ßþ", "“x” – €", "coding: koi8-r é"])
+def test_a_short_label_is_decoded_as_it_was_written(read, label, encoding):
+    assert read(f"0,1,1,2,3,4,{label}".encode(encoding))[0].label == label
 
 
 def test_a_label_is_not_saved_as_a_formula(tmp_path):
@@ -150,7 +174,7 @@ def test_any_file_gives_usable_marks_or_an_error_that_names_it(read, content):
 @given(st.lists(st.tuples(st.builds(Box, places, places, sizes, sizes), labels), min_size=1, max_size=4))
 def test_saved_marks_read_back_exactly(tmp_path_factory, targets):
     marks = [Mark(id, id, box, label) for id, (box, label) in enumerate(targets)]
-    marks.append(Mark(9, 0, None, marks[0].label))
+    marks += [Mark(8, 8, Box(1, 2, 3, 4)), Mark(9, 0, None, marks[0].label)]  # not all from 0 to 1
     path = tmp_path_factory.getbasetemp() / "saved.csv"
     write_marks(path, marks)
     assert read_marks(path) == marks

@@ -20,9 +20,9 @@ _FLAGS = [
     click.option(
         "--boxes",
         "boxes_file",
-        metavar="FILE",
-        type=_FILE,
-        help="A CSV of frame,id,x,y,w,h[,label] to start or correct targets. A blank box ends a track.",
+        metavar="[FORMAT:]FILE",
+        help="A CSV of frame,id,x,y,w,h[,label] to start or correct targets, where a blank box ends a track. "
+        "Or the tracks of cvat:FILE or mot:FILE.",
     ),
     click.option(
         "--tracker",
@@ -38,7 +38,7 @@ _FLAGS = [
         metavar="[FORMAT:]FILE",
         multiple=True,
         help="Where the tracks go: csv (.csv), jsonl (.jsonl, or - for standard output), otb (.txt), mot, "
-        "cvat (.xml), cvat-dense, yolo (a folder), or boxes (your own, for --boxes). Repeat it for more.",
+        "cvat (.xml), yolo (a folder), or boxes (your own, for --boxes). Repeat it for more.",
     ),
     click.option(
         "--video", metavar="FILE", type=_FILE, help="Write the annotated video (.mp4, .webm, .mkv)."

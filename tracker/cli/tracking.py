@@ -6,7 +6,9 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,16 +16,19 @@ from tracker.box import Box
 from tracker.cli.messages import counted, say
 from tracker.cli.progress import progress
 from tracker.cli.signals import stopping_on_signals
+from tracker.dependencies import is_reference, load_reference
 from tracker.drawing.plot import PlotOutput
 from tracker.errors import InputError, OutputError, TrackerError
 from tracker.files import STANDARD_OUTPUT, Output, OutputPaths, PipeClosedError
 from tracker.formats.exports import open_output, parse_output
-from tracker.formats.marks import parse_box, read_marks
+from tracker.formats.imports import parse_input, read_input
+from tracker.formats.marks import parse_box
 from tracker.limits import MAX_TARGETS
 from tracker.media.sources import Source
 from tracker.media.video import AnnotatedVideo
 from tracker.pipeline import Pipeline, open_for_tracking
 from tracker.records import Mark
+from tracker.trackers.spec import parse_spec
 
 _PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
 
@@ -34,7 +39,7 @@ class Request:
 
     source: str | int
     boxes: Sequence[str]
-    boxes_file: Path | None
+    boxes_file: str | None
     spec: str
     outs: Sequence[str]
     video: Path | None
@@ -48,13 +53,14 @@ class Request:
 def run(request: Request) -> int:
     """Carry out a request, and return the exit status."""
     boxes = [parse_box(text) for text in request.boxes]
-    planned = read_marks(request.boxes_file) if request.boxes_file else []
+    planned = read_input(*parse_input(request.boxes_file)) if request.boxes_file else []
+    options = _users_code(request.spec)
     exports = [parse_output(text) for text in request.outs]
     if not (exports or request.video or request.plot or request.show):
         exports = [("csv", STANDARD_OUTPUT)]
     paths = [path for path in (*(path for _, path in exports), request.video, request.plot) if path]
     with open_for_tracking(
-        request.source, request.spec, start=request.start, end=request.end, fps=request.fps
+        request.source, request.spec, start=request.start, end=request.end, fps=request.fps, **options
     ) as source:
         if request.show:
             from tracker.app.display import check_display
@@ -62,7 +68,7 @@ def run(request: Request) -> int:
             check_display()
         marks = _gather_marks(boxes, planned, source, request)
         pipeline = Pipeline(
-            source, request.spec, marks=marks, outputs=_open_outputs(request, exports, source)
+            source, request.spec, marks=marks, outputs=_open_outputs(request, exports, source), **options
         )
         status = run_to_end(pipeline, paths, show=request.show)
     if not (status or request.show):
@@ -126,6 +132,12 @@ def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
     return summary + (f", with a target lost in {lost:,}." if lost else ".")
 
 
+def _users_code(spec: str) -> dict[str, Any]:
+    """The tracker's options that are written as `module:name`, loaded."""
+    options = parse_spec(spec)[1]
+    return {key: load_reference(value, Path.cwd()) for key, value in options.items() if is_reference(value)}
+
+
 def _gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request: Request) -> list[Mark]:
     """The boxes file's marks from the start frame on, and one on the start frame for each other box."""
     start = source.start
@@ -163,8 +175,9 @@ def _check_all_reached(marks: list[Mark], pipeline: Pipeline, request: Request) 
 
 
 def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:
-    paths = OutputPaths([*source.files, *filter(None, [request.boxes_file])])
-    outputs = [open_output(format, path, paths) for format, path in exports]
+    boxes_file = [parse_input(request.boxes_file)[1]] if request.boxes_file else []
+    paths = OutputPaths([*source.files, *boxes_file])
+    outputs = [open_output(format, path, paths, partial(_is_last, source)) for format, path in exports]
     if request.video:
         # A live source's declared rate is often false, and takes no account of dropped frames.
         outputs.append(
@@ -173,3 +186,10 @@ def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Sou
     if request.plot:
         outputs.append(PlotOutput(paths.reserve(request.plot), f"{source.name} ({request.spec})"))
     return outputs
+
+
+def _is_last(source: Source, index: int) -> bool:
+    """Whether there is no frame after this one. All that is left of a live source is what was recorded."""
+    if source.seekable:
+        return index + 1 >= source.count
+    return source.live or not (source.interrupted or index + 1 == source.end)

@@ -7,31 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.box import Box
 from tracker.errors import InputError
+from tracker.formats.boxtable import POLYGON, Layout, check_pixels, read_box_table
 from tracker.formats.table import Row, read_table
-from tracker.limits import MAX_COORDINATE
 from tracker.media.images import list_images
 
 # Subtract this from a box whose pixels count from 1, and add it on the way back.
 ONE_BASED = np.array([1.0, 1.0, 0.0, 0.0])
 
-_COLUMN_NAMES = {
-    "frame": ("frame", "frameid", "frameindex", "framenumber"),
-    "x": ("x", "left", "x1", "xmin", "xtl"),
-    "y": ("y", "top", "y1", "ymin", "ytl"),
-    "w": ("w", "width"),
-    "h": ("h", "height"),
-    "right": ("right", "x2", "xmax", "xbr"),
-    "bottom": ("bottom", "y2", "ymax", "ybr"),
-    "cx": ("cx", "xc", "centerx", "centrex", "xcenter", "xcentre"),
-    "cy": ("cy", "yc", "centery", "centrey", "ycenter", "ycentre"),
-    **{name: (name,) for name in ("x3", "y3", "x4", "y4")},
-}
-_RECTANGLE = ("x", "y", "w", "h")
-_CENTERED = ("cx", "cy", "w", "h")
-_POLYGON = ("x", "y", "right", "bottom", "x3", "y3", "x4", "y4")
-_CORNERS = _POLYGON[:4]
-_ABSENT = (math.nan,) * 4
+_RECTANGLE = Layout(("x", "y", "w", "h"))
+_POLYGON = Layout(POLYGON)
+_TLP = Layout(("frame", "x", "y", "w", "h", "absent"))
 
 # The numbers of the first and last annotated image, where a folder holds more.
 _OTB_RANGES = {
@@ -49,68 +36,52 @@ _OTB_FILE = re.compile(r"groundtruth_rect(\.\d+)?\.(txt|csv)", re.IGNORECASE)
 def read_ground_truth(path: Path, *, any_size: bool = False) -> np.ndarray:
     """Read one box a row, as (N, 4) x, y, w, h in the file's own origin, with NaN rows for absent.
 
-    A row is x, y, w, h, or the eight numbers of a polygon, which gives its bounding box. A header
-    may put the columns in any order, among others, and may name corners or a centre instead.
+    Without a header, a row is x, y, w, h, or the eight numbers of a polygon, or TLP's six columns.
     A negative size is refused unless `any_size` is set, as it is for the output of other trackers.
     """
-    table = read_table(path)
-    if not table.rows:
+    header, rows = read_box_table(path)
+    if not rows:
         raise InputError(f"{path} holds no boxes: expected one row of x, y, w, h for each frame")
-    columns = table.columns(_COLUMN_NAMES)
-    shapes = (_RECTANGLE, _POLYGON, _CORNERS, _CENTERED)
-    shape = next((shape for shape in shapes if columns.keys() >= set(shape)), None)
-    if shape is None and not columns.items() <= {name: i for i, name in enumerate(_RECTANGLE)}.items():
-        missing = ", ".join(name for name in _RECTANGLE if name not in columns)
-        raise table.headings[-1].error(f"the header has no column for {missing}")
-    if "frame" in columns:
-        first = table.rows[0].number(columns["frame"])
-        for offset, row in enumerate(table.rows):
-            if row.number(columns["frame"]) != first + offset:
+    layout = header or (_TLP if all(map(_is_tlp, rows)) else None)
+    if layout and (column := layout.column("frame")) is not None:
+        first = rows[0].number(column)
+        for offset, row in enumerate(rows):
+            if row.number(column) != first + offset:
                 raise row.error("the frame numbers must rise by 1 a row; write NaN for an absent target")
-    width = max((len(heading.cells) for heading in table.headings), default=0)
-    boxes = []
-    for row in table.rows:
-        if shape and len(row.cells) > width:
-            raise row.error(f"{len(row.cells)} values stand under a header of {width} columns")
-        box = _to_box(row, shape, [columns[name] for name in shape]) if shape else _read_unnamed(row)
-        if min(box[2:]) < 0 and not any_size:
-            raise row.error(f"the box has a negative size, {box[2]:g} by {box[3]:g}")
-        boxes.append(box)
-    return np.array(boxes)
+    boxes = [_read_row(row, layout, any_size) for row in rows]
+    if not any_size:
+        check_pixels(path, boxes)
+    return np.array([box or [math.nan] * 4 for box in boxes])
 
 
-def _read_unnamed(row: Row) -> tuple[float, ...]:
-    count = len(row.cells)
-    if re.fullmatch(r"m\d+", row.cells[0]):
+def _is_tlp(row: Row) -> bool:
+    return len(row.cells) == _TLP.width and row.number(_TLP.width - 1) in (0, 1)
+
+
+def _read_row(row: Row, layout: Layout | None, any_size: bool) -> Box | None:
+    if re.fullmatch(r"m\d+", row.cells[0]) and not layout:
         raise row.error("this is a segmentation mask; only rectangles and polygons are read")
-    if count == 1 and math.isnan(row.number(0)):
-        return _ABSENT
-    if count not in (4, 8):
-        raise row.error(
-            f"expected 4 values (x, y, w, h) or 8 (a polygon), found {count}; "
-            "other columns need a header that names x, y, w and h"
-        )
-    return _to_box(row, _RECTANGLE if count == 4 else _POLYGON, list(range(count)))
-
-
-def _to_box(row: Row, shape: tuple[str, ...], columns: list[int]) -> tuple[float, ...]:
-    values = [row.number(column) for column in columns]
-    missing = [column for column, value in zip(columns, values, strict=True) if math.isnan(value)]
-    if len(missing) == len(values):
-        return _ABSENT
-    if missing:
-        raise row.error(f"column {missing[0] + 1} has no number; for an absent target make them all NaN")
-    if max(map(abs, values)) > MAX_COORDINATE:
-        raise row.error(f"a value is past the limit of {MAX_COORDINATE:,.0f} pixels")
-    x, y, w, h = values[:4]
-    if shape == _POLYGON:
-        x, y = min(values[::2]), min(values[1::2])
-        w, h = max(values[::2]) - x, max(values[1::2]) - y
-    elif shape == _CORNERS:
-        w, h = w - x, h - y
-    elif shape == _CENTERED:
-        x, y = x - w / 2, y - h / 2
-    return _ABSENT if w == h == -1 else (x, y, w, h)
+    count = len(row.cells)
+    if layout is None:
+        if count == 1 and (row.number(0) == 0 or math.isnan(row.number(0))):  # VOT writes a lone 0
+            return None
+        if count not in (_RECTANGLE.width, _POLYGON.width):
+            raise row.error(
+                f"expected 4 values (x, y, w, h) or 8 (a polygon), found {count}; "
+                "other columns need a header that names x, y, w and h"
+            )
+        layout = _RECTANGLE if count == _RECTANGLE.width else _POLYGON
+    if count > layout.width:
+        raise row.error(f"{count} values stand under a header of {layout.width} columns")
+    absent = layout.column("absent")
+    if absent is not None and row.text(absent).lower() in ("1", "1.0", "true", "yes"):
+        return None
+    box = layout.box(row)
+    if box is None or box.w == box.h == -1:
+        return None
+    if min(box.w, box.h) < 0 and not any_size:
+        raise row.error(f"the box has a negative size, {box.w:g} by {box.h:g}")
+    return box
 
 
 def check_row_count(path: Path, rows: int, frames: int, source: Path) -> None:

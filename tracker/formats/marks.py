@@ -2,30 +2,22 @@
 
 import csv
 import io
-import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tracker.box import Box, as_box
 from tracker.errors import InputError
 from tracker.files import write_text
-from tracker.formats.table import Row, Table, read_table
+from tracker.formats.boxtable import Layout, check_pixels, read_box_table
+from tracker.formats.table import Row
 from tracker.limits import MAX_TARGETS
 from tracker.records import Mark
 
-_SPELLINGS = {
-    "frame": ("frame", "frameid", "frameindex", "framenumber", "frameno"),
-    "id": ("id", "track", "trackid", "target", "targetid", "objectid"),
-    "x": ("x", "left"),
-    "y": ("y", "top"),
-    "w": ("w", "width"),
-    "h": ("h", "height"),
-    "label": ("label", "name", "class"),
-}
-BOXES_HEADER = ",".join(_SPELLINGS) + "\n"
-_LARGEST_NUMBER = 2**31 - 1
+_USUAL = Layout(("frame", "id", "x", "y", "w", "h", "label"))
+BOXES_HEADER = ",".join(_USUAL.keys) + "\n"
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -42,69 +34,47 @@ def parse_box(text: str) -> Box:
 
 def read_marks(path: Path) -> list[Mark]:
     """Read a boxes file, in order of frame and id. Its rows may be in any order."""
-    table = read_table(path)
-    if not table.rows:
+    header, rows = read_box_table(path, needs=("frame", "id"))
+    if not rows:
         raise InputError(f"{path} holds no boxes: expected rows of {BOXES_HEADER.strip()}")
-    columns, width = _find_columns(table)
-    rows: dict[tuple[int, int], tuple[Mark, Row]] = {}
+    layout = header or _USUAL
+    if layout.column("label") is None and layout.width == _USUAL.width - 1:
+        layout = replace(layout, keys=(*layout.keys, "label"))  # labels added by hand, under no heading
+    return checked_marks(path, [(_read_mark(row, layout), row) for row in rows])
+
+
+def _read_mark(row: Row, layout: Layout) -> Mark:
+    if len(row.cells) > layout.width:
+        like_mot = row.value_count == len(row.cells)
+        advice = "give a MOTChallenge file as mot:FILE" if like_mot else "quote a label with commas"
+        raise row.error(f"expected at most {layout.width} values, found {len(row.cells)}; {advice}")
+    frame, id = (row.whole_number(layout.keys.index(name), name) for name in ("frame", "id"))
+    column = layout.column("label")
+    label = "" if column is None else unicodedata.normalize("NFC", row.text(column))
+    if label.startswith("'") and _FORMULA.match(label):
+        label = label[1:]
+    return Mark(frame, id, layout.box(row), label)
+
+
+def checked_marks(path: Path, found: Sequence[tuple[Mark, Row]]) -> list[Mark]:
+    """A file's marks in order of frame and id, each with its target's label, if they can all be followed."""
+    unique: dict[tuple[int, int], tuple[Mark, Row]] = {}
     labels: dict[int, str] = {}
-    for row in table.rows:
-        if len(row.cells) > width:
-            raise row.error(
-                f"expected at most {width} values, found {len(row.cells)}; quote a label with commas"
-            )
-        mark = _read_mark(row, columns)
-        twin, earlier = rows.setdefault((mark.frame, mark.id), (mark, row))
+    for mark, row in found:
+        try:
+            if mark.box:
+                as_box(mark.box)
+        except InputError as error:
+            raise row.error(str(error)) from None
+        twin, earlier = unique.setdefault((mark.frame, mark.id), (mark, row))
         if twin != mark:
             raise row.error(f"line {earlier.line} already has a box for id {mark.id} on frame {mark.frame}")
         if mark.label and labels.setdefault(mark.id, mark.label).casefold() != mark.label.casefold():
             raise row.error(f"id {mark.id} is labelled both {labels[mark.id]!r} and {mark.label!r}")
-    ordered = [rows[key] for key in sorted(rows)]
+    ordered = [unique[key] for key in sorted(unique)]
     _check_order(ordered)
-    return [Mark(mark.frame, mark.id, mark.box, labels.get(mark.id, "")) for mark, _ in ordered]
-
-
-def _find_columns(table: Table) -> tuple[dict[str, int], int]:
-    """Where each column is, and how many cells a row may have."""
-    columns = table.columns(_SPELLINGS)
-    usual = {name: place for place, name in enumerate(_SPELLINGS)}
-    missing = [name for name in _SPELLINGS if name not in columns and name != "label"]
-    if not missing:
-        width = max(len(heading.cells) for heading in table.headings)
-        if "label" not in columns and width == usual["label"]:  # labels added by hand, under no heading
-            return columns | {"label": width}, width + 1
-        return columns, width
-    if len(columns) > 1:
-        raise table.headings[-1].error(
-            f"the header has no column for {', '.join(missing)}: use {BOXES_HEADER.strip()}"
-        )
-    return usual, len(usual)
-
-
-def _read_mark(row: Row, columns: dict[str, int]) -> Mark:
-    frame, id = (_whole_number(row, columns[name], name) for name in ("frame", "id"))
-    label = unicodedata.normalize("NFC", row.text(columns["label"])) if "label" in columns else ""
-    if label.startswith("'") and _FORMULA.match(label):
-        label = label[1:]
-    values = [row.number(columns[name]) for name in "xywh"]
-    blank = [name for name, value in zip("xywh", values, strict=True) if math.isnan(value)]
-    if len(blank) == len(values):
-        return Mark(frame, id, None, label)
-    if blank:
-        raise row.error(f"{blank[0]} is blank: a row is frame,id,x,y,w,h, with all four blank to end a track")
-    try:
-        return Mark(frame, id, as_box(values), label)
-    except InputError as error:
-        raise row.error(str(error)) from None
-
-
-def _whole_number(row: Row, column: int, name: str) -> int:
-    value = row.number(column)
-    if not (value.is_integer() and 0 <= value <= _LARGEST_NUMBER):
-        raise row.error(f"the {name} must be a whole number from 0, not {row.text(column)[:20]!r}")
-    if re.fullmatch(r"\d{1,3}[.,]000", row.text(column)) and value:
-        raise row.error(f"the {name} {row.text(column)!r} is ambiguous: write it without a separator")
-    return int(value)
+    check_pixels(path, [mark.box for mark, _ in ordered])
+    return [replace(mark, label=labels.get(mark.id, "")) for mark, _ in ordered]
 
 
 def _check_order(ordered: list[tuple[Mark, Row]]) -> None:

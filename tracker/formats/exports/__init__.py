@@ -6,22 +6,12 @@ from pathlib import Path
 from tracker.errors import InputError
 from tracker.files import STANDARD_OUTPUT, Output, OutputPaths
 from tracker.formats.exports.cvat import CvatOutput
-from tracker.formats.exports.rows import CSV_HEADER, OtbOutput, RowOutput, csv_rows, json_rows, mot_rows
+from tracker.formats.exports.mot import open_mot
+from tracker.formats.exports.rows import CSV_HEADER, OtbOutput, RowOutput, csv_rows, json_rows
 from tracker.formats.exports.yolo import YoloOutput
 from tracker.formats.marks import BOXES_HEADER, mark_rows
 
-FORMATS: dict[str, Callable[[Path, OutputPaths], Output]] = {
-    "csv": lambda path, paths: RowOutput(paths.reserve(path), csv_rows, CSV_HEADER),
-    "jsonl": lambda path, paths: RowOutput(paths.reserve(path), json_rows),
-    "otb": OtbOutput,
-    "mot": lambda path, paths: RowOutput(paths.reserve(path), mot_rows),
-    "cvat": lambda path, paths: CvatOutput(paths.reserve(path), all_keyframes=False),
-    "cvat-dense": lambda path, paths: CvatOutput(paths.reserve(path), all_keyframes=True),
-    "yolo": YoloOutput,
-    "boxes": lambda path, paths: RowOutput(
-        paths.reserve(path), lambda frame: mark_rows(frame.marks), BOXES_HEADER
-    ),
-}
+FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "cvat-dense", "yolo", "boxes")
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "otb", ".xml": "cvat"}
 
 
@@ -44,6 +34,26 @@ def parse_output(text: str) -> tuple[str, Path]:
     return _SUFFIXES[path.suffix.lower()], path
 
 
-def open_output(format: str, path: Path, paths: OutputPaths) -> Output:
-    """Prepare an output. Its path is checked now, and written from the first frame on."""
-    return FORMATS[format](path, paths)
+def open_output(
+    format: str, path: Path, paths: OutputPaths, is_last: Callable[[int], bool] = lambda index: False
+) -> Output:
+    """Prepare an output. Its path is checked now, and written from the first frame on.
+
+    `is_last` tells whether a frame is the source's last, for a format that must close a track cut short.
+    """
+    match format:
+        case "csv":
+            return RowOutput(paths.reserve(path), csv_rows, CSV_HEADER)
+        case "jsonl":
+            return RowOutput(paths.reserve(path), json_rows)
+        case "otb":
+            return OtbOutput(path, paths)
+        case "mot":
+            return open_mot(paths.reserve(path))
+        case "cvat" | "cvat-dense":
+            return CvatOutput(paths.reserve(path), is_last)
+        case "yolo":
+            return YoloOutput(path, paths)
+        case "boxes":
+            return RowOutput(paths.reserve(path), lambda frame: mark_rows(frame.marks), BOXES_HEADER)
+    raise InputError(f"there is no format {format!r}: choose from {', '.join(FORMATS)}")

@@ -1,6 +1,7 @@
 """CVAT for video 1.1. It groups boxes by track, so the file is written when the run ends."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
@@ -16,40 +17,41 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 @dataclass
 class _Track:
     label: str
-    shapes: list[tuple[int, Box, bool, bool]] = field(default_factory=list)  # frame, box, outside, keyframe
-    in_view: bool = False
+    shapes: list[tuple[int, Box, bool]] = field(default_factory=list)  # frame, box, outside
 
 
 class CvatOutput:
-    """The user's boxes are keyframes, as are the frames where a target leaves and returns.
+    """Every box is a keyframe, because CVAT imports no others.
 
-    CVAT imports keyframes alone and interpolates between them. `all_keyframes` makes it keep every box.
+    CVAT carries a track's last box on to the video's end, so an `outside` box closes each that stops sooner.
     """
 
-    def __init__(self, path: Path, *, all_keyframes: bool) -> None:
+    def __init__(self, path: Path, is_last: Callable[[int], bool]) -> None:
         self._path = path
-        self._all_keyframes = all_keyframes
+        self._is_last = is_last
         self._tracks: dict[int, _Track] = {}
+        self._in_view: dict[int, Box] = {}
         self._last: tuple[int, tuple[int, ...]] | None = None  # the index and shape of the latest frame
 
     def write(self, frame: TrackedFrame) -> None:
         self._last = frame.index, frame.image.shape
-        found = {target.id: target for target in frame.targets if target.found}
-        for id, target in found.items():
-            if id not in self._tracks:
-                self._tracks[id] = _Track(_NOT_IN_XML.sub("", target.label) or DEFAULT_LABEL)
-        for id, track in self._tracks.items():
-            if id in found:
-                keyframe = found[id].keyframe or not track.in_view or self._all_keyframes
-                track.shapes.append((frame.index, found[id].box, False, keyframe))
-            elif track.in_view:
-                track.shapes.append((frame.index, track.shapes[-1][1], True, True))
-            track.in_view = id in found
+        for target in frame.targets:
+            if target.found and target.id not in self._tracks:
+                self._tracks[target.id] = _Track(_NOT_IN_XML.sub("", target.label) or DEFAULT_LABEL)
+        self._add(frame.index, {target.id: target.box for target in frame.targets if target.found})
+
+    def _add(self, index: int, in_view: dict[int, Box]) -> None:
+        for id, box in (self._in_view | in_view).items():
+            self._tracks[id].shapes.append((index, box, id not in in_view))
+        self._in_view = in_view
 
     def close(self) -> None:
         if self._last is None or (not self._tracks and self._path.exists()):
             return
         (last_index, shape), self._last = self._last, None
+        if self._in_view and not self._is_last(last_index):  # CVAT refuses a frame that the video lacks
+            last_index += 1
+            self._add(last_index, {})
         root = ElementTree.Element("annotations")
         _add_texts(root, version="1.1")
         task = _add_texts(root, "meta", "task", size=last_index + 1, mode="interpolation", overlap=0)
@@ -60,14 +62,9 @@ class CvatOutput:
         _add_texts(task, "original_size", width=shape[1], height=shape[0])
         for id, track in sorted(self._tracks.items()):
             element = ElementTree.SubElement(root, "track", id=str(id), label=track.label, source="semi-auto")
-            for index, box, outside, keyframe in track.shapes:
+            for index, box, outside in track.shapes:
                 corners = dict(zip(("xtl", "ytl", "xbr", "ybr"), map(decimal, box.xyxy), strict=True))
-                flags = {
-                    "outside": f"{outside:d}",
-                    "occluded": "0",
-                    "keyframe": f"{keyframe:d}",
-                    "z_order": "0",
-                }
+                flags = {"outside": f"{outside:d}", "occluded": "0", "keyframe": "1", "z_order": "0"}
                 ElementTree.SubElement(element, "box", {"frame": str(index), **corners, **flags})
         ElementTree.indent(root)
         document = ElementTree.tostring(root, encoding="unicode")

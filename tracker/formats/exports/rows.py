@@ -1,14 +1,13 @@
-"""The formats that grow by a row at a time: CSV, JSON Lines, MOTChallenge and OTB."""
+"""The formats that grow by a row at a time: CSV, JSON Lines and OTB."""
 
 import json
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from tracker.box import Box
 from tracker.errors import OutputError
 from tracker.files import STANDARD_OUTPUT, GrowingFile, OutputPaths
-from tracker.formats.exports.numbers import decimal
+from tracker.formats.exports.numbers import decimal, one_based
 from tracker.records import Sighting, TrackedFrame
 
 CSV_HEADER = "frame,time,id,x,y,w,h,cx,cy,confidence,found\n"
@@ -52,14 +51,6 @@ def json_rows(frame: TrackedFrame) -> Iterable[str]:
         yield json.dumps(row) + "\n"
 
 
-def mot_rows(frame: TrackedFrame) -> Iterable[str]:
-    """Frames and pixels count from 1. A lost target has no row."""
-    for target in frame.targets:
-        if target.found:
-            box, confidence = _one_based(target.box), decimal(target.confidence, 4)
-            yield f"{frame.index + 1},{target.id},{box},{confidence},-1,-1,-1\n"
-
-
 class OtbOutput:
     """One row a frame, and one file a target: the first has the name given, and the others NAME.ID.txt.
 
@@ -76,7 +67,7 @@ class OtbOutput:
         self._count = 0
 
     def write(self, frame: TrackedFrame) -> None:
-        rows = {target.id: f"{_one_based(target.box)}\n".encode() for target in frame.targets}
+        rows = {target.id: f"{one_based(target.box)}\n".encode() for target in frame.targets}
         if rows and self._first_id is None:
             self._first_id = frame.targets[0].id
             self._first.replace_earlier()
@@ -111,7 +102,3 @@ class OtbOutput:
 
 def _coordinates(target: Sighting) -> Iterable[float | None]:
     return (*target.box, *target.box.center) if target.found else [None] * len(_COORDINATES)
-
-
-def _one_based(box: Box) -> str:
-    return ",".join(map(decimal, (box.x + 1, box.y + 1, box.w, box.h)))

@@ -10,6 +10,7 @@ from tracker.formats.annotations import read_ground_truth
 from tracker.limits import MAX_ANNOTATION_BYTES
 
 CLEAN = "1.5,2,30,40\n5,-6,70,80\n"
+CORNERS = "1.5,2,31.5,42\n5,-6,75,74\n"
 BOXES = [[1.5, 2, 30, 40], [5, -6, 70, 80]]
 fuzz = settings(
     max_examples=300,
@@ -53,6 +54,18 @@ def read(tmp_path):
         "frame,x,y,w,h\n7,1.5,2,30,40\n8,5,-6,70,80\n",
         "# x1,y1,x2,y2\n1.5,2,31.5,42\n5,-6,75,74\n",
         "cx,cy,w,h\n16.5,22,30,40\n40,34,70,80\n",
+        *(f"{names}\n{CORNERS}" for names in ("l,t,r,b", "min_x,min_y,max_x,max_y", "x0,y0,x1,y1")),
+        *(f"{names}\n{CORNERS}" for names in ("x1 y1 x2 y2", "# format: x1, y1, x2, y2 in pixels")),
+        "# x1 y1 x2 y2\n" + CORNERS.replace(",", " "),
+        "# boxes are x y w h in pixels\n" + CLEAN,
+        "Ground truth for the balloon clip\n" + CLEAN.replace(",", " "),
+        "fps,30\nbbox_left,bbox_top,bbox_width,bbox_height\n" + CLEAN,
+        "#,x,y,w,h\n1,1.5,2,30,40\n2,5,-6,70,80\n",
+        "file,width,height,xmin,ymin,xmax,ymax\na.jpg,480,270,1.5,2,31.5,42\nb.jpg,480,270,5,-6,75,74\n",
+        "width,height,box_x,box_y,box_width,box_height\n480,270,1.5,2,30,40\n480,270,5,-6,70,80\n",
+        "x,y,w,h,x2,y2\n1.5,2,30,40,30.5,41\n5,-6,70,80,74,73\n",
+        "x (centre),y (centre),w,h\n16.5,22,30,40\n40,34,70,80\n",
+        "1,1.5,2,30,40,0\n2,5,-6,70,80,0\n",
         "10,2,31.5,9,20,42,1.5,30\n5,-6,70,80\n",
     ],
 )
@@ -61,11 +74,15 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
 
 
 @pytest.mark.parametrize(
-    "row", ["NaN,NaN,NaN,NaN", "nan", "n/a,n/a,n/a,n/a", "#N/A,#N/A,#N/A,#N/A", "-1,-1,-1,-1"]
+    "row", ["NaN,NaN,NaN,NaN", "nan", "n/a,n/a,n/a,n/a", "#N/A,#N/A,#N/A,#N/A", "-1,-1,-1,-1", "0"]
 )
 def test_an_absent_target_keeps_its_row(read, row):
     absent = [np.nan] * 4
     np.testing.assert_array_equal(read(f"{row}\n{CLEAN}{row}\n"), [absent, *BOXES, absent])
+
+
+def test_tlp_marks_an_absent_target_in_its_sixth_column(read):
+    np.testing.assert_array_equal(read("1,1.5,2,30,40,0\n2,1,1,9,9,1\n"), [BOXES[0], [np.nan] * 4])
 
 
 @pytest.mark.parametrize(
@@ -100,6 +117,14 @@ def test_a_bad_row_is_refused_with_the_file_the_line_and_the_cause(read, row, ca
         ("x,y,w,h\n1,5,2,30,40\n", "line 2: 5 values stand under a header of 4"),
         ("frame,x,y,w,h\n0,1,2,3,4\n2,1,2,3,4\n", "line 3: the frame numbers must rise by 1"),
         ("1,5;2;1.300;4\n", "line 1: '1.300' in column 3 is ambiguous"),
+        ("a,b,c,d\n" + CLEAN, "line 1: the header has no column for x, y, w, h among 'a, b, c, d'"),
+        ("# a,b,c,d\n" + CLEAN, "line 1: the header has no column"),
+        ("x,y,xx,yy\n" + CLEAN, "line 1: the header has no column for w, h"),
+        ("x (%),y (%),w (%),h (%)\n" + CLEAN, "line 1: the header has no column"),
+        ("x,y,w,h,x2,y2\n1,2,3,4,50,60\n", "line 2: the width and height disagree with the corners"),
+        ("width,height,xmin,ymin,xmax\n480,270,1,2,30\n", "line 2: the width and height disagree"),
+        ("0.152,0.363,0.092,0.219\n", "from 0 to 1"),
+        ("0,1,73,98,44,59\n1,1,73,98,44,59\n", "found 6"),
         (b"PK\x03\x04\x00\x00", "is not text"),
     ],
 )
@@ -150,5 +175,6 @@ def test_any_content_gives_sound_boxes_or_names_the_file(read, content):
     header=st.booleans(),
 )
 def test_any_boxes_in_any_dialect_read_back_exactly(read, boxes, separator, line_end, encoding, header):
+    boxes = [*boxes, (1, 2, 3, 4)]  # not all from 0 to 1
     rows = ["xywh"] * header + [map(repr, box) for box in boxes]
     np.testing.assert_array_equal(read(line_end.join(map(separator.join, rows)).encode(encoding)), boxes)
