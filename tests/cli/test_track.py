@@ -130,7 +130,7 @@ def test_the_demo_follows_the_balloon_past_the_cloud_and_spares_a_users_video(ru
 def test_a_users_features_are_loaded_by_name_from_the_working_folder(run, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
     Path("my_channels.py").write_text(
-        "calls = []\ndef grey(patch):\n    calls.append(1)\n    return patch.mean(axis=2) / 255 - 0.5\n"
+        "calls = []\ndef grey(patch):\n    calls.append(1)\n    return patch - 0.5\n"
     )
     command = ["track", "clip.mp4", "--box", FIRST, "--end", 3, "--tracker"]
     assert run(*command, "kcf:features=my_channels:grey").status == 0

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from tracker.cli.request import Request
 from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
 
 _FILE = click.Path(path_type=Path, readable=False)
@@ -69,7 +70,7 @@ def track(**request: Any) -> int:
     gives the default box), a multi-page TIFF, a stream URL or a camera number. With no output and no window,
     the CSV goes to standard output.
     """
-    from tracker.cli.tracking import Request, run
+    from tracker.cli.tracking import run
 
     return run(Request(**request))
 
@@ -79,7 +80,7 @@ def track(**request: Any) -> int:
 @_tracking_flags
 def webcam(camera: int, **request: Any) -> int:
     """Track live from a camera, in a window: drag a box to start a target."""
-    from tracker.cli.tracking import Request, run
+    from tracker.cli.tracking import run
 
     request.update(source=camera, show=True)
     return run(Request(**request))

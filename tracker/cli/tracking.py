@@ -1,53 +1,31 @@
 """What `track` and `webcam` do: check everything, run the pipeline, and say how it went."""
 
 import contextlib
-import itertools
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from tracker.box import Box
+from tracker.cli.boxes import check_all_reached, check_first_box, gather_marks
 from tracker.cli.messages import counted, say
 from tracker.cli.progress import progress
+from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
 from tracker.dependencies import is_reference, load_reference
 from tracker.drawing.plot import PlotOutput
-from tracker.errors import InputError, OutputError, TrackerError
+from tracker.errors import OutputError, TrackerError
 from tracker.files import STANDARD_OUTPUT, Output, OutputPaths, PipeClosedError
 from tracker.formats.exports import open_output, parse_output
 from tracker.formats.imports import parse_input, read_input
 from tracker.formats.marks import parse_box
-from tracker.limits import MAX_TARGETS
 from tracker.media.sources import Source
 from tracker.media.video import AnnotatedVideo
 from tracker.pipeline import Pipeline, open_for_tracking
-from tracker.records import Mark
 from tracker.trackers.spec import parse_spec
 
 _PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
-
-
-@dataclass(frozen=True)
-class Request:
-    """The command's arguments."""
-
-    source: str | int
-    boxes: Sequence[str]
-    boxes_file: str | None
-    spec: str
-    outs: Sequence[str]
-    video: Path | None
-    plot: Path | None
-    show: bool
-    start: int
-    end: int | None
-    fps: float | None
 
 
 def run(request: Request) -> int:
@@ -66,13 +44,15 @@ def run(request: Request) -> int:
             from tracker.app.display import check_display
 
             check_display()
-        marks = _gather_marks(boxes, planned, source, request)
+        marks = gather_marks(boxes, planned, source, request)
+        if not request.show:
+            check_first_box(marks, source, request)
         pipeline = Pipeline(
             source, request.spec, marks=marks, outputs=_open_outputs(request, exports, source), **options
         )
         status = run_to_end(pipeline, paths, show=request.show)
     if not (status or request.show):
-        _check_all_reached(marks, pipeline, request)
+        check_all_reached(marks, pipeline, request)
     return status
 
 
@@ -80,9 +60,13 @@ def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False)
     """Run and close a pipeline, report on it and on the `paths` that it wrote, and return the exit status."""
     names = ", ".join("standard output" if path == STANDARD_OUTPUT else str(path) for path in paths)
 
+    def had_box() -> bool:
+        """Whether the run has come to a box. Until then its tracks replace no earlier file."""
+        return len(pipeline.marks) > len(pipeline.unreached)
+
     def kept() -> str:
         frames = counted(pipeline.frames_done, "frame")
-        return f"after {frames}" + (f", all saved in {names}" if names and pipeline.frames_done else "")
+        return f"after {frames}" + (f", all saved in {names}" if names and had_box() else "")
 
     try:
         with stopping_on_signals(pipeline.stop) as signals, pipeline:
@@ -110,7 +94,11 @@ def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False)
     if signals:
         say(f"Interrupted by {signals[0].name}: stopped {kept()}.")
         return 128 + signals[0]
-    say(summary + (f" Wrote {names}." if names else ""))
+    if names:
+        summary += (
+            f" Wrote {names}." if had_box() else " There was no box, so no earlier tracks were replaced."
+        )
+    say(summary)
     return 0
 
 
@@ -136,42 +124,6 @@ def _users_code(spec: str) -> dict[str, Any]:
     """The tracker's options that are written as `module:name`, loaded."""
     options = parse_spec(spec)[1]
     return {key: load_reference(value, Path.cwd()) for key, value in options.items() if is_reference(value)}
-
-
-def _gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request: Request) -> list[Mark]:
-    """The boxes file's marks from the start frame on, and one on the start frame for each other box."""
-    start = source.start
-    marks = [mark for mark in planned if mark.frame >= start]
-    early = sum(mark.box is not None for mark in planned if mark.frame < start)
-    if not boxes and not planned:
-        rows = [truth[start] for truth in source.truth if start < len(truth)]
-        boxes = [Box(*row.tolist()) for row in rows if np.all(row[2:] > 0)]
-    if len(boxes) > MAX_TARGETS:
-        raise InputError(f"{len(boxes):,} boxes are past the limit of {MAX_TARGETS:,} targets")
-    taken = {mark.id for mark in marks if mark.frame == start}
-    ids = (id for id in itertools.count(1) if id not in taken)
-    marks += [Mark(start, id, box) for id, box in zip(ids, boxes, strict=False)]
-    stop = request.end or sys.maxsize
-    if not request.show and not any(mark.box and mark.frame < stop for mark in marks):
-        raise InputError(
-            f"there is no box to track from frame {start}: "
-            "give --box X,Y,W,H or --boxes FILE, or draw one with --show"
-        )
-    if early:
-        say(
-            f"Warning: leaving out {counted(early, 'row')} of the boxes file before the start frame, {start}."
-        )
-    return marks
-
-
-def _check_all_reached(marks: list[Mark], pipeline: Pipeline, request: Request) -> None:
-    """Warn of boxes on frames that the source turned out not to have, and fail if there were no others."""
-    beyond = [mark for mark in pipeline.unreached if mark.box and mark.frame < (request.end or sys.maxsize)]
-    if beyond:
-        message = f"{request.boxes_file} has a box on frame {beyond[0].frame}, past the end of the source"
-        if len(beyond) == sum(mark.box is not None for mark in marks):
-            raise InputError(f"{message}, and none before it: frames count from 0")
-        say(f"Warning: {message}.")
 
 
 def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:
