@@ -1,4 +1,4 @@
-"""The examples in docs/usage.md work, and its tables match the code."""
+"""The examples in the pages on the command work, and their tables match the code."""
 
 import re
 import shlex
@@ -11,9 +11,10 @@ from tests.media.footage import encode
 from tracker import limits
 from tracker.app.player import KEYS
 from tracker.cli.commands import webcam
+from tracker.formats.annotations import read_ground_truth
 from tracker.formats.exports import FORMATS
 
-PAGE = (FOLDER.parents[1] / "docs/usage.md").read_text(encoding="utf-8")
+PAGE = "".join((FOLDER.parents[1] / f"docs/{name}.md").read_text("utf-8") for name in ("usage", "formats"))
 DATA_NOTE = (FOLDER.parent / "README.md").read_text(encoding="utf-8")
 
 
@@ -41,6 +42,14 @@ def test_the_python_example_prints_every_frame(capsys):
     (code,) = blocks("python")
     exec(code, {})
     assert len(capsys.readouterr().out.splitlines()) == 60
+
+
+def test_every_header_in_the_manual_names_a_box():
+    headers = re.findall(r"`([\w,]+,[\w,]+,[\w,]+)`", PAGE.partition("| Columns |")[2].partition("\n\n")[0])
+    assert len(headers) > 9
+    for header in headers:
+        Path("truth.csv").write_text(f"{header}\n" + ",".join("12345678"[: header.count(",") + 1]))
+        assert read_ground_truth(Path("truth.csv")).shape == (1, 4)
 
 
 def test_the_manual_has_every_flag_format_key_and_limit():
