@@ -109,6 +109,7 @@ def test_the_limits_on_targets_and_on_file_size_hold(read, tmp_path):
 def test_a_label_may_start_with_a_hash_or_have_two_lines(read):
     marks = read('label,frame,id,x,y,w,h\n#7,0,1,1,2,3,4\n# a remark\n"red\nbus",0,2,1,2,3,4\n')
     assert [mark.label for mark in marks] == ["#7", "red\nbus"]
+    assert read("label,frame,id,x,y,w,h\n#7,0,1,1,2,3,4")[0].label == "#7"
     assert read(CLEAN + "#3,1,1,2,3,4\n") == MARKS
 
 

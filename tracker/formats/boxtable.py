@@ -83,7 +83,7 @@ def read_box_table(
     `member` names the table where `path` is a zip file.
     """
     table = read_table(path, lambda row: any(layout.shape for layout in _readings(row)), member)
-    layout = _find_header(table) if table.rows else None
+    layout = _find_header(table)
     if layout is None:
         return None, table.rows
     _check_header(layout, needs)
@@ -121,7 +121,7 @@ def _readings(row: Row) -> Iterator[Layout]:
 
 def _find_header(table: Table) -> Layout | None:
     """The best header, understood or not, or None if there are only titles and remarks."""
-    width = max(len(row.cells) for row in table.rows)
+    width = max((len(row.cells) for row in table.rows or table.comments), default=0)
 
     def is_header(layout: Layout, row: Row) -> bool:
         fits, known = layout.width == width, len(layout.known)
@@ -131,7 +131,9 @@ def _find_header(table: Table) -> Layout | None:
             return False
         if row.is_comment:
             return bool(layout.shape) or (fits and (known > 1 or table.separator != " "))
-        return known > 1 or fits or (table.separator != " " and layout.width >= width - 1)
+        if table.separator == " ":
+            return bool(layout.shape) or fits or 2 * known > layout.width
+        return known > 1 or layout.width >= width - 1
 
     headers = [layout for row in table.headings for layout in _readings(row) if is_header(layout, row)]
     return max(

@@ -10,8 +10,8 @@ _BOX_NAMES = {
         "x1 xmin minx xpos posx xtl tlx xleft leftx topleftx xtopleft startx xstart bx links gauche",
     ),
     "y": ("y top", "y1 ymin miny ypos posy ytl tly ytop topy toplefty ytopleft starty ystart by oben haut"),
-    "w": ("w width", "bw breite largeur ancho larghezza largura breedte"),
-    "h": ("h height", "bh höhe hoehe hauteur alto altezza altura hoogte"),
+    "w": ("w width bw", "breite largeur ancho larghezza largura breedte"),
+    "h": ("h height bh", "höhe hoehe hauteur alto altezza altura hoogte"),
     "right": ("right x2 xmax xbr", "maxx brx xright rightx bottomrightx xbottomright endx xend"),
     "bottom": ("bottom y2 ymax ybr", "maxy bry ybottom bottomy bottomrighty ybottomright endy yend"),
     "cx": ("cx xc centerx centrex xcenter xcentre", "xmid midx"),
@@ -39,6 +39,7 @@ _MEANINGS = {
 _INITIALS = {"l": "left", "t": "top", "r": "right", "b": "bottom"}
 _BOX_PREFIX = re.compile(r"^(boundingbox|bbox|box|bb|rect)")
 _OTHER_PREFIX = re.compile(r"^(roi|gt|target|object|obj)")
+_LAST_RANK = 3
 _ASIDE = re.compile(r"[(\[].{0,20}[)\]]")
 # An aside such as (px) is ignored, but one of these changes what the numbers mean.
 _OTHER_MEASURE = re.compile(r"%|cent|norm|\b(mid|middle|[cmuµμn]?m|inch|inches)\b")
@@ -53,6 +54,8 @@ def column_keys(cells: Sequence[str]) -> tuple[str, ...]:
         names = [re.sub(r"(?<=[xy])[0-3]$", lambda digit: str(int(digit[0]) + 1), name) for name in names]
     meanings = [_meaning(name) for name in names]
     best = {key: rank for rank, key in sorted(meanings, reverse=True)}
+    if _LAST_RANK in (best.get("x"), best.get("cx")):  # beside roi_x, the size is roi_w and not width
+        best |= {key: rank for rank, key in meanings if rank == _LAST_RANK}
     return tuple(key if rank == best[key] else "" for rank, key in meanings)
 
 
@@ -68,7 +71,7 @@ def _meaning(name: str) -> tuple[int, str]:
     """A name's rank and key. `box_width` comes before `width`, which beside it is the picture's."""
     if name in _MEANINGS:
         return _MEANINGS[name]
-    for rank, prefix in ((0, _BOX_PREFIX), (3, _OTHER_PREFIX)):
+    for rank, prefix in ((0, _BOX_PREFIX), (_LAST_RANK, _OTHER_PREFIX)):
         _, key = _MEANINGS.get(prefix.sub("", name), (0, ""))
         if key in _BOX_NAMES:
             return rank, key
