@@ -1,5 +1,7 @@
 import csv
+import json
 import shutil
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -11,6 +13,15 @@ from tracker.errors import InputError, SourceError
 from tracker.media.video import VideoWriter
 
 ONE = np.array([1, 1, 0, 0])
+# Tags that some lists of OTB give, and that the toolkit's attribute files do not.
+NOT_IN_THE_TOOLKIT = {
+    "Box": "LR",
+    "Car1": "FM MB",
+    "Car2": "FM MB SV",
+    "Coke": "BC",
+    "Crossing": "FM OPR",
+    "Jump": "FM",
+}
 
 
 def only_sequence(path):
@@ -28,12 +39,20 @@ def test_all_100_real_targets_load_with_their_rows_and_facts(otb_annotations):
     for row in csv.DictReader((otb_annotations / "targets.tsv").read_text().splitlines(), delimiter="\t"):
         sequence = loaded[otb.plain_name(row["target"])]
         assert len(sequence) == sequence.facts.frames == int(row["rows"]) - 5 * (row["target"] == "Tiger1")
-        assert ",".join(sequence.facts.attributes) == row["attributes"]
+        lacking = NOT_IN_THE_TOOLKIT.get(row["target"], "").split()
+        assert list(sequence.facts.attributes) == [
+            a for a in row["attributes"].split(",") if a not in lacking
+        ]
         assert [name in sequence.facts.lists for name in otb.LISTS] == [
             row["otb2013"] == "1",
             row["tb50"] == "1",
             True,
         ]
+
+
+@pytest.mark.parametrize(("name", "tags"), NOT_IN_THE_TOOLKIT.items())
+def test_a_target_has_no_tag_that_the_toolkit_lacks(name, tags):
+    assert not set(tags.split()) & set(otb.targets()[otb.plain_name(name)].attributes)
 
 
 def test_the_three_lists_are_told_apart(clips):
@@ -137,8 +156,101 @@ def test_vot_takes_polygons_rectangles_and_nan(tmp_path, images):
     np.testing.assert_array_equal(sequence.boxes, [[0, 0, 10, 8], [np.nan] * 4, [1, 2, 3, 4]])
 
 
-def test_a_video_streams_both_ways_and_must_match_its_ground_truth(tmp_path, monkeypatch):
-    monkeypatch.setattr("tracker.bench.datasets.sequence._SPILL_FRAMES", 4)
+def test_vot_marks_an_absent_target_with_a_lone_zero(tmp_path):
+    touch_frames(tmp_path / "ball" / "color", range(1, 4), 8)
+    (tmp_path / "ball" / "groundtruth.txt").write_text("1,2,3,4\n0\n1,2,3,4\n")
+    assert only_sequence(tmp_path).visible.tolist() == [True, False, True]
+
+
+def test_tlp_has_six_columns_and_its_basketball_is_not_otbs(tmp_path):
+    touch_frames(tmp_path / "Basketball" / "img", range(1, 4), 5)
+    rows = "1,21,31,12,14,0\n2,22,31,12,14,1\n3,23,31,12,14,0\n"
+    (tmp_path / "Basketball" / "groundtruth_rect.txt").write_text(rows)
+    sequence = only_sequence(tmp_path)
+    assert (sequence.layout, sequence.facts, len(sequence.images)) == ("TLP", None, 3)
+    np.testing.assert_array_equal(sequence.boxes, [[20, 30, 12, 14], [np.nan] * 4, [22, 30, 12, 14]])
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "digits", "layout"),
+    [("RcCar3", 4, 5, "DTB70"), ("Car4", 4, 5, "DTB70"), ("Car4", 4, 4, "OTB"), ("Board", 698, 5, "OTB")],
+)
+def test_dtb70_does_not_get_the_facts_of_its_namesakes_in_otb(tmp_path, name, count, digits, layout):
+    touch_frames(tmp_path / name / "img", range(1, count + 1), digits)
+    write_boxes(tmp_path / name / "groundtruth_rect.txt", square_boxes(count) + ONE)
+    sequence = only_sequence(tmp_path)
+    assert (sequence.layout, sequence.facts is not None) == (layout, layout == "OTB")
+    np.testing.assert_array_equal(sequence.boxes, square_boxes(count))
+
+
+@pytest.fixture
+def tc128(tmp_path):
+    touch_frames(tmp_path / "David" / "img", range(1, 10))
+    write_boxes(tmp_path / "David" / "David_gt.txt", square_boxes(4) + ONE)
+    (tmp_path / "David" / "David_att.txt").write_text("IV\nSV\n")
+    return tmp_path / "David" / "David_frames.txt"
+
+
+def test_tc128_takes_its_range_from_the_frames_file(tmp_path, tc128):
+    tc128.write_text("3,6")
+    sequence = only_sequence(tmp_path)
+    assert (sequence.name, sequence.layout, sequence.facts) == ("David", "TC128", None)
+    assert [int(image.stem) for image in sequence.images] == [3, 4, 5, 6]
+    np.testing.assert_array_equal(sequence.boxes, square_boxes(4))
+
+
+@pytest.mark.parametrize(
+    ("span", "cause"),
+    [
+        ("6,12", "has 7 frames"),
+        ("7,10", "img has 3 frames"),
+        ("3", "first and the last"),
+        ("3,NaN", "missing"),
+    ],
+)
+def test_tc128_refuses_a_range_that_does_not_fit(tmp_path, tc128, span, cause):
+    tc128.write_text(span)
+    assert cause in load_dataset(tmp_path).failures[0].cause
+
+
+def test_uav123_pairs_each_part_of_a_flight_with_the_images_that_got10k_does(tmp_path):
+    pytest.importorskip("got10k")
+    parts = json.loads(files("got10k.datasets").joinpath("uav123.json").read_text())["UAV123"]
+    for name, part in parts.items():
+        write_boxes(tmp_path / "anno" / "UAV123" / f"{name}.txt", square_boxes(2))
+        flight = tmp_path / "data_seq" / "UAV123" / part["folder_name"]
+        flight.mkdir(parents=True, exist_ok=True)
+        for offset in range(3):
+            (flight / f"{part['start_frame'] + offset:06}.jpg").touch()
+    found = {
+        s.name: (s.images[0].parent.name, int(s.images[0].stem)) for s in load_dataset(tmp_path).sequences
+    }
+    assert found == {name: (part["folder_name"], part["start_frame"]) for name, part in parts.items()}
+
+
+def test_uav123_has_three_sets_and_absent_targets(tmp_path):
+    home = tmp_path / "Dataset_UAV123"
+    touch_frames(home / "data_seq" / "UAV123" / "bird1", [1, 2, 3, 775, 776, 777], 6)
+    touch_frames(home / "data_seq" / "UAV123_10fps" / "bird1", range(258, 263), 6)
+    boxes = [[21, 31, 12, 12], [np.nan] * 4, [23, 31, 12, 12]]
+    for name in ("UAV123/bird1_2", "UAV123/att/bird1_2", "UAV123_10fps/bird1_2", "UAV20L/bird1"):
+        write_boxes(home / "anno" / f"{name}.txt", boxes)
+    for path, first in (
+        (tmp_path, 775),
+        (home / "anno" / "UAV123_10fps", 259),
+        (home / "anno" / "UAV20L", 1),
+    ):
+        sequence = only_sequence(path)
+        assert [int(image.stem) for image in sequence.images] == [first, first + 1, first + 2]
+        np.testing.assert_array_equal(sequence.boxes, boxes - ONE)
+    for name in ("bird1_3", "bird1_4"):
+        write_boxes(home / "anno" / "UAV123" / f"{name}.txt", boxes)
+    no_images, unknown = (failure.cause for failure in load_dataset(home).failures)
+    assert "has 0 frames" in no_images
+    assert "no such part" in unknown
+
+
+def test_a_video_streams_both_ways_and_must_match_its_ground_truth(tmp_path):
     with VideoWriter(tmp_path / "clip.mp4", 30) as writer:
         for frame in square_frames(10):
             writer.write(frame)
@@ -147,7 +259,7 @@ def test_a_video_streams_both_ways_and_must_match_its_ground_truth(tmp_path, mon
     write_boxes(tmp_path / "clip.txt", square_boxes(10))
     for path in (tmp_path, tmp_path / "clip.mp4"):
         sequence = only_sequence(path)
-        for indices in (range(3, 10), range(9, -1, -1), [2, 7]):
+        for indices in (range(3, 10), range(9, -1, -1), range(5, 2, -1), range(7, 8)):
             lefts = [(frame[36, :, 1] > 180).argmax() for frame in sequence.frames(indices)]
             assert lefts == sequence.boxes[indices, 0].tolist()
     write_boxes(tmp_path / "clip.txt", square_boxes(9))

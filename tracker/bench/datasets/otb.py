@@ -30,7 +30,7 @@ class OtbFacts:
     Attributes:
         frames: How many frames the original toolkit scores.
         lists: The standard lists that hold it.
-        attributes: Keys of `ATTRIBUTES`.
+        attributes: Keys of `ATTRIBUTES`, as in the toolkit's attribute files.
         no_start: Frames, from 0, in which the target is too hidden for a run to start.
     """
 

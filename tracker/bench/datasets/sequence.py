@@ -1,22 +1,20 @@
 """One target in one clip: its ground truth, and its frames as a stream."""
 
-import pickle
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from tracker.bench.datasets.otb import OtbFacts
 from tracker.errors import SourceError
-from tracker.media.capture import open_video, recorded_frames
+from tracker.formats.annotations import read_ground_truth
 from tracker.media.images import read_image
-from tracker.media.sources import DEFAULT_FPS
+from tracker.media.videofile import VideoFile
 from tracker.opencv import cv2
 
-_SPILL_FRAMES = 256
+ZERO_BASED = np.zeros(4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,40 +49,42 @@ class Sequence:
         """The files that hold the frames."""
         return [self.video] if self.video else self.images
 
-    def frames(self, indices: range | list[int]) -> Iterator[np.ndarray]:
-        """Decode frames one at a time, in rising or falling order, always with three channels (BGR)."""
+    def frames(self, indices: range) -> Iterator[np.ndarray]:
+        """Decode successive frames, forwards or backwards, always with three channels (BGR)."""
         if not self.files:
             raise SourceError("it has ground truth but no frames")
-        images: Iterator[np.ndarray]
-        if self.video is None:
-            images = (read_image(self.images[index]) for index in indices)
-        elif indices[0] > indices[-1]:
-            images = _decode_backwards(self.video, indices)
-        else:
-            images = _decode(self.video, indices)
+        images = _decode(self.video, indices) if self.video else (read_image(self.images[i]) for i in indices)
         for image in images:
             yield cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
 
-
-def video_frames(video: Path) -> Iterator[np.ndarray]:
-    """Every frame of a video file. No thread decodes ahead, since it would compete with a timed tracker."""
-    frames = recorded_frames(open_video(video), str(video), video, 0, None, DEFAULT_FPS)
-    return (frame.image for frame in frames)
-
-
-def _decode(video: Path, indices: range | list[int]) -> Iterator[np.ndarray]:
-    frames = enumerate(islice(video_frames(video), indices[-1] + 1))
-    return (image for index, image in frames if index in indices)
+    def frame(self, index: int) -> np.ndarray:
+        """Decode one frame."""
+        (image,) = self.frames(range(index, index + 1))
+        return image
 
 
-def _decode_backwards(video: Path, indices: range | list[int]) -> Iterator[np.ndarray]:
-    """Seeking in a video is inexact, so each block is decoded forwards and turned round on disk."""
-    for start in range(0, len(indices), _SPILL_FRAMES):
-        with tempfile.TemporaryFile() as spill:
-            offsets = []
-            for image in _decode(video, indices[start : start + _SPILL_FRAMES][::-1]):
-                offsets.append(spill.tell())
-                pickle.dump(image, spill)
-            for offset in reversed(offsets):
-                spill.seek(offset)
-                yield pickle.load(spill)
+# A name, and the call that reads the sequences behind it.
+Entry = tuple[str, Callable[[], list[Sequence]]]
+
+
+def read_boxes(truth: Path, origin: np.ndarray) -> np.ndarray:
+    """A ground-truth file as the `boxes` of a `Sequence`."""
+    return mark_absent(read_ground_truth(truth)) - origin
+
+
+def mark_absent(boxes: np.ndarray) -> np.ndarray:
+    """Put NaN in place of each box that has no area."""
+    return np.where((boxes[:, 2:] > 0).all(axis=1, keepdims=True), boxes, np.nan)
+
+
+def numbered_between(images: list[Path], first: float, last: float) -> list[Path]:
+    """The images whose names are the numbers from `first` to `last`."""
+    return [image for image in images if image.stem.isdecimal() and first <= int(image.stem) <= last]
+
+
+def _decode(path: Path, indices: range) -> Iterator[np.ndarray]:
+    """No thread decodes ahead, since it would compete with a timed tracker."""
+    with closing(VideoFile(path)) as video:
+        read = video.forwards if indices.step > 0 else video.backwards
+        for frame in read(min(indices), max(indices) + 1):
+            yield frame.image

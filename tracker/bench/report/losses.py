@@ -49,7 +49,7 @@ def picture_losses(sequence: Sequence, frames: range, boxes: dict[str, np.ndarra
         return []
     return [
         LossPicture(name, index, _thumbnail(image, sequence.boxes[index], boxes[name][index - frames.start]))
-        for index, image in zip(needed, sequence.frames(needed), strict=True)
+        for index, image in zip(needed, map(sequence.frame, needed), strict=True)
         for name in boxes
         if index in moments[name]
     ]

@@ -72,10 +72,9 @@ def plan_trials(sequence: Sequence) -> list[Trial]:
     points = sorted(
         {starts[len(starts) * (2 * i + 1) // (2 * POINTS)] for i in range(POINTS)} if starts else ()
     )
-    if not points:
-        return []
     trials = []
-    for start, frame in zip(points, sequence.frames([start + LEAD_FRAMES for start in points]), strict=True):
+    for start in points:
+        frame = sequence.frame(start + LEAD_FRAMES)
         rng = np.random.default_rng([zlib.crc32(sequence.name.encode(errors="replace")), start])
         boxes = sequence.boxes[start + LEAD_FRAMES - 1 :]
         if (texture := _cut_texture(frame, boxes[1 : HIDDEN_FRAMES + 1], rng)) is not None:

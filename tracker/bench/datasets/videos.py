@@ -1,0 +1,56 @@
+"""The layout of video files, each with its ground truth beside it."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from tracker.bench.datasets.folders import truth_files
+from tracker.bench.datasets.sequence import ZERO_BASED, Entry, Sequence, read_boxes
+from tracker.errors import InputError
+from tracker.formats.annotations import ONE_BASED, check_row_count
+from tracker.media.images import natural_key
+from tracker.media.videofile import VideoFile
+
+_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".ts", ".webm", ".wmv"}
+
+
+def list_videos(folder: Path) -> list[Path]:
+    """The video files in a folder, in natural order."""
+    videos = (path for path in folder.iterdir() if path.suffix.lower() in _SUFFIXES and path.name[0] != ".")
+    return sorted(videos, key=natural_key)
+
+
+def find_videos(folder: Path, inside_dataset: bool) -> list[Entry]:
+    """Every video in a folder, if any of them has ground truth."""
+    videos = list_videos(folder)
+    if not any(map(_truth_beside, videos)):
+        return []
+    # In a data set of NAME/video.mp4 and NAME/groundtruth.txt, only the folders tell clips apart.
+    if inside_dataset and len(videos) == 1 and truth_files(folder):
+        return [video_entry(videos[0], folder.name)]
+    return [video_entry(video, video.stem) for video in videos]
+
+
+def video_entry(video: Path, name: str) -> Entry:
+    """One video as a sequence."""
+    return name, partial(_read, video, name)
+
+
+def _read(video: Path, name: str) -> list[Sequence]:
+    truth = _truth_beside(video)
+    if truth is None or truth == video:
+        raise InputError(f"{video} needs to be a video with its ground truth in {video.stem}.txt or .csv")
+    origin = ONE_BASED if truth.stem.lower() == "groundtruth_rect" else ZERO_BASED
+    boxes = read_boxes(truth, origin)
+    with closing(VideoFile(video)) as recording:
+        check_row_count(truth, len(boxes), len(recording.times), video)
+    return [Sequence(name, "video", boxes, origin, video=video)]
+
+
+def _truth_beside(video: Path) -> Path | None:
+    files = {path.name.casefold(): path for path in video.parent.iterdir()}
+    stems = [video.stem + ending for ending in ("_gt", ".gt", "_groundtruth", "", video.suffix)]
+    if len(list_videos(video.parent)) == 1:
+        stems += ["groundtruth", "groundtruth_rect"]
+    names = [(stem + suffix).casefold() for stem in stems for suffix in (".txt", ".csv")]
+    return next((files[name] for name in names if name in files), None)
