@@ -1,41 +1,65 @@
 """No preset may lose accuracy unnoticed.
 
-After a deliberate change, record the new scores: python -m tests.bench.test_accuracy_floor OTB_FOLDER
+After a deliberate change, record the new scores: python -m tests.bench.test_accuracy_floor
+It reads the folders in TRACKER_OTB, TRACKER_FIELD and TRACKER_WEIGHTS.
 """
 
 import json
-import sys
-import tempfile
+import os
+from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import tracker
 from tracker.bench.datasets.load import load_dataset
-from tracker.bench.report.summary import summarize
-from tracker.bench.run.evaluation import evaluate
+from tracker.bench.report.scores import Curves
+from tracker.bench.run.protocols import plan_runs
+from tracker.bench.run.workers import run_calls
 from tracker.trackers.spec import PRESET_NAMES
 
 RECORD = Path(__file__).with_name("recorded_auc.json")
+SETS = ("otb", "field")
 TOLERANCE = 0.02
+# Without a folder of weights, the neural preset would download them.
+PRESETS = [name for name in PRESET_NAMES if name != "neural" or os.environ.get("TRACKER_WEIGHTS")]
 
 
-def one_pass_auc(dataset, preset):
-    with tempfile.TemporaryDirectory() as store:
-        evaluation = evaluate(dataset, [preset], "ope", Path(store), jobs=2)
-    assert not evaluation.failures
-    return summarize(evaluation)["trackers"][preset]["auc"]
+def sequence_auc(sequence):
+    """Each preset's one-pass AUC. They all share each frame, since decoding costs more than most of them."""
+    (run,) = plan_runs(sequence, "ope")
+    frames, subjects = sequence.frames(run.frames), [tracker.create(preset) for preset in PRESETS]
+    first = next(frames)
+    for subject in subjects:
+        subject.init(first, run.box)
+    rows = [[run.box] * len(subjects), *([s.update(frame).box for s in subjects] for frame in frames)]
+    return [Curves.of(boxes, sequence.boxes[run.frames]).scores["auc"] for boxes in np.swapaxes(rows, 0, 1)]
+
+
+@cache
+def measure(folder, names=()):
+    dataset = load_dataset(folder, names)
+    assert not dataset.failures
+    longest_first = sorted(dataset.sequences, key=len, reverse=True)
+    scores = dict(run_calls({s.name: partial(sequence_auc, s) for s in longest_first}, jobs=-1))
+    assert {name: value for name, value in scores.items() if isinstance(value, Exception)} == {}
+    means = np.mean(list(scores.values()), axis=0).round(3).tolist()
+    return {"auc": dict(zip(PRESETS, means, strict=True)), "sequences": " ".join(sorted(scores))}
 
 
 @pytest.mark.parametrize("preset", PRESET_NAMES)
-def test_a_preset_is_as_accurate_as_recorded(otb, preset):
-    record = json.loads(RECORD.read_text())
-    dataset = load_dataset(otb, tuple(record["sequences"].split()))
-    assert one_pass_auc(dataset, preset) >= record["auc"][preset] - TOLERANCE
+@pytest.mark.parametrize("name", SETS)
+def test_a_preset_is_as_accurate_as_recorded(request, name, preset):
+    if preset not in PRESETS:
+        request.getfixturevalue("weights")
+    record = json.loads(RECORD.read_text())[name]
+    now = measure(request.getfixturevalue(name), tuple(record["sequences"].split()))
+    assert now["auc"][preset] >= record["auc"][preset] - TOLERANCE
 
 
 if __name__ == "__main__":
-    dataset = load_dataset(Path(sys.argv[1]))
-    scores = {preset: round(one_pass_auc(dataset, preset), 3) for preset in PRESET_NAMES}
-    names = " ".join(sequence.name for sequence in dataset.sequences)
-    RECORD.write_text(json.dumps({"auc": scores, "sequences": names}, indent=2) + "\n")
-    print(scores)
+    assert list(PRESET_NAMES) == PRESETS, "set TRACKER_WEIGHTS"
+    record = {name: measure(Path(os.environ[f"TRACKER_{name.upper()}"])) for name in SETS}
+    RECORD.write_text(json.dumps(record, indent=2) + "\n")
+    print({name: record[name]["auc"] for name in SETS})
