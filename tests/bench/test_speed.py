@@ -27,6 +27,20 @@ def test_each_gives_a_ratio(measure, options, column):
 def test_many_counts_the_targets_kept_on_one_thread_and_two():
     rows = table(speed.many, frames=3, targets=6)
     assert [(row["Threads"], row["Kept"]) for row in rows[:2]] == [("1", "6 of 6"), ("2", "6 of 6")]
+    assert rows[1]["Same boxes"] == "yes"
+
+
+def test_many_notices_when_two_threads_give_other_boxes(monkeypatch):
+    class Racy(speed.tracker.MultiTracker):
+        def __init__(self, spec, threads):
+            super().__init__(spec, threads=threads)
+            self.error = 1e-3 * threads
+
+        def add(self, frame, box):
+            return super().add(frame, box._replace(x=box.x + self.error))
+
+    monkeypatch.setattr("tracker.MultiTracker", Racy)
+    assert table(speed.many, frames=2, targets=6)[1]["Same boxes"] == "NO"
 
 
 def test_endurance_sees_a_leak_and_a_drift(monkeypatch):

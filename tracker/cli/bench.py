@@ -34,7 +34,8 @@ _trackers = click.option(
     default=[DEFAULT_PRESET],
     show_default=True,
     help=f"A preset ({', '.join(PRESET_NAMES)}), perhaps as NAME:option=value,...; a peer (opencv-kcf, "
-    "opencv-csrt, opencv-mosse, dlib); or your own package.module:Class. Repeat to compare.",
+    "opencv-csrt, opencv-mosse, dlib, opencv-nano, nanotrack-v3); or your own package.module:Class. "
+    "Repeat to compare.",
 )
 _out = click.option(
     "--out", metavar="DIR", type=_PATH, required=True, help="The folder for the results and the report."
@@ -76,8 +77,8 @@ def bench(
 ) -> None:
     """Run trackers over a data set, and report accuracy and speed.
 
-    DATASET is in the layout of OTB, LaSOT, GOT-10k or VOT, or is one sequence of it, or a video with a
-    ground-truth file beside it. Run the same command again to resume.
+    DATASET is in the layout of OTB, UAV123, DTB70, TLP, TC128, LaSOT, GOT-10k or VOT, or is one sequence
+    of it, or a video with a ground-truth file beside it. Run the same command again to resume.
     """
     from tracker.bench.datasets.load import load_dataset
     from tracker.bench.report.boxfiles import write_box_files

@@ -1,20 +1,15 @@
 """The trackers that a benchmark compares: presets, peers and a user's own, all named in text."""
 
-import re
-import sys
 from dataclasses import dataclass, field
-from importlib import import_module
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import tracker
 from tracker.bench.run.peers import PEER_NAMES, create_peer
 from tracker.bench.run.workers import describe_error
+from tracker.dependencies import is_reference, load_reference
 from tracker.errors import InputError
 from tracker.trackers.spec import PRESET_NAMES, parse_spec
-
-_REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
 @dataclass(frozen=True)
@@ -38,13 +33,14 @@ class Contender:
     def modules(self) -> list[str]:
         """The user's modules that the spec names."""
         name, options = self._parse()
-        return [text.partition(":")[0] for text in (name, *options.values()) if _is_reference(text)]
+        return [text.partition(":")[0] for text in (name, *options.values()) if is_reference(text)]
 
     def create(self) -> Any:
         """A fresh tracker."""
         name, options = self._parse()
         options = {
-            key: self._load(value) if _is_reference(value) else value for key, value in options.items()
+            key: load_reference(value, self.folder) if is_reference(value) else value
+            for key, value in options.items()
         }
         if name in PRESET_NAMES:
             return tracker.create(name, **options)
@@ -52,10 +48,10 @@ class Contender:
             if options:
                 raise InputError(f"{name} runs with its own defaults and takes no options")
             return create_peer(name)
-        if not _is_reference(name):
+        if not is_reference(name):
             known = ", ".join((*PRESET_NAMES, *PEER_NAMES))
             raise InputError(f"unknown tracker {name!r}: choose from {known}, or give package.module:Class")
-        factory = self._load(name)
+        factory = load_reference(name, self.folder)
         try:
             made = factory(**options)
         except Exception as error:
@@ -67,19 +63,6 @@ class Contender:
     def _parse(self) -> tuple[str, dict[str, Any]]:
         module, _, rest = self.spec.partition(":")
         reference = f"{module}:{rest.partition(':')[0]}"
-        if module in PRESET_NAMES + PEER_NAMES or not _is_reference(reference):
+        if module in PRESET_NAMES + PEER_NAMES or not is_reference(reference):
             return parse_spec(self.spec)
         return reference, parse_spec(rest)[1]
-
-    def _load(self, reference: str) -> Any:
-        if str(self.folder) not in sys.path:
-            sys.path.append(str(self.folder))
-        module, _, name = reference.partition(":")
-        try:
-            return attrgetter(name)(import_module(module))
-        except Exception as error:
-            raise InputError(f"cannot load {reference}: {describe_error(error)}") from error
-
-
-def _is_reference(value: object) -> bool:
-    return isinstance(value, str) and bool(_REFERENCE.fullmatch(value))

@@ -19,8 +19,8 @@ from tracker.errors import StateError
 from tracker.opencv import cv2
 
 _PACKAGE = Path(tracker.__file__).parent
-_PEERS_USE = ("bench", "media")
-_LIBRARIES = ("kcf-tracker", "numpy", "scipy", "numba", "pyfftw", "dlib", "dlib-bin")
+_PEERS_USE = ("bench", "media", "network")
+_LIBRARIES = ("kcf-tracker", "numpy", "scipy", "numba", "pyfftw", "av", "dlib", "dlib-bin")
 
 
 def digest(*parts: object) -> str:

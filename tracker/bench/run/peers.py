@@ -1,5 +1,7 @@
-"""OpenCV's and dlib's trackers, each used the way that suits it best."""
+"""The trackers that we compare with, each used the way that suits it best."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from operator import attrgetter
 from typing import Any
@@ -9,13 +11,6 @@ import numpy as np
 from tracker.box import Box
 from tracker.errors import DependencyError
 from tracker.opencv import cv2
-
-_OPENCV_FACTORIES = {
-    "opencv-kcf": "TrackerKCF_create",
-    "opencv-csrt": "TrackerCSRT_create",
-    "opencv-mosse": "legacy.TrackerMOSSE_create",
-}
-PEER_NAMES = (*_OPENCV_FACTORIES, "dlib")
 
 
 class Peer:
@@ -32,19 +27,15 @@ class Peer:
 
 
 class OpenCVPeer(Peer):
-    """One of the trackers in OpenCV's contrib wheels."""
+    """One of OpenCV's trackers, made by `create`."""
 
-    def __init__(self, name: str) -> None:
-        try:
-            self._create = attrgetter(_OPENCV_FACTORIES[name])(cv2)
-        except AttributeError:
-            raise DependencyError(
-                f"{name} needs opencv-contrib-python in place of opencv-python: see docs/install.md"
-            ) from None
-        self._needs_priming = name == "opencv-kcf"
+    def __init__(self, create: Callable[[], Any], needs_priming: bool = False) -> None:
+        self._create, self._needs_priming = create, needs_priming
+        self._unused = [create()]  # now, since loading a network's files is no part of the timed `init`
 
     def init(self, frame: np.ndarray, box: Box) -> None:
-        self._tracker = self._create()  # a second init on one object corrupts the heap in KCF
+        # A second init on one object corrupts the heap in KCF.
+        self._tracker = self._unused.pop() if self._unused else self._create()
         self._tracker.init(frame, (round(box.x), round(box.y), max(round(box.w), 1), max(round(box.h), 1)))
         if self._needs_priming:  # KCF learns in its first update, and does not move the box there
             self._tracker.update(frame)
@@ -80,6 +71,45 @@ class DlibPeer(Peer):
         return Box(position.left(), position.top(), position.width(), position.height())
 
 
-def create_peer(name: str) -> OpenCVPeer | DlibPeer:
+class NanoTrackPeer(Peer):
+    """The network of the `neural` preset, without the filter."""
+
+    def __init__(self) -> None:
+        from tracker.bench.run.nanotrack import NanoTrack
+
+        network = NanoTrack()
+        self.init, self.update = network.init, network.update
+
+
+def _from_contrib(name: str, factory: str) -> OpenCVPeer:
+    try:
+        create = attrgetter(factory)(cv2)
+    except AttributeError:
+        raise DependencyError(
+            f"{name} needs opencv-contrib-python in place of opencv-python: see docs/install.md"
+        ) from None
+    return OpenCVPeer(create, needs_priming=name == "opencv-kcf")
+
+
+def _opencv_nano() -> OpenCVPeer:
+    from tracker.network.weights import find_weights
+
+    settings = cv2.TrackerNano.Params()
+    settings.backbone, settings.neckhead = map(str, find_weights("v2"))
+    return OpenCVPeer(partial(cv2.TrackerNano.create, settings))
+
+
+_PEERS: dict[str, Callable[[], Any]] = {
+    "opencv-kcf": partial(_from_contrib, "opencv-kcf", "TrackerKCF_create"),
+    "opencv-csrt": partial(_from_contrib, "opencv-csrt", "TrackerCSRT_create"),
+    "opencv-mosse": partial(_from_contrib, "opencv-mosse", "legacy.TrackerMOSSE_create"),
+    "dlib": DlibPeer,
+    "opencv-nano": _opencv_nano,
+    "nanotrack-v3": NanoTrackPeer,
+}
+PEER_NAMES = tuple(_PEERS)
+
+
+def create_peer(name: str) -> Any:
     """Make one of `PEER_NAMES`, or say what to install."""
-    return DlibPeer() if name == "dlib" else OpenCVPeer(name)
+    return _PEERS[name]()

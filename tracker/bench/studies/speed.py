@@ -1,4 +1,4 @@
-"""Small benchmarks of cost on generated frames. Each gives a table of ratios taken in one run."""
+"""Small studies of cost on generated frames. Each gives a table of ratios taken in one run."""
 
 import math
 import mmap
@@ -10,6 +10,7 @@ import tracemalloc
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -17,8 +18,9 @@ from typing import Any
 import numpy as np
 
 import tracker
+from tracker.bench.report.scores import RIGHT_OVERLAP
 from tracker.bench.report.tables import NOTHING, Rows
-from tracker.bench.run.peers import OpenCVPeer
+from tracker.bench.run.peers import create_peer
 from tracker.bench.run.workers import one_thread
 from tracker.box import Box, iou
 from tracker.demo.scene import Scene
@@ -132,30 +134,40 @@ def many(specs: list[str], frames: int = 120, targets: int = 20) -> Rows:
     with suppress(DependencyError):
         groups["opencv-csrt", 1] = _start_csrt(first, boxes)
     seconds = dict.fromkeys(groups, 0.0)
-    kept = {key: np.ones(targets, bool) for key in groups}
+    answers: dict[tuple[str, int], list[list[tuple[bool, Any]]]] = {key: [] for key in groups}
     # Turns of a few frames share out the machine's noise, and leave each its own caches.
     for start in range(1, frames + 1, _BLOCK):
-        block = {index: scene.frame(index) for index in range(start, min(start + _BLOCK, frames + 1))}
-        for key, update in groups.items():
-            for index, frame in block.items():
-                elapsed, answers = _timed(update, frame)
-                seconds[key] += elapsed
-                pairs = zip(answers, scene.boxes(index), strict=True)
-                kept[key] &= [found and iou(Box(*box), truth) > 0.5 for (found, box), truth in pairs]
-    rows = [["Tracker", "Threads", "Kept", "FPS", "vs one thread", "vs opencv-csrt"]]
+        block = [scene.frame(index) for index in range(start, min(start + _BLOCK, frames + 1))]
+        for (key, update), frame in product(groups.items(), block):
+            elapsed, answer = _timed(update, frame)
+            seconds[key] += elapsed
+            answers[key].append(answer)
+    rows = [["Tracker", "Threads", "Kept", "FPS", "vs one thread", "Same boxes", "vs opencv-csrt"]]
     csrt = seconds.get(("opencv-csrt", 1))
     for (spec, threads), total in seconds.items():
-        ratios = f"{seconds[spec, 1] / total:.2f}x", f"{csrt / total:.1f}x" if csrt else "not installed"
+        same = "yes" if answers[spec, threads] == answers[spec, 1] else "NO"
         rows.append(
             [
                 spec,
                 str(threads),
-                f"{kept[spec, threads].sum()} of {targets}",
+                f"{_count_kept(answers[spec, threads], scene)} of {targets}",
                 f"{frames / total:,.1f}",
-                *ratios,
+                *((f"{seconds[spec, 1] / total:.2f}x", same) if threads > 1 else (NOTHING, NOTHING)),
+                f"{csrt / total:.1f}x" if csrt else "not installed",
             ]
         )
     return rows
+
+
+def _count_kept(answers: list[list[tuple[bool, Any]]], scene: Scene) -> int:
+    on_target = [
+        [
+            found and iou(Box(*box), truth) > RIGHT_OVERLAP
+            for (found, box), truth in zip(row, scene.boxes(index), strict=True)
+        ]
+        for index, row in enumerate(answers, 1)
+    ]
+    return int(np.all(on_target, axis=0).sum())
 
 
 _Group = Callable[[np.ndarray], list[tuple[bool, Any]]]
@@ -170,7 +182,7 @@ def _start_ours(spec: str, threads: int, frame: np.ndarray, boxes: list[Box]) ->
 
 
 def _start_csrt(frame: np.ndarray, boxes: list[Box]) -> _Group:
-    peers = [OpenCVPeer("opencv-csrt") for _ in boxes]
+    peers = [create_peer("opencv-csrt") for _ in boxes]
     for peer, box in zip(peers, boxes, strict=True):
         peer.init(frame, box)
     return lambda frame: [peer.update(frame) for peer in peers]
@@ -241,7 +253,7 @@ def _python(*arguments: str) -> None:
 STUDIES: dict[str, tuple[Callable[[list[str]], Rows], tuple[str, ...]]] = {
     "resolution": (resolution, PRESET_NAMES),
     "endurance": (endurance, PRESET_NAMES),
-    "many": (many, ("fast",)),
+    "many": (many, ("fast", "accurate")),
     "video": (video, ("fast",)),
     "startup": (startup, PRESET_NAMES),
 }
