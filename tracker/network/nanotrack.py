@@ -18,7 +18,7 @@ from tracker.network.weights import Folder, chosen_folder, find_weights
 from tracker.opencv import cv2
 
 TEMPLATE_SIDE = 127
-SEARCH_SIDES = range(TEMPLATE_SIDE, TRAINED_SIDE + 1, STRIDE)
+SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # docs/neural.md shows why none is smaller
 
 
 class Network:
