@@ -1,9 +1,13 @@
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
-from tests.bench.clips import read_summary, run_command
+import numpy as np
+import pytest
+
+from tests.bench.clips import BLOB, read_summary, run_command
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,3 +24,28 @@ def test_the_example_benchmarks_a_feature_function_against_kcf(tmp_path, monkeyp
     mine, kcf = trackers["kcf:features=edges:gradients"], trackers["kcf"]
     assert mine["precision"] > 0.8
     assert mine["curves"] != kcf["curves"]
+
+
+class Targets(list):
+    """Stands in for got10k's reader of OTB, which would download it."""
+
+    def __init__(self, root, version, download):
+        truths = sorted(root.glob("*/groundtruth_rect.txt"))
+        super().__init__((None, np.loadtxt(truth, delimiter=",")) for truth in truths)
+        self.seq_names = [truth.parent.name for truth in truths]
+
+
+def test_the_advice_puts_the_results_where_got10k_looks(clips, tmp_path, monkeypatch, no_plots):
+    toolkit = pytest.importorskip("got10k.experiments.otb")
+    manual = (ROOT / "docs" / "benchmark.md").read_text(encoding="utf-8")
+    copy, result_dir = re.search(
+        r'cp -r DIR/results (\S+)\n.*?result_dir="(.*?)"', manual, re.DOTALL
+    ).groups()
+    monkeypatch.chdir(tmp_path)
+    assert run_command("bench", clips, "--tracker", BLOB, "--out", "DIR") == 0
+    shutil.copytree("DIR/results", copy)
+    monkeypatch.setattr(toolkit, "OTB", Targets)
+    experiment = toolkit.ExperimentOTB(clips, result_dir=result_dir)
+    experiment.plot_curves = lambda names: None
+    (scores,) = experiment.report([BLOB.replace(":", "_")]).values()
+    assert scores["overall"]["success_score"] == pytest.approx(20 / 21)
