@@ -48,7 +48,7 @@ def load_dataset(path: Path, only: tuple[str, ...] = ()) -> Dataset:
     wanted = set().union(*map(_expand, only))
     sequences: dict[str, Sequence] = {}
     failures = []
-    entries = _discover(path, 0) if path.is_dir() else [video_entry(path, path.stem)]
+    entries = _discover(path, 0) if path.is_dir() else [video_entry(path)]
     for name, read in entries:
         key = otb.plain_name(name)
         if only and not any(key in (item, item.rpartition("-")[0]) for item in wanted):

@@ -23,21 +23,24 @@ def list_videos(folder: Path) -> list[Path]:
 def find_videos(folder: Path, inside_dataset: bool) -> list[Entry]:
     """Every video in a folder, if any of them has ground truth."""
     videos = list_videos(folder)
-    if not any(map(_truth_beside, videos)):
+    truths = _truths_beside(videos, folder)
+    if not any(truths):
         return []
     # In a data set of NAME/video.mp4 and NAME/groundtruth.txt, only the folders tell clips apart.
-    if inside_dataset and len(videos) == 1 and truth_files(folder):
-        return [video_entry(videos[0], folder.name)]
-    return [video_entry(video, video.stem) for video in videos]
+    by_folder = inside_dataset and len(videos) == 1 and truth_files(folder)
+    names = [folder.name] if by_folder else [video.stem for video in videos]
+    return [
+        (name, partial(_read, name, video, truth))
+        for name, video, truth in zip(names, videos, truths, strict=True)
+    ]
 
 
-def video_entry(video: Path, name: str) -> Entry:
+def video_entry(video: Path) -> Entry:
     """One video as a sequence."""
-    return name, partial(_read, video, name)
+    return video.stem, lambda: _read(video.stem, video, _truths_beside([video], video.parent)[0])
 
 
-def _read(video: Path, name: str) -> list[Sequence]:
-    truth = _truth_beside(video)
+def _read(name: str, video: Path, truth: Path | None) -> list[Sequence]:
     if truth is None or truth == video:
         raise InputError(f"{video} needs to be a video with its ground truth in {video.stem}.txt or .csv")
     origin = ONE_BASED if truth.stem.lower() == "groundtruth_rect" else ZERO_BASED
@@ -47,10 +50,13 @@ def _read(video: Path, name: str) -> list[Sequence]:
     return [Sequence(name, "video", boxes, origin, video=video)]
 
 
-def _truth_beside(video: Path) -> Path | None:
-    files = {path.name.casefold(): path for path in video.parent.iterdir()}
-    stems = [video.stem + ending for ending in ("_gt", ".gt", "_groundtruth", "", video.suffix)]
-    if len(list_videos(video.parent)) == 1:
-        stems += ["groundtruth", "groundtruth_rect"]
-    names = [(stem + suffix).casefold() for stem in stems for suffix in (".txt", ".csv")]
-    return next((files[name] for name in names if name in files), None)
+def _truths_beside(videos: list[Path], folder: Path) -> list[Path | None]:
+    files = {path.name.casefold(): path for path in folder.iterdir()}
+    unnamed = ["groundtruth", "groundtruth_rect"] if len(list_videos(folder)) == 1 else []
+
+    def find(video: Path) -> Path | None:
+        stems = [video.stem + ending for ending in ("_gt", ".gt", "_groundtruth", "", video.suffix)] + unnamed
+        names = [(stem + suffix).casefold() for stem in stems for suffix in (".txt", ".csv")]
+        return next((files[name] for name in names if name in files), None)
+
+    return [find(video) for video in videos]
