@@ -103,12 +103,16 @@ def test_edits_reach_the_outputs_and_their_marks_repeat_the_run():
     with pipeline(outputs=[drawn]) as running:
         for frame in running:
             if frame.index == 1:
-                assert (running.add(FIRST), running.add(SECOND), running.add(SECOND)) == (1, 2, 3)
-                running.remove(3)
+                assert (
+                    running.targets.add(FIRST),
+                    running.targets.add(SECOND),
+                    running.targets.add(SECOND),
+                ) == (1, 2, 3)
+                running.targets.remove(3)
             elif frame.index == 4:
-                running.correct(2, scene(2).boxes(4)[1])
+                running.targets.correct(2, scene(2).boxes(4)[1])
             elif frame.index == 7:
-                running.remove(1)
+                running.targets.remove(1)
     assert [(mark.frame, mark.id) for mark in running.marks] == [(1, 1), (1, 2), (4, 2), (7, 1)]
     with pipeline(marks=running.marks, outputs=[replayed]) as again:
         list(again)
@@ -119,12 +123,12 @@ def test_edits_reach_the_outputs_and_their_marks_repeat_the_run():
 def test_a_new_target_takes_no_id_that_a_later_mark_has_and_outlives_a_switch():
     with pipeline(marks=[Mark(6, 5, SECOND)]) as running:
         running.advance()
-        assert running.add(FIRST) == 6
-        running.switch("csk")
+        assert running.targets.add(FIRST) == 6
+        running.targets.switch("csk")
         assert [target.id for target in running.advance().targets] == [6]
-        assert running.inspect(6).template.shape[2] < 31
+        assert running.targets.inspect(6).template.shape[2] < 31
         with pytest.raises(InputError, match="no target"):
-            running.remove(5)
+            running.targets.remove(5)
 
 
 def test_a_box_outside_the_frame_is_refused_before_anything_is_written():

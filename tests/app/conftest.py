@@ -48,8 +48,10 @@ def sit_down(scene, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     users = []
 
-    def sit_down(frames=scene, spec="kcf", scale=1.0, **options):
+    def sit_down(frames=scene, spec="kcf", scale=1.0, playing=True, **options):
         users.append(User(Pipeline(open_source(frames), spec, **options), scale))
+        if playing and users[-1].player.paused:
+            users[-1].press("space")
         return users[-1]
 
     yield sit_down

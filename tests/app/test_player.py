@@ -1,11 +1,14 @@
 """What the mouse and the keys do, with no window."""
 
+from types import SimpleNamespace
+
 import cv2
 import pytest
 
 from tracker.box import iou
 from tracker.formats.marks import read_marks
 from tracker.media.readers import Reader
+from tracker.records import Mark
 
 
 def test_each_drag_adds_a_target_that_is_followed(user, scene):
@@ -54,14 +57,31 @@ def test_a_right_click_removes_the_smallest_target_under_it(user):
     assert list(user.boxes) == [2, 3]
 
 
-def test_a_file_plays_at_its_own_rate_and_ends(user):
+def test_a_file_opens_paused_unless_it_has_a_box(sit_down, scene):
+    waiting = sit_down(playing=False)
+    boxed = sit_down(playing=False, marks=[Mark(0, 1, scene.boxes(0)[0])])
+    for user in (waiting, boxed):
+        user.wait(3)
+    assert (waiting.player.frame.index, boxed.player.frame.index) == (0, 3)
+    assert "Space plays" in waiting.player.notice
+
+
+def test_a_file_plays_at_its_own_rate_and_its_last_frame_stays_to_be_marked(sit_down, scene):
+    written = []
+    output = SimpleNamespace(write=written.append, close=lambda: None)
+    user = sit_down(marks=[Mark(0, 1, scene.boxes(0)[0])], outputs=[output])
     user.now += 0.9 / 30
     user.player.tick()
     assert user.player.frame.index == 0
     user.wait(59)
-    assert (user.player.frame.index, user.player.finished) == (59, False)
-    user.wait(1)
-    assert user.player.finished
+    assert (user.player.frame.index, user.player.ended) == (59, False)
+    user.wait(5)
+    user.press("n", "space")
+    user.wait(5)
+    assert (user.player.frame.index, user.player.ended, user.player.finished) == (59, True, False)
+    user.drag(10, 10, 50, 50)
+    user.player.pipeline.close()
+    assert [len(frame.targets) for frame in written] == [1] * 59 + [2]
 
 
 def test_a_hold_up_is_not_made_up_for_by_rushing(user):
@@ -91,7 +111,7 @@ def test_pause_and_step(user):
     assert user.player.frame.index == 1
     user.press("space")
     user.wait(5)
-    user.press("n")
+    user.press("right")
     user.wait(5)
     assert (user.player.frame.index, user.player.paused) == (7, True)
 
@@ -194,3 +214,31 @@ def test_a_folder_that_takes_no_files_is_a_warning(user, key, tmp_path, caplog):
     user.wait(2)
     assert "cannot write" in caplog.text
     assert (user.player.frame.index, user.player.recording) == (2, False)
+
+
+def test_quitting_saves_the_boxes_that_are_not_saved_yet(sit_down, scene, tmp_path):
+    user = sit_down(marks=[Mark(2, 1, scene.boxes(2)[0])])
+    user.wait(3)
+    user.player.close()
+    assert not list(tmp_path.iterdir())
+    user.drag(10, 10, 50, 50)
+    user.player.close()
+    [path] = tmp_path.iterdir()
+    assert [(mark.frame, mark.id) for mark in read_marks(path)] == [(2, 1), (3, 2)]
+
+
+def test_boxes_that_cannot_be_saved_on_quitting_are_in_the_warning(user, tmp_path, caplog):
+    user.drag(10, 10, 50, 60)
+    tmp_path.rmdir()
+    user.player.close()
+    assert "0,1,10.0,10.0,40.0,50.0" in caplog.text
+
+
+def test_a_boxes_file_that_the_user_has_edited_is_kept_by_the_next_save(user, tmp_path):
+    user.drag(10, 10, 50, 50)
+    user.press("s")
+    [path] = tmp_path.iterdir()
+    path.write_text("mine")
+    user.press("s")
+    assert path.with_suffix(".kept-1.csv").read_text() == "mine"
+    assert len(read_marks(path)) == 1

@@ -15,6 +15,8 @@ import cv2
 import numpy as np
 import pytest
 
+from tests.media.footage import encode
+from tracker.app.style import ACCENT
 from tracker.demo.scene import Scene
 from tracker.drawing.overlay import colour_of
 from tracker.formats.marks import read_marks
@@ -129,6 +131,12 @@ class Desktop:
         rows = csv.DictReader(text[: text.rfind("\n") + 1].splitlines())
         return {int(row["frame"]): row for row in rows if row["id"] == str(id)}
 
+    def shows_yellow_badge(self):
+        """Whether the status line says that the clip is paused or has ended."""
+        with closing(xlib.Display(self.environment["DISPLAY"])) as server:
+            pixels = server.screen().root.get_image(540, 360, 100, 30, X.ZPixmap, 0xFFFFFFFF).data
+        return (np.frombuffer(pixels, np.uint8).reshape(-1, 4)[:, :3] == ACCENT).all(axis=1).any()
+
     def stands_still(self):
         before = self.track(1)
         time.sleep(0.5)
@@ -144,8 +152,8 @@ class Desktop:
 def launch(display, clip, tmp_path):
     desktops = []
 
-    def launch(*arguments):
-        desktops.append(Desktop(display, tmp_path, [clip, *arguments]))
+    def launch(*arguments, source=clip):
+        desktops.append(Desktop(display, tmp_path, [source, *arguments]))
         return desktops[-1]
 
     yield launch
@@ -169,7 +177,7 @@ def shows_tag(frame, row, id):
 def test_two_boxes_are_dragged_while_recording_and_one_is_removed(launch, tmp_path):
     desktop = launch("--out", "boxes:drawn.csv")
     desktop.find_window()
-    desktop.xdotool("key", "r")
+    desktop.xdotool("key", "r", "space")
     desktop.until(lambda: any(tmp_path.glob("recording-*.mp4")))
     desktop.point(320, 20, "click", 1)
     for id, box in enumerate(SCENE.boxes(0), 1):
@@ -207,7 +215,7 @@ def test_two_boxes_are_dragged_while_recording_and_one_is_removed(launch, tmp_pa
 
 
 def test_the_inside_view_opens_and_closing_the_window_quits(launch, display):
-    desktop = launch("--box", "60,120,60,80")
+    desktop = launch("--tracker", "kcf", "--box", "60,120,60,80")
     desktop.find_window()
     server = xlib.Display(display)
     window = server.create_resource_object("window", int(desktop.window))
@@ -229,7 +237,7 @@ def test_the_inside_view_opens_and_closing_the_window_quits(launch, display):
 
 
 def test_a_signal_while_paused_leaves_whole_files(launch):
-    desktop = launch("--box", "60,120,60,80")
+    desktop = launch("--tracker", "kcf", "--box", "60,120,60,80")
     desktop.find_window()
     desktop.xdotool("key", "space")
     desktop.until(desktop.stands_still)
@@ -239,7 +247,27 @@ def test_a_signal_while_paused_leaves_whole_files(launch):
     assert f"after {len(desktop.track(1))} frame" in messages
 
 
-def test_the_end_of_a_file_closes_the_window(launch):
-    desktop = launch("--box", "60,120,60,80", "--end", "20")
-    assert desktop.finish()[0] == 0
+def test_a_video_waits_for_a_box_ignores_stray_keys_stays_at_its_end_and_keeps_the_box(launch, tmp_path):
+    """A video is read through PyAV, which hangs the window if it is loaded before OpenCV."""
+    desktop = launch("--tracker", "kcf", source=encode(tmp_path / "a.mp4", [SCENE.frame(0)] * 20))
+    desktop.find_window()
+    desktop.until(desktop.shows_yellow_badge)
+    desktop.drag(SCENE.boxes(0)[0])
+    # By their low bytes, these were Q, R, S, P and T.
+    for key in ("Left", "Up", "Right", "Home", "Down", "Shift_L"):
+        desktop.xdotool("key", key)
+        time.sleep(0.1)  # OpenCV keeps one key at a time
+    desktop.until(lambda: desktop.track(1))
+    assert desktop.stands_still()
+    assert list(desktop.track(1)) == [0]  # the right arrow stepped, and so wrote out one frame
+    assert {path.name for path in tmp_path.iterdir()} == {"a.mp4", "tracks.csv"}
+
+    desktop.xdotool("key", "space")
+    desktop.until(lambda: 18 in desktop.track(1) and desktop.shows_yellow_badge())
+    desktop.xdotool("key", "q")
+    status, messages = desktop.finish()
+    assert status == 0, messages
     assert list(desktop.track(1)) == list(range(20))
+    [saved] = tmp_path.glob("boxes-*.csv")
+    assert saved.name in messages
+    assert [(mark.frame, mark.id) for mark in read_marks(saved)] == [(0, 1)]

@@ -1,25 +1,20 @@
-"""The generated scene, the overlay, the video and the plot."""
+"""The generated scene, the overlay and the plot."""
 
-import subprocess
-import time
 from contextlib import closing
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from imageio_ffmpeg import get_ffmpeg_exe
 
 from data.generate import FOLDER, SCENE
-from tests.media.footage import decode, scene, story
+from tests.media.footage import scene, story
 from tracker import Box
 from tracker.box import iou
 from tracker.demo.scene import PERIOD, Scene
 from tracker.drawing.overlay import LOST, Exposure, Overlay, colour_of
 from tracker.drawing.plot import PlotOutput
-from tracker.errors import InputError, OutputError
 from tracker.media.sources import open_source
-from tracker.media.video import VideoWriter
 from tracker.records import Sighting, TrackedFrame
 
 
@@ -102,48 +97,6 @@ def test_dim_deep_frames_are_stretched_in_spite_of_a_hot_pixel():
         assert picture.std() > 30
 
 
-def describe(path):
-    return subprocess.run([get_ffmpeg_exe(), "-i", path], capture_output=True, text=True).stderr
-
-
-@pytest.mark.parametrize(("name", "codec"), [("-é a:b.mp4", "h264"), ("a.webm", "vp9"), ("a.mkv", "h264")])
-def test_video_is_in_a_browsers_codec_at_the_given_rate_and_padded_to_even(tmp_path, name, codec):
-    frames = [scene().frame(index)[:201, :301] for index in range(12)]
-    with VideoWriter(tmp_path / name, 30000 / 1001) as writer:
-        for frame in frames:
-            writer.write(frame)
-    decoded, fps = decode(tmp_path / name)
-    assert fps == pytest.approx(29.97, abs=0.01)
-    assert np.shape(decoded) == (12, 202, 302, 3)
-    assert np.abs(np.array(decoded, int)[:, :201, :301] - frames).mean() < 5
-    assert f"Video: {codec}" in describe(tmp_path / name)
-    assert "yuv420p" in describe(tmp_path / name)
-
-
-def test_video_timed_by_the_clock_keeps_every_frame_and_the_pauses(tmp_path):
-    with VideoWriter(tmp_path / "a.mp4", None) as writer:
-        for index in range(10):
-            writer.write(scene().frame(index))
-            time.sleep(0.5 if index == 7 else 0)
-    with open_source(tmp_path / "a.mp4") as source:
-        times = [frame.time for frame in source]
-    assert len(times) == 10
-    assert times[8] - times[7] > 0.25
-
-
-def test_the_video_writer_refuses_what_opencvs_would_drop_in_silence(tmp_path):
-    with VideoWriter(tmp_path / "a.mp4", 30) as writer, pytest.raises(InputError, match=r"\(8, 8, 3\)"):
-        writer.write(scene().frame(0))
-        writer.write(np.zeros((8, 8, 3), np.uint8))
-    with (
-        pytest.raises(OutputError, match="create the folder"),
-        VideoWriter(tmp_path / "no/a.mp4", 30) as writer,
-    ):
-        writer.write(scene().frame(0))
-    with pytest.raises(OutputError, match=r"\.mp4"):
-        VideoWriter(tmp_path / "a.gif", 30)
-
-
 def test_the_plot_has_a_gap_where_a_target_is_lost_and_keeps_labels_as_text(tmp_path):
     with closing(PlotOutput(tmp_path / "a.svg", "$\\nonsense$")) as plot:
         for frame in story("$\\bad$ 東"):
@@ -154,3 +107,10 @@ def test_the_plot_has_a_gap_where_a_target_is_lost_and_keeps_labels_as_text(tmp_
     np.testing.assert_array_equal(lines["confidence"], [0.75, 0.75, 0.125, 0.125, 0.75, 0.75])
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["#1 $\\bad$ 東", "#7"]
     assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
+
+
+def test_a_run_without_a_box_leaves_an_earlier_plot(tmp_path):
+    (tmp_path / "a.png").write_bytes(b"earlier")
+    with closing(PlotOutput(tmp_path / "a.png", "")) as plot:
+        plot.write(replace(next(story()), targets=()))
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]

@@ -1,15 +1,17 @@
 """Small clips for the tests of sources, outputs and the command."""
 
-import subprocess
 import time
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
-from imageio_ffmpeg import get_ffmpeg_exe
+import pytest
 
-from tests.media.mjpeg import stamp
+from tests.media.mjpeg import read_stamp, stamp
 from tracker import Box
 from tracker.demo.scene import Scene
+from tracker.media.libav import av
+from tracker.media.sources import open_source
 from tracker.opencv import cv2
 from tracker.records import Sighting, TrackedFrame
 
@@ -23,16 +25,71 @@ def box_text(box):
     return ",".join(f"{value:.2f}" for value in box)
 
 
-def ffmpeg(*arguments, **options):
-    subprocess.run([get_ffmpeg_exe(), "-v", "error", "-y", *map(str, arguments)], check=True, **options)
+@cache
+def numbered(count=60):
+    """Small moving pictures, each stamped with its number."""
+    picture = scene().frame(0)[80:144]
+    return [stamp(np.roll(picture, 2 * index, axis=1)[:, :192].copy(), index) for index in range(count)]
 
 
-def encode(path, frames, *options, fps=25):
-    """Write a video with ffmpeg alone, so that a reader's test does not lean on our writer."""
-    frames = np.array(list(frames))
-    size = f"{frames.shape[2]}x{frames.shape[1]}"
-    raw = ["-f", "rawvideo", "-pix_fmt", "bgr24", "-s", size, "-r", fps, "-i", "-"]
-    ffmpeg(*raw, *options, "-pix_fmt", "yuv420p", path, input=frames.tobytes())
+def read(source, **options):
+    with open_source(source, **options) as frames:
+        return list(frames)
+
+
+def values(source, **options):
+    with open_source(source, **options) as frames:
+        return [int(frame.image.flat[0]) for frame in frames]
+
+
+def read_until_error(source, error, match):
+    count = 0
+    with open_source(source) as frames, pytest.raises(error, match=match):
+        for _ in frames:
+            count += 1
+    return count
+
+
+def stamps(frames):
+    return [read_stamp(frame.image) for frame in frames]
+
+
+def encode(path, frames, *options, codec="libx264", fps=25, slots=None, sound=None, **settings):
+    """Write a video with PyAV alone, so that a reader's test does not lean on our writer.
+
+    `options` are pairs, as for the ffmpeg program. `slots` are the frames' times in steps of 1 / `fps`.
+    `sound` is a codec, mono samples at 44.1 kHz and the time of the first. `settings` go to the encoder.
+    """
+    frames = list(frames)
+    options = {key[1:]: str(value) for key, value in zip(options[::2], options[1::2], strict=True)}
+    with av.open(str(path), "w", container_options=options) as output:
+        height, width = frames[0].shape[:2]
+        stream = output.add_stream(codec, fps, options, width=width, height=height, **settings)
+        if sound:
+            sound_codec, samples, seconds = sound
+            track = output.add_stream(sound_codec, 44100, layout="mono")
+            frame = av.AudioFrame.from_ndarray(np.float32([samples]), "fltp", "mono")
+            frame.rate, frame.time_base, frame.pts = 44100, Fraction(1, 44100), round(seconds * 44100)
+            output.mux(track.encode(frame) + track.encode(None))
+        for slot, image in zip(slots or range(len(frames)), frames, strict=True):
+            frame = av.VideoFrame.from_ndarray(image, "bgr24")
+            frame.pts, frame.time_base = slot, 1 / Fraction(fps)
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode(None))
+    return path
+
+
+def remux(source, path, *, hidden=0, rotation=0):
+    """Copy a video's packets, with an edit list that hides `hidden` seconds, or with a rotation."""
+    with av.open(str(source)) as original, av.open(str(path), "w") as output:
+        stream = output.add_stream_from_template(original.streams.video[0], opaque=True)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for packet in original.demux(video=0):
+            if packet.size:
+                shift = round(hidden / packet.time_base)
+                packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, stream
+                output.mux(packet)
     return path
 
 

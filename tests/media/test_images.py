@@ -1,31 +1,15 @@
-"""Folders, globs and TIFF stacks, as cameras and microscopes write them."""
-
-import struct
+"""Folders and globs of images, as cameras and microscopes write them."""
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.media.footage import flat, save, scene
+from tests.media.footage import flat, read_until_error, save, scene, values
 from tracker.errors import InputError, SourceError
+from tracker.imagefiles import list_images
 from tracker.limits import MAX_FRAME_SIDE
-from tracker.media import tiff
-from tracker.media.images import list_images, read_image
+from tracker.media.images import read_image
 from tracker.media.sources import open_source
-from tracker.opencv import cv2
-
-
-def values(source, **options):
-    with open_source(source, **options) as frames:
-        return [int(frame.image.flat[0]) for frame in frames]
-
-
-def read_until_error(source, error, match):
-    count = 0
-    with open_source(source) as frames, pytest.raises(error, match=match):
-        for _ in frames:
-            count += 1
-    return count
 
 
 def test_numbers_sort_as_numbers_whatever_the_case_and_suffix(tmp_path):
@@ -122,42 +106,3 @@ def test_an_otb_folder_gives_its_annotated_range_and_ground_truth(otb):
         assert (source.length, source.files[0].name) == (471, "0300.jpg")
     with open_source(otb / "Jogging") as source:
         assert [truth.shape for truth in source.truth] == [(307, 4)] * 2
-
-
-@pytest.fixture
-def stack(tmp_path):
-    """Forty 16-bit pages, each with its directory ahead of its pixels, as ImageJ's first page has."""
-    pages = [Image.fromarray(flat(1000 + index, np.uint16)) for index in range(40)]
-    pages[0].save(tmp_path / "cells é.tif", save_all=True, append_images=pages[1:])
-    return tmp_path / "cells é.tif"
-
-
-@pytest.mark.parametrize("largest_buffer", [2**31 - 1, 0])
-def test_a_tiff_stack_is_read_in_batches_at_its_own_depth(stack, monkeypatch, largest_buffer):
-    monkeypatch.setattr(tiff, "_BATCH_BYTES", 7 * 24 * 32 * 2)
-    monkeypatch.setattr(tiff, "_LARGEST_BUFFER", largest_buffer)
-    assert values(stack) == values(stack.parent) == list(range(1000, 1040))
-    assert values(stack, start=5, end=21) == list(range(1005, 1021))
-
-
-def test_compressed_colour_and_big_tiff_stacks_are_read(tmp_path):
-    pages = [
-        np.dstack([flat(300 * index + channel, np.uint16) for channel in range(3)]) for index in range(3)
-    ]
-    cv2.imwritemulti(str(tmp_path / "colour.tif"), pages)
-    with open_source(tmp_path / "colour.tif") as source:
-        assert np.array_equal([frame.image for frame in source], pages)
-    grey = [Image.fromarray(flat(index)) for index in range(3)]
-    grey[0].save(tmp_path / "big.tiff", save_all=True, append_images=grey[1:], big_tiff=True)
-    assert values(tmp_path / "big.tiff") == [0, 1, 2]
-
-
-def test_a_truncated_stack_is_an_error_after_its_whole_pages(stack):
-    stack.write_bytes(stack.read_bytes()[: stack.stat().st_size * 41 // 80])
-    assert read_until_error(stack, SourceError, "page 20 .* truncated") == 20
-
-
-@pytest.mark.parametrize("data", [b"", b"not a TIFF", b"II*\0" + struct.pack("<IHI", 8, 0, 8)])
-def test_a_tiff_that_is_empty_foreign_or_circular_is_an_error(tmp_path, data):
-    (tmp_path / "a.tif").write_bytes(data)
-    assert read_until_error(tmp_path / "a.tif", SourceError, "a.tif") == 0

@@ -1,5 +1,6 @@
 """Video files and arrays as sources."""
 
+import os
 import shutil
 import threading
 import time
@@ -7,21 +8,13 @@ import time
 import numpy as np
 import pytest
 
-from tests.media.footage import encode, ffmpeg, scene
-from tests.media.mjpeg import read_stamp, stamp
+from tests.media.footage import encode, numbered, read, remux
+from tests.media.mjpeg import read_stamp
 from tracker.errors import InputError, SourceError
+from tracker.media.libav import av
 from tracker.media.sources import open_source
 
 COUNT = 60
-
-
-def numbered():
-    return [stamp(scene().frame(index), index) for index in range(COUNT)]
-
-
-def read(source, **options):
-    with open_source(source, **options) as frames:
-        return list(frames)
 
 
 @pytest.fixture(scope="module")
@@ -51,9 +44,9 @@ def test_a_range_starts_on_the_exact_frame(clip):
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
 def test_a_variable_rate_gives_the_true_times(tmp_path, suffix):
-    slowing = ["-vf", "setpts='if(lt(N,5),N,3*N-10)/25/TB'", "-fps_mode", "passthrough"]
-    path = encode(tmp_path / f"a{suffix}", numbered()[:10], *slowing)
-    assert [round(frame.time * 25, 3) for frame in read(path)] == [0, 1, 2, 3, 4, 5, 8, 11, 14, 17]
+    slots = [0, 1, 2, 3, 4, 5, 8, 11, 14, 17]
+    path = encode(tmp_path / f"a{suffix}", numbered()[:10], slots=slots)
+    assert [round(frame.time * 25, 3) for frame in read(path)] == slots
 
 
 def test_a_given_rate_replaces_the_times_of_slow_motion_footage(clip):
@@ -62,7 +55,7 @@ def test_a_given_rate_replaces_the_times_of_slow_motion_footage(clip):
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_phone_video_comes_out_upright(clip, tmp_path, turns):
-    ffmpeg("-display_rotation", 90 * turns, "-i", clip, "-c", "copy", tmp_path / "phone.mp4")
+    remux(clip, tmp_path / "phone.mp4", rotation=90 * turns)
     (turned,), (plain,) = read(tmp_path / "phone.mp4", end=1), read(clip, end=1)
     assert np.array_equal(turned.image, np.rot90(plain.image, turns))
 
@@ -82,33 +75,63 @@ def test_a_file_url_is_the_file_and_so_is_protected_as_an_input(clip):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "options"),
+    ("suffix", "options", "settings"),
     [
-        (".mp4", ["-movflags", "faststart"]),
-        (".mp4", ["-movflags", "frag_every_frame+empty_moov", "-tune", "zerolatency"]),
-        (".mkv", []),
-        (".avi", ["-c:v", "mjpeg"]),
-        (".avi", ["-c:v", "mpeg4"]),
+        (".mp4", ["-movflags", "faststart"], {}),
+        (".mp4", ["-movflags", "frag_every_frame+empty_moov", "-tune", "zerolatency"], {}),
+        (".mkv", [], {}),
+        (".avi", [], {"codec": "mjpeg", "pix_fmt": "yuvj420p"}),
+        (".avi", [], {"codec": "mpeg4"}),
+        (".gif", [], {"codec": "gif", "pix_fmt": "rgb8"}),
     ],
 )
-def test_a_truncated_video_is_an_error_after_the_frames_that_it_has(tmp_path, suffix, options):
-    path = encode(tmp_path / f"cut{suffix}", numbered(), *options)
+def test_a_truncated_video_is_an_error_after_the_frames_that_it_has(tmp_path, suffix, options, settings):
+    path = encode(tmp_path / f"cut{suffix}", numbered(), *options, **settings)
     assert len(read(path)) == COUNT
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
     frames = []
     with open_source(path) as source, pytest.raises(SourceError, match="truncated or damaged") as error:
         frames.extend(source)
     assert 0 < len(frames) < COUNT
-    assert f"after {len(frames)} of" in str(error.value)
+    assert f"breaks off after {len(frames)} " in str(error.value)
     assert len(read(path, end=len(frames))) == len(frames)
 
 
 def test_a_header_that_overstates_a_sound_video_is_no_error(clip, tmp_path):
-    ffmpeg("-ss", 1, "-i", clip, "-c", "copy", tmp_path / "trimmed.mp4")
-    assert len(read(tmp_path / "trimmed.mp4")) == COUNT - 25
-    for name in ("sound.mkv", "sound.ts", "sound.avi", "sound.flv", "sound.mpg"):
-        ffmpeg("-i", clip, "-f", "lavfi", "-i", "sine=duration=4", tmp_path / name)
-        assert len(read(tmp_path / name)) >= COUNT
+    assert len(read(remux(clip, tmp_path / "trimmed.mp4", hidden=1))) == COUNT - 25
+    for name in ("sound.mkv", "sound.mp4", "sound.ts", "sound.avi", "sound.flv", "sound.mpg"):
+        sound = "mp2" if name == "sound.mpg" else "aac", np.sin(np.arange(4 * 44100) / 9), 0
+        assert len(read(encode(tmp_path / name, numbered(), sound=sound))) == COUNT
+
+
+def test_an_avi_with_b_frames_starts_at_time_zero(tmp_path):
+    for codec in ("libx264", "mpeg4"):
+        frames = read(encode(tmp_path / "a.avi", numbered(), "-bf", 2, codec=codec))
+        assert [round(frame.time * 25, 6) for frame in frames] == list(range(COUNT))
+
+
+def test_colours_are_converted_by_the_files_own_matrix(tmp_path):
+    green = av.VideoFrame.from_ndarray(np.full((32, 32, 3), (40, 200, 40), np.uint8), "bgr24")
+    with av.open(tmp_path / "a.mp4", "w") as output:
+        stream = output.add_stream("libx264", 25, {"colorspace": "bt709"}, width=32, height=32)
+        frame = green.reformat(format="yuv420p", dst_colorspace="itu709", dst_color_range=1)
+        output.mux(stream.encode(frame) + stream.encode(None))
+    assert read(tmp_path / "a.mp4")[0].image[9, 9] == pytest.approx([40, 200, 40], abs=4)
+
+
+def test_a_video_file_needs_no_ffmpeg_inside_opencv(clip, monkeypatch):
+    monkeypatch.delattr("cv2.VideoCapture")
+    assert len(read(clip)) == COUNT
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_read_once_forwards(tmp_path):
+    data = encode(tmp_path / "a.mkv", numbered()).read_bytes()
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=(tmp_path / "pipe").write_bytes, args=(data,), daemon=True).start()
+    with open_source(tmp_path / "pipe", start=50) as source:
+        assert not source.seekable
+        assert [read_stamp(frame.image) for frame in source] == list(range(50, COUNT))
 
 
 @pytest.mark.parametrize("name", ["empty.mp4", "junk.mp4", "notes.txt"])

@@ -13,14 +13,27 @@ LAYERS = [
     {"cli"},
     {"app", "bench", "adapters"},
     {"project"},
+    {"tracking"},
     {"pipeline"},
+    {"targets"},
     {"media", "formats", "drawing", "demo"},
     {"trackers"},
     {"network"},
     {"filters"},
     {"features"},
 ]
-VOCABULARY = {"box", "compute", "dependencies", "errors", "files", "limits", "opencv", "records"}
+VOCABULARY = {
+    "box",
+    "compute",
+    "dependencies",
+    "errors",
+    "files",
+    "imagefiles",
+    "limits",
+    "opencv",
+    "records",
+    "stopwatch",
+}
 # These exchange frames and tables among themselves, and know nothing of trackers.
 IN_AND_OUT = {"media", "formats", "drawing", "demo"}
 DEPTH = {part: depth for depth, row in enumerate([*LAYERS, VOCABULARY]) for part in row}

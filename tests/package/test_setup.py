@@ -12,7 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 EXTRAS = PROJECT["project"]["optional-dependencies"]
-IMPORT_NAMES = {"opencv-python": "cv2", "imageio-ffmpeg": "imageio_ffmpeg", "vot-trax": "trax"}
+IMPORT_NAMES = {"opencv-python": "cv2", "vot-trax": "trax"}
 # Those that a dependency is sure to bring, and dlib, which is used only where the user has it.
 UNDECLARED = {"PIL", "dask", "llvmlite", "dlib"}
 

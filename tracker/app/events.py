@@ -14,7 +14,7 @@ class Mouse(NamedTuple):
 
 
 class Key(NamedTuple):
-    """A lower-case character, "space" or "esc"."""
+    """A lower-case character, "space", "esc" or "right"."""
 
     name: str
 

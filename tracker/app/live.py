@@ -13,7 +13,7 @@ _LONGEST_WAIT = 0.02  # seconds, so that a drag follows the pointer on a paused 
 
 
 def run_live(pipeline: Pipeline) -> None:
-    """Play a pipeline in the window until it ends, is stopped, or the user quits. The caller closes it."""
+    """Play a pipeline in the window until it is stopped or the user quits. The caller closes it."""
     first = pipeline.advance()
     if first is None:
         return

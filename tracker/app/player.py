@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from tracker.app.events import Event, Key, Mouse
 from tracker.box import Box
-from tracker.errors import InputError, OutputError, StateError
-from tracker.files import Claims
+from tracker.drawing.overlay import Overlay
+from tracker.errors import InputError, OutputError
+from tracker.files import OutputPaths
 from tracker.formats.marks import write_marks
-from tracker.media.video import AnnotatedVideo
+from tracker.media.video import VideoOutput
 from tracker.pipeline import Pipeline
-from tracker.records import Sighting, TrackedFrame
+from tracker.records import Mark, Sighting, TrackedFrame
 from tracker.trackers.spec import PRESET_NAMES, parse_spec
 
 _log = logging.getLogger(__name__)
@@ -39,7 +40,9 @@ class Player:
         self.pipeline = pipeline
         self.scale = scale
         self.finished = False
-        self.paused = False
+        self.ended = False  # the source has, and its last frame stays on show
+        # A file waits for its first box, which could not be drawn on a frame that has gone by.
+        self.paused = not (pipeline.source.live or pipeline.marks)
         self.inside = False
         self.redrawing = False
         self.tracking_seconds = 0.0  # on a recent frame
@@ -49,17 +52,16 @@ class Player:
         self._selected: int | None = None
         self._drag: tuple[Mouse, Mouse] | None = None
         self._notice = ("", 0.0)
-        self._recording: tuple[Path, AnnotatedVideo] | None = None
+        self._recording: tuple[Path, VideoOutput] | None = None
         self._boxes_path: Path | None = None
+        self._saved_marks = pipeline.marks
         # The user's options come back when the round of presets returns to theirs.
         self._specs = {name: name for name in PRESET_NAMES} | {parse_spec(pipeline.spec)[0]: pipeline.spec}
 
     @property
     def frame(self) -> TrackedFrame:
         """The frame on show."""
-        if self.pipeline.current is None:
-            raise StateError("the pipeline has no frame yet")
-        return self.pipeline.current
+        return self.pipeline.targets.current
 
     @property
     def selected(self) -> Sighting | None:
@@ -91,12 +93,18 @@ class Player:
             return text
         if self.redrawing and self.selected:
             return f"Drag the new box of target #{self.selected.id}. Esc cancels."
-        return "" if self.frame.targets else "Drag a box around something to track it."
+        if self.ended:
+            return "That was the last frame. Q quits."
+        if not self.frame.targets:
+            return "Drag a box around something to track it." + " Space plays." * self.paused
+        return "Space plays." if self.paused and self.pipeline.frames_done == 1 else ""
 
     @property
     def seconds_to_next(self) -> float:
         """How long the frame on show should stay."""
-        return float("inf") if self.paused and not self._stepping else max(self._due - self._clock(), 0)
+        if self.ended or (self.paused and not self._stepping):
+            return float("inf")
+        return max(self._due - self._clock(), 0)
 
     @property
     def _period(self) -> float:
@@ -114,6 +122,8 @@ class Player:
                 self._handle_mouse(event)
             elif event == Key("esc"):
                 self._cancel()
+            elif event == Key("right"):
+                self._step()
             elif event.name in KEYS:
                 KEYS[event.name].action(self)
         except InputError as error:
@@ -125,17 +135,28 @@ class Player:
             return
         self._stepping = False
         self._due = max(self._due + self._period, self._clock())
-        left, spent = self.frame, self.pipeline.tracking_seconds
+        left, spent = self.frame, self.pipeline.targets.stopwatch.seconds
         if self.pipeline.advance() is None:
-            self.finished = True
+            self.ended, self.finished = True, self.pipeline.source.live
             return
         if self._recording:  # as it was left, so with the boxes that were drawn on it
             self._recording[1].write(left)
-        self._time(self.pipeline.tracking_seconds - spent if left.targets else 0.0)
+        self._time(self.pipeline.targets.stopwatch.seconds - spent if left.targets else 0.0)
         self.redrawing &= bool(self.frame.targets)
 
     def close(self) -> None:
-        """Finish the recording, if there is one."""
+        """Save the boxes that were drawn since the last save, and finish any recording."""
+        try:
+            marks = self.pipeline.marks
+            if set(marks) != set(self._saved_marks) and (marks or self._boxes_path) and not self._save(marks):
+                rows = (
+                    f"{mark.frame},{mark.id},{','.join(map(str, mark.box or [''] * 4))}" for mark in marks
+                )
+                _log.warning("Your boxes, as rows of a boxes file: %s", " ".join(rows))
+        finally:
+            self._stop_recording()
+
+    def _stop_recording(self) -> None:
         if self._recording:
             (path, video), self._recording = self._recording, None
             try:
@@ -164,9 +185,9 @@ class Player:
 
     def _place(self, box: Box) -> None:
         if self.redrawing and self.selected:
-            self.pipeline.correct(self.selected.id, box)
+            self.pipeline.targets.correct(self.selected.id, box)
         else:
-            self._selected = self.pipeline.add(box)
+            self._selected = self.pipeline.targets.add(box)
         self.redrawing = False
 
     def _remove_at(self, x: float, y: float) -> None:
@@ -178,7 +199,7 @@ class Player:
             if 0 <= x - box.x <= box.w and 0 <= y - box.y <= box.h
         ]
         if under:
-            self.pipeline.remove(min(under)[1])
+            self.pipeline.targets.remove(min(under)[1])
             self.redrawing = False
 
     def _cancel(self) -> None:
@@ -203,27 +224,38 @@ class Player:
 
     def _switch_preset(self) -> None:
         specs = list(self._specs.values())
-        self.pipeline.switch(specs[(specs.index(self.pipeline.spec) + 1) % len(specs)])
+        self.pipeline.targets.switch(specs[(specs.index(self.pipeline.spec) + 1) % len(specs)])
         self.say(f"Tracking with {self.pipeline.spec}")
 
     def _show_inside(self) -> None:
         self.inside = not self.inside
 
     def _record(self) -> None:
-        source = self.pipeline.source
         if self._recording:
-            self.close()
+            self._stop_recording()
         elif path := self._new_file("recording", ".mp4"):
-            self._recording = path, AnnotatedVideo(path, None if source.live else source.fps)
+            self._recording = path, VideoOutput(path, self.pipeline.source, Overlay().draw)
             self.say(f"Recording to {path}")
 
     def _save_boxes(self) -> None:
-        if not self.pipeline.marks:
+        if self.pipeline.marks:
+            self._save(self.pipeline.marks)
+        else:
             self.say("There are no boxes to save yet.")
-        elif path := self._boxes_path or self._new_file("boxes", ".csv"):
-            self._boxes_path = path
-            write_marks(path, self.pipeline.marks)
-            self._announce(path)
+
+    def _save(self, marks: list[Mark]) -> bool:
+        """Write the boxes file, or warn that it cannot be written."""
+        self._boxes_path = self._boxes_path or self._new_file("boxes", ".csv")
+        if self._boxes_path is None:
+            return False
+        try:
+            write_marks(self._boxes_path, marks)
+        except OutputError as error:
+            _log.warning("%s", error)
+            return False
+        self._saved_marks = marks
+        self._announce(self._boxes_path)
+        return True
 
     def _quit(self) -> None:
         self.finished = True
@@ -233,7 +265,9 @@ class Player:
         stem += time.strftime("-%Y%m%d-%H%M%S")
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         try:
-            return Claims().claim(next(path for name in names if not (path := Path(name + suffix)).exists()))
+            return OutputPaths().reserve(
+                next(path for name in names if not (path := Path(name + suffix)).exists())
+            )
         except OutputError as error:
             _log.warning("%s", error)
             return None

@@ -56,7 +56,7 @@ class Screen:
         canvas = _join([video, _draw_status(player, bar_width), keys], axis=0)
         if player.inside:
             target = player.selected
-            shown = None if target is None else (target, player.pipeline.inspect(target.id))
+            shown = None if target is None else (target, player.pipeline.targets.inspect(target.id))
             canvas = _join([canvas, draw_inside(shown, len(canvas))], axis=1)
         self._canvas, self._video_size = canvas, (bar_width, height)
         return self.with_notice(player.notice)
@@ -119,7 +119,9 @@ def _draw_status(player: Player, width: int) -> np.ndarray:
     bar = blank(width, LINE + _PADDING)
     source, frame = player.pipeline.source, player.frame
     right = width - MARGIN
-    badges = [("REC", LOST, BRIGHT)] * player.recording + [("PAUSED", ACCENT, BACKGROUND)] * player.paused
+    badges = [("REC", LOST, BRIGHT)] * player.recording + [
+        ("END" if player.ended else "PAUSED", ACCENT, BACKGROUND)
+    ] * (player.paused or player.ended)
     for text, colour, ink in badges:
         right -= text_width(text) + 2 * _PADDING
         _badge(bar, text, right, _PADDING, colour, ink)

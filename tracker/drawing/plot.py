@@ -44,7 +44,7 @@ class PlotOutput:
             )
 
     def close(self) -> None:
-        if self._backdrop is None:
+        if self._backdrop is None or (not self._rows and self._path.exists()):  # no box replaces no plot
             return
         data = io.BytesIO()
         with warnings.catch_warnings():

@@ -31,8 +31,9 @@ class Decoder:
         self.stream = stream
         self.fps = float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
         self.tick = stream.time_base or 1
-        # An AVI holds times in the order of decoding alone, so FFmpeg's guesses at the others are shuffled.
-        self.shuffled = self.container.format.name == "avi" and stream.has_b_frames
+        # An AVI holds only times of decoding, and FFmpeg's guesses at the times of showing are poor.
+        self._is_avi = self.container.format.name == "avi"
+        self.shuffled = self._is_avi and stream.has_b_frames
         stream.thread_type = "AUTO"
         # One thread more than there are cores keeps them busy while a frame is converted and tracked.
         stream.thread_count = min(cv2.getNumberOfCPUs() + 1, _MOST_THREADS)
@@ -47,6 +48,8 @@ class Decoder:
         last = None
         try:
             for packet in self.container.demux(self.stream):
+                if self._is_avi and not self.shuffled:
+                    packet.pts = packet.dts
                 if packet.size:
                     # One packet is held back, since the last may be cut. Others are only damaged in transit.
                     if last is not None:
@@ -68,9 +71,10 @@ class Decoder:
         begun, fault = False, None
         try:
             for packet in packets:
-                begun = begun or packet.is_keyframe
                 try:
-                    yield from self.stream.decode(packet)
+                    for frame in self.stream.decode(packet):
+                        begun = True
+                        yield frame
                 except av.FFmpegError as error:
                     if begun:  # a recording may begin between two key frames
                         raise BrokenOffError(error.strerror) from error
@@ -139,7 +143,7 @@ class Decoder:
     def _ends_early(self, last: av.Packet) -> bool:
         """Whether the file promises more than it holds. FFmpeg takes a cut between packets for the end."""
         formats = self.container.format.name.split(",")
-        if "avi" in formats:  # it counts dropped frames too, and a last few of those leave no packet
+        if self._is_avi:  # it counts dropped frames too, and a last few of those leave no packet
             return (last.dts or 0) + (last.duration or 1) + 2 < self.stream.frames
         if "mov" in formats and (entries := self.stream.index_entries):
             return (

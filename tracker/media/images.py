@@ -1,63 +1,34 @@
-"""Still images on disk: finding them, ordering them and decoding them."""
+"""Decoding still images."""
 
-import logging
+import contextlib
 import os
-import re
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from tracker.errors import SourceError
+from tracker.imagefiles import TIFF_SUFFIXES, images_among, list_images, natural_key  # noqa: F401
+from tracker.media.planes import NO_CHOICE, Plane
 from tracker.opencv import cv2
 
-TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
-IMAGE_SUFFIXES = TIFF_SUFFIXES | {".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".webp"}
 # Keeps grey and 16-bit data as they are and, unlike IMREAD_UNCHANGED, obeys the EXIF orientation.
-AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
-
-logger = logging.getLogger(__name__)
+_AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
 
 
-def natural_key(path: Path) -> tuple[list[str | int], str]:
-    """Sort key under which `frame2` comes before `frame10`, whatever the case."""
-    parts = re.split(r"(\d+)", str(path.with_suffix("")).casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
-
-
-def images_among(paths: Iterable[Path]) -> list[Path]:
-    """The frames among `paths`, in natural order.
-
-    Left out are other kinds of file, hidden files such as macOS's `._0001.jpg` and, where most of the images
-    are numbered, those that are not, such as `preview.png`.
-    """
-    named = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != ".")
-    images = sorted((path for path in named if not path.is_dir()), key=natural_key)
-    strays = {path for path in images if not re.search(r"\d", path.stem)}
-    if not 0 < len(strays) < len(images) / 2:
-        return images
-    logger.warning(
-        "Leaving out images that are not numbered: %s", ", ".join(sorted(p.name for p in strays)[:5])
-    )
-    return [path for path in images if path not in strays]
-
-
-def list_images(folder: str | os.PathLike[str]) -> list[Path]:
-    """The images in a folder, in natural order."""
-    try:
-        return images_among(Path(folder).iterdir())
-    except OSError as error:
-        raise SourceError(f"cannot read the folder {folder}: {error.strerror}") from error
-
-
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
+def read_image(path: str | os.PathLike[str], plane: Plane = NO_CHOICE) -> np.ndarray:
     """Decode an image at its own depth: (height, width) if it is grey, else (height, width, 3) BGR."""
+    if Path(path).suffix.lower() in TIFF_SUFFIXES:
+        from tracker.media.tiff import Stack
+
+        with contextlib.closing(Stack(Path(path), plane, single=True)) as stack:
+            return stack.load(0)
+    plane.check_unused(os.fspath(path))
     try:
         data = Path(path).read_bytes()  # not imread, which fails on non-ASCII paths on Windows
     except OSError as error:
         raise SourceError(f"cannot read the image {path}: {error.strerror}") from error
     try:
-        image = None if _is_cut_short(data) else cv2.imdecode(np.frombuffer(data, np.uint8), AS_STORED)
+        image = None if _is_cut_short(data) else cv2.imdecode(np.frombuffer(data, np.uint8), _AS_STORED)
     except cv2.error:  # an empty file, or a header that claims an absurd size
         image = None
     if image is None:

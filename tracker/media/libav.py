@@ -1,6 +1,5 @@
 """The one place that imports PyAV, and opens FFmpeg's inputs."""
 
-import os
 from pathlib import Path
 
 # OpenCV comes first: with PyAV's copy of libxcb loaded before Qt's, opening a window hangs on Linux.
@@ -9,25 +8,20 @@ from tracker.opencv import cv2
 # isort: split
 import av
 import numpy as np
-from av.container import InputContainer
+from av.container import InputContainer, OutputContainer
 from av.stream import Disposition
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-__all__ = ["Converter", "InputContainer", "av", "file_address", "open_input", "picture_stream"]
+__all__ = ["ColorRange", "Colorspace", "InputContainer", "OutputContainer", "VideoReformatter", "av"]
 
 STREAM_TIMEOUT_SECONDS = 5.0
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-def file_address(path: Path) -> str:
-    """A path as FFmpeg must be given it, so that a colon in it names no protocol."""
-    return f"file:{os.fspath(path.absolute())}"
-
-
 def open_input(where: Path | str) -> InputContainer:
     """Open a file, or a URL with time limits on connecting and on each read."""
-    if isinstance(where, Path):
-        return av.open(file_address(where), metadata_errors="replace")
+    if isinstance(where, Path):  # with the protocol, so that a colon in the name is not taken for one
+        return av.open(f"file:{where.absolute()}", metadata_errors="replace")
     # Over UDP, a busy network loses parts of pictures.
     options = {"rtsp_flags": "prefer_tcp"}
     return av.open(

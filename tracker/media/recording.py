@@ -29,17 +29,30 @@ class Recording(Protocol):
 
 
 class Stills:
-    """A recording of pictures that each stand alone: `load` gives the one with a number under `count`."""
+    """A recording of pictures that each stand alone.
+
+    Args:
+        count: How many there are.
+        load: Gives the picture with a number.
+        close: Releases what they come from.
+        fault: Raised on reading past the last, if more are missing.
+    """
 
     def __init__(
-        self, count: int, load: Callable[[int], np.ndarray], close: Callable[[], None] = lambda: None
+        self,
+        count: int,
+        load: Callable[[int], np.ndarray],
+        close: Callable[[], None] = lambda: None,
+        fault: Exception | None = None,
     ) -> None:
         self.times = np.arange(count) / DEFAULT_FPS
         self.close = close
-        self._load = load
+        self._load, self._fault = load, fault
 
     def forwards(self, start: int, stop: int | None) -> Frames:
-        return self._frames(range(len(self.times))[start:stop])
+        yield from self._frames(range(len(self.times))[start:stop])
+        if self._fault and (stop is None or stop > len(self.times)):
+            raise self._fault
 
     def backwards(self, start: int, stop: int) -> Frames:
         return self._frames(reversed(range(start, stop)))

@@ -29,6 +29,7 @@ class Source:
             quick to read and may be wrong. `count` is exact.
         live: Whether frames are dropped while the reader is busy. They are numbered as they are handed out.
         recording: What `seek` moves in, if it can.
+        video: The video file or URL that it reads, if that can be opened again for its sound.
         files: What it reads, which no output may overwrite.
         truth: For an OTB folder, each target's (N, 4) ground truth.
         retimed: Whether `fps` was asked for, and so replaces a recording's own times.
@@ -42,6 +43,7 @@ class Source:
     length: int | None = None
     live: bool = False
     recording: Recording | None = None
+    video: Path | str | None = field(default=None, repr=False)
     files: Sequence[Path] = ()
     truth: Sequence[np.ndarray] = ()
     retimed: bool = False

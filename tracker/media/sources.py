@@ -6,7 +6,7 @@ import re
 import reprlib
 import threading
 from collections.abc import Callable, Iterable, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,9 +15,11 @@ import numpy as np
 
 from tracker.errors import InputError, SourceError
 from tracker.formats.annotations import ONE_BASED, otb_files, otb_targets, read_ground_truth
-from tracker.media import live, tiff
+from tracker.imagefiles import IMAGE_SUFFIXES, TIFF_SUFFIXES, images_among, list_images
+from tracker.media import live
 from tracker.media.decoding import Decoder
-from tracker.media.images import IMAGE_SUFFIXES, TIFF_SUFFIXES, images_among, list_images, read_image
+from tracker.media.images import read_image
+from tracker.media.planes import Plane
 from tracker.media.readers import Frames, Reader, ThreadedReader
 from tracker.media.recording import DEFAULT_FPS, Recording, Stills
 from tracker.media.source import Source, size_change
@@ -30,32 +32,46 @@ _FPS_RANGE = (1e-6, 1e6)
 
 
 def open_source(
-    source: SourceLike, *, start: int = 0, end: int | None = None, fps: float | None = None
+    source: SourceLike,
+    *,
+    start: int = 0,
+    end: int | None = None,
+    fps: float | None = None,
+    channel: int | None = None,
+    slice: int | None = None,
 ) -> Source:
     """Open a video, image folder, glob, OTB folder, multi-page TIFF, URL, camera or iterable of arrays.
 
     `end` is the first frame left out. `fps` replaces the source's own rate and, unless it is live, its times.
+    `channel` and `slice`, counted from 0, choose among those of a TIFF.
     """
     _check_options(start, end, fps)
-    span = _Span(int(start), None if end is None else int(end), None if fps is None else float(fps))
+    request = _Request(
+        int(start),
+        None if end is None else int(end),
+        None if fps is None else float(fps),
+        Plane(channel, slice),
+    )
     if isinstance(source, str):
         source = _interpret(source)
+    if isinstance(source, str | os.PathLike) and not live.is_url(source):
+        return _open_path(os.fspath(source), request)
+    request.plane.check_unused("this source")
     if isinstance(source, numbers.Integral):
-        return _open_camera(int(source), span)
-    if live.is_url(source):
-        return _open_url(str(source), span)
-    if isinstance(source, str | os.PathLike):
-        return _open_path(os.fspath(source), span)
-    return _open_arrays(source, span)
+        return _open_camera(int(source), request)
+    if isinstance(source, str):
+        return _open_url(source, request)
+    return _open_arrays(source, request)
 
 
 @dataclass(frozen=True)
-class _Span:
-    """The frames and the rate that were asked for."""
+class _Request:
+    """The frames, the rate and the plane that were asked for."""
 
     start: int
     end: int | None
     fps: float | None
+    plane: Plane
 
     def number(self, images: Iterable[np.ndarray]) -> Frames:
         for index, image in enumerate(images, self.start):
@@ -104,7 +120,7 @@ def _interpret(text: str) -> str | int:
     return text
 
 
-def _open_arrays(images: object, span: _Span) -> Source:
+def _open_arrays(images: object, request: _Request) -> Source:
     single = isinstance(images, np.ndarray) and (
         images.ndim < 3 or (images.ndim == 3 and images.shape[2] <= 4)
     )
@@ -112,46 +128,48 @@ def _open_arrays(images: object, span: _Span) -> Source:
         kind = "a single picture" if single else reprlib.repr(images)
         raise InputError(f"a source is a path, a URL, a camera number or an iterable of frames, not {kind}")
     if isinstance(images, Sequence | np.ndarray):
-        return span.seekable_source(
+        return request.seekable_source(
             "the sequence", Stills(len(images), images.__getitem__), [], count=len(images)
         )
-    frames = span.number(islice(images, span.start, span.end))
-    return span.source(
+    frames = request.number(islice(images, request.start, request.end))
+    return request.source(
         "the sequence", Reader(frames), count=len(images) if isinstance(images, Sized) else None
     )
 
 
-def _open_camera(index: int, span: _Span) -> Source:
-    return _open_live(live.connect_camera(index), f"camera {index}", lambda: live.connect_camera(index), span)
+def _open_camera(index: int, request: _Request) -> Source:
+    return _open_live(
+        live.connect_camera(index), f"camera {index}", lambda: live.connect_camera(index), request
+    )
 
 
-def _open_url(url: str, span: _Span) -> Source:
+def _open_url(url: str, request: _Request) -> Source:
     name = live.without_secrets(url)
     decoder = Decoder(url, name)
     if decoder.declared_count:  # a file on a server: it has an end, and can wait
-        return _open_unseekable(decoder, span)
+        return replace(_open_unseekable(decoder, request), video=url)
     return _open_live(
-        live.connect_stream(decoder), name, lambda: live.connect_stream(Decoder(url, name)), span
+        live.connect_stream(decoder), name, lambda: live.connect_stream(Decoder(url, name)), request
     )
 
 
 def _open_live(
-    connection: live.Connection, name: str, reconnect: Callable[[], live.Connection], span: _Span
+    connection: live.Connection, name: str, reconnect: Callable[[], live.Connection], request: _Request
 ) -> Source:
     closing = threading.Event()
     frames = live.live_frames(connection, name, reconnect, closing)
     reader = ThreadedReader(frames, newest_only=True, closing=closing)
-    source = span.source(name, reader, count=None, fps=connection.fps)
+    source = request.source(name, reader, count=None, fps=connection.fps)
     source.live = True
     return source
 
 
-def _open_unseekable(decoder: Decoder, span: _Span) -> Source:
-    reader = ThreadedReader(read_through(decoder, span.start, span.end), newest_only=False)
-    return span.source(decoder.name, reader, count=decoder.declared_count, fps=decoder.fps)
+def _open_unseekable(decoder: Decoder, request: _Request) -> Source:
+    reader = ThreadedReader(read_through(decoder, request.start, request.end), newest_only=False)
+    return request.source(decoder.name, reader, count=decoder.declared_count, fps=decoder.fps)
 
 
-def _open_path(name: str, span: _Span) -> Source:
+def _open_path(name: str, request: _Request) -> Source:
     if not name or "\0" in name:
         raise SourceError(f"{name!r} is not the name of a file or a folder")
     path = Path(name)
@@ -162,22 +180,24 @@ def _open_path(name: str, span: _Span) -> Source:
     except (OSError, RuntimeError) as error:
         raise SourceError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
     if is_folder:
-        return _open_folder(path, span)
+        return _open_folder(path, request)
     if not exists:
         matches = _matches(path) if any(character in name for character in "*?[") else []
         if not matches:
             raise SourceError(
                 f"{name} does not exist: give a video, a folder of images, a URL or a camera number"
             )
-        return _open_images(name, images_among(matches), span)
+        return _open_images(name, images_among(matches), request)
     if path.suffix.lower() in TIFF_SUFFIXES:
-        return _open_tiff(path, span)
+        return _open_tiff(path, request)
     if path.suffix.lower() in IMAGE_SUFFIXES:
-        return _open_images(name, [path], span)
+        return _open_images(name, [path], request)
+    request.plane.check_unused(name)
     if not path.is_file():  # a pipe
-        return _open_unseekable(Decoder(path, name), span)
+        return _open_unseekable(Decoder(path, name), request)
     video = VideoFile(path)
-    return span.seekable_source(name, video, [path], count=video.declared_count, fps=video.fps)
+    source = request.seekable_source(name, video, [path], count=video.declared_count, fps=video.fps)
+    return replace(source, video=path)
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -189,7 +209,7 @@ def _matches(pattern: Path) -> list[Path]:
         raise SourceError(f"{pattern} is not a usable glob: {error}") from error
 
 
-def _open_folder(folder: Path, span: _Span) -> Source:
+def _open_folder(folder: Path, request: _Request) -> Source:
     files = otb_files(folder)
     if len(files) == 1 and len(first_box := read_ground_truth(files[0])) == 1:  # nothing to match frames with
         images, truth = [], [first_box - ONE_BASED]
@@ -198,26 +218,28 @@ def _open_folder(folder: Path, span: _Span) -> Source:
         images, truth = targets[0].images if targets else [], [target.boxes for target in targets]
     if not images and (folder / "img").is_dir() and (files or not list_images(folder)):
         images = list_images(folder / "img")
-    source = _open_images(str(folder), images or list_images(folder), span)
+    source = _open_images(str(folder), images or list_images(folder), request)
     source.truth, source.files = truth, [*source.files, *files]
     return source
 
 
-def _open_images(name: str, paths: list[Path], span: _Span) -> Source:
+def _open_images(name: str, paths: list[Path], request: _Request) -> Source:
     if not paths:
         raise SourceError(f"there are no images in {name}: expected {', '.join(sorted(IMAGE_SUFFIXES))}")
     if len(paths) == 1 and paths[0].suffix.lower() in TIFF_SUFFIXES:
-        return _open_tiff(paths[0], span)
-    return span.seekable_source(name, Stills(len(paths), _alike(paths)), paths, count=len(paths))
+        return _open_tiff(paths[0], request)
+    return request.seekable_source(
+        name, Stills(len(paths), _alike(paths, request.plane)), paths, count=len(paths)
+    )
 
 
-def _alike(paths: list[Path]) -> Callable[[int], np.ndarray]:
+def _alike(paths: list[Path], plane: Plane) -> Callable[[int], np.ndarray]:
     """Loads the images, all grey or all in colour as the first one read is: some encoders choose for each."""
     first = None
 
     def load(index: int) -> np.ndarray:
         nonlocal first
-        image = read_image(paths[index])
+        image = read_image(paths[index], plane)
         first = first or image.shape
         if image.shape[:2] != first[:2]:
             raise InputError(size_change(str(paths[index]), image.shape, first) + ": remove or resize it")
@@ -228,11 +250,9 @@ def _alike(paths: list[Path]) -> Callable[[int], np.ndarray]:
     return load
 
 
-def _open_tiff(path: Path, span: _Span) -> Source:
-    count, whole = tiff.count_pages(path)
-    # Asking for one page more than a broken file has makes the reader report the break where it is.
-    stop = count if whole else count + 1
-    frames = span.number(tiff.read_pages(path, span.start, min(stop, span.end or stop)))
-    source = span.source(str(path), ThreadedReader(frames, newest_only=False), count=count)
-    source.files = [path]
-    return source
+def _open_tiff(path: Path, request: _Request) -> Source:
+    from tracker.media.tiff import Stack  # only here, since tifffile is slow to import
+
+    stack = Stack(path, request.plane)
+    stills = Stills(stack.count, stack.load, stack.close, stack.fault)
+    return request.seekable_source(str(path), stills, [path], count=stack.count)

@@ -1,64 +1,178 @@
-"""The pages of a multi-page TIFF, read a few at a time."""
+"""TIFF files, read along time in one channel and one slice."""
 
-import os
+import contextlib
+import logging
+import math
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import tifffile
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFrame, TiffPage, TiffPageSeries
 
-from tracker.errors import SourceError
-from tracker.media.images import AS_STORED
+from tracker.errors import SourceError, TrackerError
+from tracker.limits import MAX_FRAME_SIDE
+from tracker.media.planes import Axis, Plane, pick
 from tracker.opencv import cv2
 
-_BATCH_BYTES = 32 * 2**20  # OpenCV walks from the first page on every call, so one call reads many
-_LARGEST_BUFFER = 2**31 - 1
-# By version, classic or BigTIFF: where the first link is, the types of a link and a count, an entry's size.
-_LAYOUTS = {42: (4, "I", "H", 12), 43: (8, "Q", "Q", 20)}
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is reported here, in plain words
+
+_GREY = {PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.CFA}
+_KINDS = _GREY | {PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.YCBCR}
+# By the orientation tag: whether to swap rows and columns, and then the direction of each.
+_UPRIGHT = {
+    2: (0, 1, -1),
+    3: (0, -1, -1),
+    4: (0, -1, 1),
+    5: (1, 1, 1),
+    6: (1, 1, -1),
+    7: (1, -1, -1),
+    8: (1, -1, 1),
+}
 
 
-def count_pages(path: Path) -> tuple[int, bool]:
-    """The number of pages, and whether their chain is whole. OpenCV takes a broken link for the end."""
-    seen: set[int] = set()
-    try:
-        with path.open("rb") as file:
-            order = "<" if file.read(2) == b"II" else ">"
+class Stack:
+    """The frames of an open TIFF file. With `single`, the file is one frame, however many pages it has.
 
-            def number(code: str) -> int:
-                return int(struct.unpack(order + code, file.read(struct.calcsize(order + code)))[0])
+    Attributes:
+        count: The number of frames.
+        fault: What to raise after the last frame, if the file breaks off there.
+    """
 
-            first_link, link, count, entry_size = _LAYOUTS[number("H")]
-            file.seek(first_link)
-            offset = number(link)
-            while offset and offset not in seen:
-                file.seek(offset)
-                file.seek(number(count) * entry_size, os.SEEK_CUR)
-                page, offset = offset, number(link)
-                seen.add(page)
-    except (KeyError, OverflowError, ValueError, struct.error):
-        return len(seen), False
-    except OSError as error:
-        raise SourceError(f"cannot read {path}: {error.strerror}") from error
-    return len(seen), bool(seen) and not offset
+    def __init__(self, path: Path, plane: Plane, *, single: bool = False) -> None:
+        self._path, self._single = path, single
+        with self._reading(str(path)), contextlib.ExitStack() as on_failure:
+            self._file = on_failure.enter_context(tifffile.TiffFile(path))
+            self._first = self._file.pages.first
+            self._series = self._described_series()
+            self.fault: SourceError | None = None
+            axes = self._axes_of_series(self._series) if self._series else self._axes_of_pages()
+            self._pages, self._sample = pick(str(path), axes, self._samples(), plane, single=single)
+            self.count = len(self._pages)
+            on_failure.pop_all()
+
+    def load(self, index: int) -> np.ndarray:
+        """A frame at its own depth: (height, width) if it is grey, else (height, width, 3) BGR."""
+        number, series = self._pages[index], self._series
+        with self._reading(str(self._path) if self._single else f"page {number} of {self._path}"):
+            page = (
+                self._file.pages[self._numbers[number]]
+                if series is None
+                else series[0 if series.is_truncated else number]
+            )
+            assert page is not None and page.keyframe is not None
+            _check_size(page, self._path)
+            if series is not None and series.is_truncated:  # one directory, and then every page's pixels
+                offset = page.dataoffsets[0] + number * page.nbytes
+                data = self._file.filehandle.read_array(
+                    self._file.byteorder + series.dtype.char, page.size, offset
+                )
+            else:
+                data = page.asarray()
+            return self._picture(data, page.keyframe)
+
+    def close(self) -> None:
+        """Release the file."""
+        self._file.close()
+
+    def _described_series(self) -> TiffPageSeries | None:
+        """The series that the file's metadata lays out, or None if it is just pages, one after another."""
+        file = self._file
+        if self._single and len(file.pages) == 1:  # its metadata may describe the whole folder
+            return None
+        every = [series for series in file.series if not series.keyframe.is_reduced]
+        layout = file.imagej_metadata or {}
+        if layout.get("images", 1) > 1 and every[0].kind != "imagej":
+            hyperstack = sum(layout.get(name, 1) > 1 for name in ("channels", "slices", "frames")) > 1
+            if hyperstack or len(file.pages) == 1:
+                raise ValueError(f"it has less than the {layout['images']} pictures that it lists")
+        if len(every) == 1 and every[0].kind not in ("generic", "uniform"):
+            return every[0]
+        for series in every if len(every) > 1 else ():
+            depth = len(self._axes_of_series(series))
+            if depth > 1 or series.is_truncated or (depth and series.kind == "ome"):
+                raise SourceError(
+                    f"{self._path} holds {len(every)} separate stacks, such as stage positions: "
+                    "save the one to track as a file of its own"
+                )
+        return None
+
+    def _axes_of_series(self, series: TiffPageSeries) -> list[Axis]:
+        """The axes that run across pages, outermost first."""
+        axes: list[Axis] = []
+        for letter, size in zip(series.axes, series.shape, strict=True):
+            if size > 1 and math.prod(axis.size for axis in axes) * series.keyframe.size < series.size:
+                axes.append(Axis(letter, size))
+        return axes
+
+    def _axes_of_pages(self) -> list[Axis]:
+        file = self._file
+        self._numbers = [number for number, page in enumerate(file.pages) if not _is_preview(page)] or [0]
+        # tifffile takes a broken link to the next page for the end.
+        file.filehandle.seek(file.pages.next_page_offset or 0)
+        if file.filehandle.read(file.tiff.offsetsize) != struct.pack(file.tiff.offsetformat, 0):
+            self.fault = self._damaged(f"page {len(self._numbers)} of {self._path}", "the file ends")
+        return [Axis("I", len(self._numbers))] if len(self._numbers) > 1 else []
+
+    def _samples(self) -> Axis:
+        """The values in a pixel: "S" if they make a colour, and "C" if they are channels."""
+        page = self._series.keyframe if self._series else self._first
+        if page.photometric in _GREY:
+            return Axis("C", page.samplesperpixel - sum(map(bool, page.extrasamples)))  # without alpha
+        return Axis("S", 3)
+
+    def _picture(self, data: np.ndarray, page: TiffPage) -> np.ndarray:
+        if page.imagedepth > 1 or page.photometric not in _KINDS:
+            raise SourceError(f"{self._path} has an unusual kind of page: save it as grey or RGB pictures")
+        image = _as_light(
+            np.moveaxis(data.reshape(page.shaped)[:, 0], 0, -1).reshape(*page.shaped[2:4], -1), page
+        )
+        if self._sample is not None:
+            image = image[..., self._sample]
+        else:
+            image = image[..., 2::-1] if image.shape[2] > 2 else image[..., 0]
+        swap, down, across = _UPRIGHT.get(page.tags.valueof("Orientation", 1), (0, 1, 1))
+        return np.ascontiguousarray((image.swapaxes(0, 1) if swap else image)[::down, ::across])
+
+    @contextlib.contextmanager
+    def _reading(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except TrackerError:
+            raise
+        except (FileNotFoundError, PermissionError) as error:
+            raise SourceError(f"cannot read {self._path}: {error.strerror}") from error
+        except Exception as error:  # a damaged file can fail anywhere in tifffile or in a codec
+            raise self._damaged(what, str(error) or type(error).__name__) from error
+
+    def _damaged(self, what: str, cause: str) -> SourceError:
+        return SourceError(f"{what} is damaged or truncated ({cause}): copy it again")
 
 
-def read_pages(path: Path, start: int, stop: int) -> Iterator[np.ndarray]:
-    """The pages from `start` up to `stop`, at their own depth."""
-    batch = 1
-    while start < stop:
-        pages = _decode(path, start, min(start + batch, stop))
-        if not pages and batch == 1:
-            raise SourceError(f"page {start} of {path} is truncated or damaged: copy it again, or end there")
-        yield from pages
-        start += len(pages)
-        batch = max(1, _BATCH_BYTES // pages[0].nbytes) if pages else 1
+def _as_light(image: np.ndarray, page: TiffPage) -> np.ndarray:
+    """A page's (height, width, samples) as grey levels or RGB, in a type that OpenCV takes."""
+    kind = page.photometric
+    if kind == PHOTOMETRIC.PALETTE and page.colormap is not None:
+        colours = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
+        return colours.astype(np.uint8).take(image[..., 0], axis=0)
+    if image.dtype == bool:
+        image = image * np.uint8(255)
+    if kind == PHOTOMETRIC.MINISWHITE and image.dtype.kind == "u":
+        return ~image
+    if kind == PHOTOMETRIC.SEPARATED:  # CMYK
+        return (~image[..., :3] * (~image[..., 3:4] / np.iinfo(image.dtype).max)).astype(image.dtype)
+    if kind == PHOTOMETRIC.YCBCR and "JPEG" not in COMPRESSION(page.compression).name:  # JPEG gives RGB
+        return cv2.cvtColor(image[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
+    return image.astype(np.float32) if image.dtype == np.float16 else image
 
 
-def _decode(path: Path, start: int, stop: int) -> Sequence[np.ndarray]:
-    try:
-        data = np.memmap(path, np.uint8, "r")  # by content, since names outside ASCII fail on Windows
-        if data.size <= _LARGEST_BUFFER:
-            return cv2.imdecodemulti(data, AS_STORED, None, (start, stop))[1] or ()
-        return cv2.imreadmulti(os.fspath(path), start, stop - start, flags=AS_STORED)[1] or ()
-    except (OSError, ValueError, cv2.error):
-        return ()
+def _is_preview(page: TiffPage | TiffFrame) -> bool:
+    return page.keyframe is not None and page.keyframe.is_reduced
+
+
+def _check_size(page: TiffPage | TiffFrame, path: Path) -> None:
+    """Refuse an absurd header before memory is set aside for it."""
+    height, width = page.shaped[2:4]
+    if max(height, width) > MAX_FRAME_SIDE:
+        raise SourceError(f"{path} is {width}x{height}, past the limit of {MAX_FRAME_SIDE:,} pixels a side")

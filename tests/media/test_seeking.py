@@ -1,0 +1,158 @@
+"""Frame N is the same picture, at the same time, however it is reached."""
+
+import random
+import weakref
+from itertools import accumulate
+
+import numpy as np
+import pytest
+
+from tests.media.footage import decode, encode, flat, numbered, read, remux, save, stamps
+from tracker.errors import InputError, SourceError, StateError
+from tracker.media import videofile
+from tracker.media.decoding import Decoder
+from tracker.media.sources import open_source
+
+COUNT = 72
+UNEVEN = list(accumulate([1, 1, 3, 2] * (COUNT // 4 - 1) + [1, 1, 1], initial=0))
+OPEN_GOP = ["-x264-params", "open-gop=1:scenecut=0:b-adapt=0"]
+
+
+def video(path, *options, **settings):
+    return encode(path, numbered(COUNT), "-g", 12, *options, **settings)
+
+
+def joined_late(path):
+    """A broadcast, recorded from between two key frames."""
+    data = video(path, *OPEN_GOP).read_bytes()
+    path.write_bytes(data[len(data) // 5 // 188 * 188 :])
+
+
+def clock_restarts(path):
+    path.write_bytes(2 * video(path).read_bytes())
+
+
+CODECS = {
+    "h264.mp4": video,
+    "hevc.mp4": lambda path: video(path, "-x265-params", "log-level=0", codec="libx265"),
+    "vp9.webm": lambda path: video(path, "-cpu-used", 5, codec="libvpx-vp9"),
+    "av1.mkv": lambda path: video(path, "-preset", 12, codec="libsvtav1"),
+}
+ODDITIES = {
+    "open-gop.ts": lambda path: video(path, *OPEN_GOP),
+    "variable-rate.mp4": lambda path: video(path, slots=UNEVEN),
+    "variable-rate.mkv": lambda path: video(path, slots=UNEVEN),
+    "edit-list.mp4": lambda path: remux(video(path.with_stem("whole"), *OPEN_GOP), path, hidden=0.68),
+    "rotated.mp4": lambda path: remux(video(path.with_stem("whole")), path, rotation=90),
+    "b-frames.avi": video,
+    "gradual-refresh.mp4": lambda path: video(path, "-x264-params", "intra-refresh=1"),
+    "no-times.h264": video,
+    "joined-late.ts": joined_late,
+    "clock-restarts.ts": clock_restarts,
+    "animation.gif": lambda path: video(path, codec="gif", pix_fmt="rgb8"),
+}
+
+
+def contents(frames):
+    return [(frame.index, frame.time, hash(frame.image.tobytes())) for frame in frames]
+
+
+@pytest.mark.parametrize("name", CODECS | ODDITIES)
+def test_random_seeks_and_a_backwards_read_give_the_frames_of_a_straight_read(tmp_path, name):
+    (CODECS | ODDITIES)[name](tmp_path / name)
+    straight = contents(read(tmp_path / name))
+    choose = random.Random(0).randrange
+    with open_source(tmp_path / name) as source:
+        assert list(source.times) == [time for _, time, _ in straight]
+        assert source.times[0] == 0 and (np.diff(source.times) > 0).all()
+        for _ in range(200 if name in CODECS else 15):
+            first = choose(source.count - 1)
+            source.seek(first, first + 1)
+            assert contents(source) == straight[first : first + 2]
+        source.seek(source.count - 1, 0)
+        assert contents(source) == straight[::-1]
+
+
+@pytest.mark.parametrize("name", ODDITIES)
+def test_frames_are_numbered_as_opencv_numbers_them(tmp_path, name):
+    ODDITIES[name](tmp_path / name)
+    ours, (theirs, _) = [frame.image for frame in read(tmp_path / name)], decode(tmp_path / name)
+    assert np.shape(ours) == np.shape(theirs)
+    assert np.abs(np.array(ours, int) - theirs).mean(axis=(1, 2, 3)).max() < 1
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """A weak reference to a token of each frame that is decoded, which lives as long as the frame is held."""
+
+    class Held:
+        def __init__(self, frame):
+            self.frame = frame
+
+    references, numbered_frames = [], videofile.VideoFile._decoded
+
+    def watched(self, start, stop):
+        for index, seconds, frame in numbered_frames(self, start, stop):
+            references.append(weakref.ref(held := Held(frame)))
+            yield index, seconds, held
+
+    convert = videofile.VideoFile._convert
+    monkeypatch.setattr(videofile.VideoFile, "_decoded", watched)
+    monkeypatch.setattr(videofile.VideoFile, "_convert", lambda self, held: convert(self, held.frame))
+    return references
+
+
+def test_reading_backwards_holds_no_more_than_its_budget_however_far_apart_the_key_frames(
+    tmp_path, monkeypatch, decoded
+):
+    monkeypatch.setattr(videofile, "BACKWARDS_BYTES", 10 * 192 * 64 * 3 // 2)
+    recording = videofile.VideoFile(video(tmp_path / "a.mp4", "-g", 1000, "-sc_threshold", 0))
+    held, frames = [], []
+    for frame in recording.backwards(5, COUNT):
+        held.append(sum(reference() is not None for reference in decoded))
+        frames.append(frame)
+    assert stamps(frames) == list(range(COUNT - 1, 4, -1))
+    assert max(held) == 10
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_late_start_does_not_decode_what_comes_before(tmp_path, monkeypatch, name):
+    path, counted, original = encode(tmp_path / name, numbered(300), "-g", 12), [], Decoder.decode
+    monkeypatch.setattr(Decoder, "decode", lambda *args: (counted.append(1) or f for f in original(*args)))
+    assert stamps(read(path, start=290)) == list(range(290, 300))
+    assert len(counted) < 40
+
+
+def test_a_cut_file_counts_the_frames_that_it_has_and_still_reports_the_cut(tmp_path):
+    path = video(tmp_path / "a.mp4", "-movflags", "faststart", "-bf", 0)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
+    with open_source(path) as source:
+        last = source.count - 1
+        source.seek(last, last - 1)
+        assert stamps(source) == [last, last - 1]
+        source.seek(last)
+        with pytest.raises(SourceError, match=f"after {source.count} of about {COUNT}"):
+            list(source)
+
+
+def test_images_and_arrays_seek_as_video_does(tmp_path):
+    images = [flat(value) for value in range(9)]
+    for value, image in enumerate(images):
+        save(tmp_path / f"{value}.png", image)
+    for where in (tmp_path, images, np.array(images)):
+        with open_source(where, start=2, end=7, fps=2) as source:
+            assert (source.count, source.times[8], source.read().index) == (9, 4, 2)
+            source.seek(8, 6)
+            assert [(f.index, f.time, f.image[0, 0]) for f in source] == [(8, 4, 8), (7, 3.5, 7), (6, 3, 6)]
+            source.seek(5)
+            assert [frame.index for frame in source] == [5, 6]
+
+
+def test_a_seek_that_cannot_be_made_is_refused_and_changes_nothing():
+    with open_source([flat(0)] * 3) as source:
+        for place in ([3], [-1], [0, 3], [1.5]):
+            with pytest.raises(InputError, match="has frames 0 to 2"):
+                source.seek(*place)
+        assert len(list(source)) == 3
+    with open_source(iter([flat(0)])) as source, pytest.raises(StateError, match="only be read once"):
+        source.seek(0)

@@ -1,0 +1,45 @@
+"""What a video has besides its pictures, and a video made from it should keep."""
+
+import contextlib
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from tracker.media.decoding import BrokenOffError, Decoder
+from tracker.media.libav import Converter
+
+
+@dataclass(frozen=True)
+class Original:
+    """A video's clock, the shape of its pixels, and where its sound is.
+
+    Attributes:
+        where: The file or URL.
+        first_time: When its first frame is shown, in seconds on the clock that the sound shares.
+        tick: The step of that clock, in seconds.
+        coarse_tick: The longest step that still tells its frames apart.
+        pixel_aspect: A pixel's width over its height, once the picture is upright.
+    """
+
+    where: Path | str = field(repr=False)
+    first_time: float
+    tick: Fraction
+    coarse_tick: Fraction
+    pixel_aspect: Fraction
+
+
+def describe(where: Path | str, name: str) -> Original | None:
+    """Look at a video's header and first frame. None if it has no frame."""
+    with contextlib.closing(Decoder(where, name)) as decoder, contextlib.suppress(BrokenOffError):
+        for first in decoder.decode(decoder.packets()):
+            stream = decoder.stream
+            aspect = Fraction(stream.sample_aspect_ratio or 1)
+            frame_tick = 1 / Fraction(stream.guessed_rate or decoder.fps)
+            return Original(
+                where,
+                first_time=decoder.seconds(first.pts or 0),
+                tick=Fraction(decoder.tick),
+                coarse_tick=frame_tick,
+                pixel_aspect=1 / aspect if Converter(first).quarter_turns % 2 else aspect,
+            )
+    return None
