@@ -34,7 +34,7 @@ def test_every_import_is_declared():
         *PROJECT["project"]["dependencies"],
         *(item for extra in EXTRAS.values() for item in extra),
     ]
-    declared = {IMPORT_NAMES.get(name, name) for name in map(name_of, requirements)}
+    declared = {IMPORT_NAMES.get(name, name.replace("-", "_")) for name in map(name_of, requirements)}
     imported = set()
     for path in (ROOT / "tracker").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
