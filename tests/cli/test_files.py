@@ -9,6 +9,7 @@ import pytest
 TRACK = ["track", "clip.mp4", "--tracker", "kcf"]
 BOXES = ["--box", "30,90,40,50", "--box", "200,90,40,50", "--end", 3]
 OUTPUTS = ["--out", "a.csv", "--out", "a.txt", "--out", "a.xml", "--out", "mot:a.zip", "--out", "yolo:set"]
+OUTPUTS += ["--video", "a.mp4", "--plot", "a.png"]
 
 
 def contents():
@@ -16,7 +17,7 @@ def contents():
 
 
 def test_a_users_files_are_kept_with_a_warning_and_a_second_run_replaces_only_its_own(run):
-    names = ["a.csv", "a.txt", "a.2.txt", "a.xml", "a.zip"]
+    names = ["a.csv", "a.txt", "a.2.txt", "a.xml", "a.zip", "a.mp4", "a.png"]
     for name in names:
         Path(name).write_text(f"my {name}")
     done = run(*TRACK, *BOXES, *OUTPUTS)

@@ -45,7 +45,7 @@ def test_help_imports_nothing_heavy(command):
 def test_a_run_imports_only_what_its_outputs_need(folder):
     modules = imported("track", "clip.mp4", *BOX, "--out", "a.csv")
     assert Path("a.csv").exists()
-    assert not modules & {"imageio_ffmpeg", "joblib", "matplotlib", "tqdm"}
+    assert not modules & {"joblib", "matplotlib", "tifffile", "tqdm"}
     assert "numba" not in imported("track", "gone.mp4", *BOX)
 
 

@@ -7,11 +7,13 @@ import shutil
 import sys
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
+import tifffile
 
 from data.generate import FOLDER, SCENE
-from tests.media.footage import Camera, box_text, decode, scene
+from tests.media.footage import Camera, box_text, decode, encode, scene
 from tracker import Box
 from tracker.box import iou
 from tracker.cli import progress
@@ -46,6 +48,25 @@ def test_two_boxes_are_followed_into_every_output(run):
     frames, fps = decode("a.mp4")
     assert (np.shape(frames), fps) == ((30, 240, 320, 3), 25)
     assert read_image("a.png").std() > 10
+
+
+def test_the_video_keeps_the_sources_sound(run):
+    encode("loud.mp4", scene(2), sound=("aac", np.sin(np.arange(44100) / 9), 0))
+    assert run("track", "loud.mp4", "--box", FIRST, "--tracker", "kcf", "--video", "a.mp4").status == 0
+    with av.open("a.mp4") as video:
+        loud = [frame for frame in video.decode(audio=0) if frame.to_ndarray().std() > 0.2]
+    assert sum(frame.samples / frame.rate for frame in loud) == pytest.approx(1, abs=0.07)
+
+
+def test_a_stack_asks_for_its_channel_and_slice_and_is_tracked_in_those(run):
+    stack = np.zeros((10, 2, 3, 240, 320), np.uint8)
+    stack[:, 1, 2] = [scene(2).frame(index)[..., 1] for index in range(10)]
+    tifffile.imwrite("cells.tif", stack, imagej=True, metadata={"axes": "TZCYX"})
+    command = ["track", "cells.tif", "--box", FIRST, "--tracker", "kcf", "--out", "a.csv"]
+    assert "--channel N" in run(*command).lines[-1]
+    assert run(*command, "--channel", 2, "--slice", 1).status == 0
+    assert [row["found"] for row in rows("a.csv")] == ["1"] * 10
+    assert iou(box_of(rows("a.csv")[-1]), scene(2).boxes(9)[0]) > 0.7
 
 
 def test_standard_output_holds_data_alone(run):

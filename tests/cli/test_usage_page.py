@@ -9,7 +9,6 @@ import pytest
 from data.generate import FOLDER, SCENE
 from tests.media.footage import encode
 from tracker import limits
-from tracker.app.player import KEYS
 from tracker.cli.commands import webcam
 from tracker.formats.annotations import read_ground_truth
 from tracker.formats.exports import FORMATS
@@ -52,8 +51,8 @@ def test_every_header_in_the_manual_names_a_box():
         assert read_ground_truth(Path("truth.csv")).shape == (1, 4)
 
 
-def test_the_manual_has_every_flag_format_key_and_limit():
+def test_the_manual_has_every_flag_format_and_limit():
     assert all(flag in PAGE for parameter in webcam.params for flag in parameter.opts)
-    assert all(f"`{name}`" in PAGE for name in [*FORMATS, *KEYS])
+    assert all(f"`{name}`" in PAGE for name in FORMATS)
     for value in (limits.MAX_FRAME_SIDE, limits.MAX_TARGETS, limits.MAX_ANNOTATION_BYTES // 2**20):
         assert f" {value:,} " in (FOLDER.parents[1] / "docs/api.md").read_text("utf-8")

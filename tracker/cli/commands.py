@@ -51,6 +51,8 @@ _FLAGS = [
     click.option("--start", metavar="N", type=int, default=0, help="The first frame, counted from 0."),
     click.option("--end", metavar="N", type=int, help="The first frame left out."),
     click.option("--fps", metavar="F", type=float, help="Replace the source's rate. Images default to 30."),
+    click.option("--channel", metavar="N", type=int, help="The channel of a TIFF stack, counted from 0."),
+    click.option("--slice", metavar="N", type=int, help="The slice of a TIFF stack, counted from 0."),
 ]
 
 

@@ -11,10 +11,11 @@ from tracker.box import iou
 from tracker.cli.messages import say
 from tracker.cli.tracking import run_to_end
 from tracker.demo.scene import Scene
+from tracker.drawing.overlay import Overlay
 from tracker.errors import OutputError
 from tracker.files import OutputPaths, is_replaceable
 from tracker.media.sources import open_source
-from tracker.media.video import AnnotatedVideo
+from tracker.media.video import VideoOutput
 from tracker.pipeline import Pipeline, warm_up
 from tracker.records import Mark, Sighting, TrackedFrame
 
@@ -37,10 +38,11 @@ def run_demo() -> int:
     scene, sightings = Scene(), _Sightings()
     say("Tracking a balloon through a generated scene with motion, zoom, dusk and a passing cloud.")
     warm_up()
+    source = open_source(scene, fps=scene.fps)
     pipeline = Pipeline(
-        open_source(scene, fps=scene.fps),
+        source,
         marks=[Mark(0, 1, scene.boxes(0)[0], "balloon")],
-        outputs=[AnnotatedVideo(video, scene.fps), sightings],
+        outputs=[VideoOutput(video, source, Overlay().draw), sightings],
     )
     if status := run_to_end(pipeline, [video]):
         return status

@@ -27,12 +27,8 @@ class _PlainLines(logging.Handler):
 
 @contextlib.contextmanager
 def plain_lines() -> Iterator[None]:
-    """Show the package's log as plain lines, and hide the logs of OpenCV and FFmpeg.
-
-    Theirs repeat ours in other words, and can quote a stream's password. Set either variable to see them.
-    """
+    """Show the package's log as plain lines, and hide OpenCV's, which repeats ours in other words."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     logger, handler = logging.getLogger("tracker"), _PlainLines()
     level = logger.level
     logger.setLevel(logging.INFO)

@@ -20,3 +20,5 @@ class Request:
     start: int
     end: int | None
     fps: float | None
+    channel: int | None
+    slice: int | None

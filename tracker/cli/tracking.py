@@ -14,16 +14,18 @@ from tracker.cli.progress import progress
 from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
 from tracker.dependencies import is_reference, load_reference
+from tracker.drawing.overlay import Overlay
 from tracker.drawing.plot import PlotOutput
 from tracker.errors import OutputError, TrackerError
 from tracker.files import STANDARD_OUTPUT, Output, OutputPaths, PipeClosedError
 from tracker.formats.exports import open_output, parse_output
 from tracker.formats.imports import parse_input, read_input
 from tracker.formats.marks import parse_box
-from tracker.media.sources import Source
-from tracker.media.video import AnnotatedVideo
-from tracker.pipeline import Pipeline, open_for_tracking
+from tracker.media.source import Source
+from tracker.media.video import VideoOutput
+from tracker.pipeline import Pipeline
 from tracker.trackers.spec import parse_spec
+from tracker.tracking import open_for_tracking
 
 _PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
 
@@ -38,7 +40,14 @@ def run(request: Request) -> int:
         exports = [("csv", STANDARD_OUTPUT)]
     paths = [path for path in (*(path for _, path in exports), request.video, request.plot) if path]
     with open_for_tracking(
-        request.source, request.spec, start=request.start, end=request.end, fps=request.fps, **options
+        request.source,
+        request.spec,
+        start=request.start,
+        end=request.end,
+        fps=request.fps,
+        channel=request.channel,
+        slice=request.slice,
+        **options,
     ) as source:
         if request.show:
             from tracker.app.display import check_display
@@ -121,9 +130,13 @@ def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
 
 
 def _users_code(spec: str) -> dict[str, Any]:
-    """The tracker's options that are written as `module:name`, loaded."""
+    """The functions among the tracker's options, which are written as `module:name`, loaded."""
     options = parse_spec(spec)[1]
-    return {key: load_reference(value, Path.cwd()) for key, value in options.items() if is_reference(value)}
+    return {
+        key: load_reference(value, Path.cwd())
+        for key, value in options.items()
+        if key in ("features", "kernel") and is_reference(value)
+    }
 
 
 def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:
@@ -131,10 +144,8 @@ def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Sou
     paths = OutputPaths([*source.files, *boxes_file])
     outputs = [open_output(format, path, paths, partial(_is_last, source)) for format, path in exports]
     if request.video:
-        # A live source's declared rate is often false, and takes no account of dropped frames.
-        outputs.append(
-            AnnotatedVideo(paths.reserve(request.video), request.fps if source.live else source.fps)
-        )
+        video = paths.reserve(request.video)
+        outputs.append(VideoOutput(video, source, Overlay().draw, wait_for_box=not request.show))
     if request.plot:
         outputs.append(PlotOutput(paths.reserve(request.plot), f"{source.name} ({request.spec})"))
     return outputs

@@ -38,9 +38,3 @@ class Output(Protocol):
     def write(self, frame: TrackedFrame) -> None: ...
 
     def close(self) -> None: ...
-
-
-class Claims(OutputPaths):
-    """The former name of `OutputPaths`."""
-
-    claim = OutputPaths.reserve

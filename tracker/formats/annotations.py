@@ -11,7 +11,7 @@ from tracker.box import Box
 from tracker.errors import InputError
 from tracker.formats.boxtable import POLYGON, Layout, check_pixels, read_box_table
 from tracker.formats.table import Row, read_table
-from tracker.media.images import list_images
+from tracker.imagefiles import list_images
 
 # Subtract this from a box whose pixels count from 1, and add it on the way back.
 ONE_BASED = np.array([1.0, 1.0, 0.0, 0.0])
