@@ -79,7 +79,7 @@ def _speed_ratio(own: Summary, peer: Summary) -> str:
     ours, theirs = (speed([side[name] for name in own if name in peer]) for side in (own, peer))
     if not (ours and theirs):
         return NOTHING
-    return f"{ours / theirs:.1f}x" if ours >= theirs else f"{ours / theirs:.2g}x"
+    return f"{ours / theirs:.1f}x" if ours >= theirs else f"{ours / theirs:#.2g}x"
 
 
 def printable(text: str) -> str:
