@@ -10,7 +10,7 @@ from tests.bench.clips import square_boxes, square_frames, touch_frames, write_b
 from tracker.bench.datasets import otb
 from tracker.bench.datasets.load import load_dataset
 from tracker.errors import InputError, SourceError
-from tracker.media.video import VideoWriter
+from tracker.media.encoding import VideoWriter
 
 ONE = np.array([1, 1, 0, 0])
 # Tags that some lists of OTB give, and that the toolkit's attribute files do not.
@@ -134,12 +134,13 @@ def test_lasot_leaves_out_flagged_frames(tmp_path):
     np.testing.assert_array_equal(sequence.boxes[::2], square_boxes(4)[::2])
 
 
-def test_got10k_follows_its_list_and_its_labels(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_got10k_follows_its_list_and_its_labels(tmp_path, encoding):
     for name, rows in (("a", 3), ("unlisted", 3), ("test", 1)):
         write_frames(tmp_path / "val" / name, 3)
         write_boxes(tmp_path / "val" / name / "groundtruth.txt", square_boxes(rows))
         (tmp_path / "val" / name / "cover.label").write_text("8\n0\n7\n")
-    (tmp_path / "val" / "list.txt").write_text("a\r\ntest\r\ngone\r\n")
+    (tmp_path / "val" / "list.txt").write_text("a\r\ntest\r\ngone\r\n", encoding)
     dataset = load_dataset(tmp_path)
     (sequence,) = dataset.sequences
     assert (sequence.layout, sequence.visible.tolist()) == ("GOT-10k", [True, False, True])

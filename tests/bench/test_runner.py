@@ -81,7 +81,9 @@ def test_decoding_and_warm_up_stay_off_the_clock(monkeypatch):
     assert trace.seconds.tolist() == [0, 1, 1, 1]
 
 
-def test_frames_are_streamed(tmp_path):
+def test_frames_are_streamed(tmp_path, monkeypatch):
+    # Reading the source takes memory too, which could hide the frames'.
+    monkeypatch.setattr("tracker.bench.run.evaluation.code_digest", lambda contender: "")
     peaks = []
     for count in (20, 20, 200):
         dataset = load_dataset(write_otb(tmp_path / str(len(peaks)), count, size=(400, 300)))

@@ -11,7 +11,7 @@ from tracker.bench.datasets.sequence import ZERO_BASED, Sequence, mark_absent, n
 from tracker.errors import InputError
 from tracker.formats.annotations import ONE_BASED, check_row_count, otb_files, otb_targets
 from tracker.formats.table import read_table
-from tracker.media.images import list_images, natural_key
+from tracker.imagefiles import list_images, natural_key
 
 _TRUTH = re.compile(r"groundtruth(_\w+)?\.(txt|csv)", re.IGNORECASE)
 _TC128_RANGE = "[!.]*_frames.txt"

@@ -13,7 +13,8 @@ from tracker.bench.datasets.sequence import Entry, Sequence
 from tracker.bench.datasets.uav123 import find_uav123
 from tracker.bench.datasets.videos import find_videos, list_videos, video_entry
 from tracker.errors import InputError, SourceError
-from tracker.media.images import images_among, natural_key
+from tracker.formats.table import decode, read_bytes
+from tracker.imagefiles import images_among, natural_key
 
 _NO_SEQUENCES = ("__MACOSX", "img", "color")
 _DEEPEST = 3
@@ -87,7 +88,6 @@ def _discover(folder: Path, depth: int) -> Iterator[Entry]:
     """The sequences in a folder that lies `depth` levels inside the data set."""
     try:
         children = sorted((path for path in folder.iterdir() if path.name[0] != "."), key=natural_key)
-        listing = (folder / "list.txt").read_bytes() if (folder / "list.txt").is_file() else b""
     except OSError as error:
         yield folder.name, partial(_refuse, f"cannot read {error.filename}: {error.strerror}")
         return
@@ -102,9 +102,10 @@ def _discover(folder: Path, depth: int) -> Iterator[Entry]:
     elif has_frames and depth:
         yield folder.name, partial(_refuse, f"{folder} has frames but no ground-truth file")
     elif depth < _DEEPEST:
-        listed = filter(None, map(str.strip, listing.decode("utf-8-sig", "replace").splitlines()))
+        listing = folder / "list.txt"
+        lines = decode(listing, read_bytes(listing)).splitlines() if listing.is_file() else []
         folders = [path for path in children if path.is_dir() and path.name not in _NO_SEQUENCES]
-        for child in [folder / name for name in listed] or folders:
+        for child in [folder / line.strip() for line in lines if line.strip()] or folders:
             yield from _discover(child, depth + 1)
 
 

@@ -87,7 +87,9 @@ def _draw_speed(axes: "Axes", summary: Summary) -> None:
     for name, scores in timed.items():
         fps, auc, (color, marker) = scores["fps"], scores["auc"], _KINDS[_kind(name)]
         axes.vlines(fps, *(scores["intervals"]["auc"] or (auc, auc)), color=color, alpha=0.2, linewidth=1)
-        (markers[_kind(name)],) = axes.plot(fps, auc, marker, color=color, markeredgecolor="white", markersize=7)
+        (markers[_kind(name)],) = axes.plot(
+            fps, auc, marker, color=color, markeredgecolor="white", markersize=7
+        )
         labels.append(
             axes.annotate(
                 _label(name), (fps, auc), (0, 0), textcoords="offset points", fontsize=9, color=color

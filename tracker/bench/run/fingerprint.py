@@ -4,7 +4,7 @@ import ast
 import hashlib
 import platform
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -77,7 +77,7 @@ def code_digest(contender: Contender, read: Callable[[Path], bytes] = _content_d
             continue
         for file in (file for place in places for file in _code_in(place)):
             sources.append(file)
-            pending += _imports(file)
+            pending += _imports(file.read_bytes()) if file.suffix == ".py" else []
     homes = _distributions() if libraries else {}
     versions = [metadata.version(home) for name in libraries for home in sorted(homes.get(name, ()))]
     return digest([read(file) for file in sources], versions)
@@ -109,11 +109,14 @@ def _code_in(place: Path) -> list[Path]:
     )
 
 
-def _imports(file: Path) -> Iterator[str]:
-    """The top-level names that a file imports, inside functions too."""
+@cache
+def _imports(source: bytes) -> tuple[str, ...]:
+    """The top-level names that a module imports, inside functions too."""
+    names = []
     with suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(file.read_bytes() if file.suffix == ".py" else "")):
+        for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
+                names += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+                names.append(node.module)
+    return tuple(name.partition(".")[0] for name in names)

@@ -27,8 +27,8 @@ from tracker.demo.scene import Scene
 from tracker.errors import DependencyError
 from tracker.files import OutputPaths
 from tracker.formats.exports import open_output
+from tracker.media.encoding import VideoWriter
 from tracker.media.sources import open_source
-from tracker.media.video import VideoWriter
 from tracker.opencv import cv2
 from tracker.pipeline import Pipeline
 from tracker.records import Mark
