@@ -30,7 +30,7 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """One target in one frame. `box` is the last good one while lost, and the user's own in a keyframe."""
+    """One target in one frame. `box` is the best guess while lost, and the user's own in a keyframe."""
 
     id: int
     box: Box
@@ -38,6 +38,8 @@ class Sighting:
     found: bool
     label: str = ""
     keyframe: bool = False
+    doubt: bool = False
+    angle: float = 0.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
