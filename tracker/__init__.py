@@ -12,6 +12,7 @@ from tracker.trackers.result import Inspection, Result
 
 if TYPE_CHECKING:
     from tracker.pipeline import Step, track
+    from tracker.project.project import Project
     from tracker.trackers.core import Tracker
     from tracker.trackers.multi import MultiTracker
     from tracker.trackers.presets import CSKTracker, KCFTracker, create
@@ -22,6 +23,7 @@ __all__ = [
     "Inspection",
     "KCFTracker",
     "MultiTracker",
+    "Project",
     "Result",
     "Step",
     "Tracker",
@@ -35,6 +37,7 @@ _HOMES = {
     "CSKTracker": "tracker.trackers.presets",
     "KCFTracker": "tracker.trackers.presets",
     "MultiTracker": "tracker.trackers.multi",
+    "Project": "tracker.project.project",
     "Step": "tracker.pipeline",
     "Tracker": "tracker.trackers.core",
     "create": "tracker.trackers.presets",

@@ -5,6 +5,7 @@
 - A file that is written whole is replaced in one step (`write_bytes`, `write_text`).
 - A file that grows has one writer, and always ends on a whole write (`GrowingFile`).
 - Only our own unedited output is overwritten. Any other file is set aside, with a warning (`is_replaceable`).
+- A project is the user's work, and is overwritten only by whoever has read it as it is (`write_work`).
 """
 
 from typing import Protocol
@@ -13,7 +14,7 @@ from tracker.files.failures import STANDARD_OUTPUT, PipeClosedError, cannot_writ
 from tracker.files.growing import GrowingFile
 from tracker.files.ownership import is_replaceable, remove, set_aside_together
 from tracker.files.paths import OutputPaths
-from tracker.files.whole import write_bytes, write_text
+from tracker.files.whole import write_bytes, write_text, write_work
 from tracker.records import TrackedFrame
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "set_aside_together",
     "write_bytes",
     "write_text",
+    "write_work",
     "writing",
 ]
 

@@ -1,8 +1,10 @@
 """Files that are written in one step, so that a full disk or a kill leaves the earlier one whole."""
 
 import contextlib
+import os
 import shutil
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 from tracker.files.failures import writing
@@ -18,6 +20,23 @@ def write_text(path: Path, text: str) -> None:
 
 def write_bytes(path: Path, data: bytes) -> None:
     """Write a whole file, in a folder that exists."""
+    _write(path, data, stamp, is_replaceable)
+
+
+def write_work(path: Path, data: bytes, earlier: bytes | None) -> None:
+    """Write a file that no run can make again. It replaces one that holds `earlier`, and keeps any other.
+
+    It is on the disk before it takes that file's place. It gets no stamp, so no other output overwrites it.
+    """
+    _write(path, data, _flush, lambda target: _holds(target, earlier or b""))
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def _write(path: Path, data: bytes, finish: Callable[[Path], None], may_go: Callable[[Path], bool]) -> None:
     with writing(path):
         target = file_behind(path)
         if target is None:
@@ -27,11 +46,11 @@ def write_bytes(path: Path, data: bytes) -> None:
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")
         try:
             partial.write_bytes(data)
-            stamp(partial)
+            finish(partial)
             if target.is_file():
                 with contextlib.suppress(OSError):  # not every disk has permissions
                     shutil.copymode(target, partial)
-                if not (is_replaceable(target) or _holds(target, data)):
+                if not (may_go(target) or _holds(target, data)):
                     set_aside(target)
             partial.replace(target)
         finally:

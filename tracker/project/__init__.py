@@ -1,0 +1,1 @@
+"""Marks, the two-way solve, and the saved file."""

@@ -1,0 +1,297 @@
+"""The public `Project`: a source, its targets and the user's marks."""
+
+import numbers
+import os
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from tracker.box import Box, BoxLike, as_box, check_overlap
+from tracker.errors import InputError
+from tracker.files import OutputPaths, write_work
+from tracker.formats.exports import open_output, parse_output
+from tracker.limits import MAX_ID
+from tracker.media.sources import SourceLike
+from tracker.project import file, solver
+from tracker.project.exporting import replay
+from tracker.project.footage import Footage
+from tracker.project.snapshot import Doubt, Edits, Snapshot, Target
+from tracker.project.stretches import Span, Stretch, spans_of
+from tracker.records import Mark
+from tracker.trackers.spec import DEFAULT_PRESET, parse_spec
+
+
+class Project:
+    """Tracks targets both ways from the boxes that a user marks.
+
+    One thread may solve while others edit, save and take snapshots.
+
+    Args:
+        source: A video, image folder, glob, multi-page TIFF or list of frames.
+        tracker: A preset, as `NAME` or `NAME:option=value,...`.
+        start, end, fps, channel, slice: As in `track`.
+        **options: Passed to the tracker, as in `create`. Functions and `weights` are not saved.
+    """
+
+    def __init__(
+        self,
+        source: SourceLike,
+        tracker: str = DEFAULT_PRESET,
+        *,
+        start: int = 0,
+        end: int | None = None,
+        fps: float | None = None,
+        channel: int | None = None,
+        slice: int | None = None,
+        **options: Any,
+    ) -> None:
+        footage = Footage.of(source, start=start, end=end, fps=fps, channel=channel, slice=slice)
+        _create(tracker, options)
+        unsaved = {key: value for key, value in options.items() if key == "weights" or callable(value)}
+        name, written = parse_spec(tracker)
+        written |= {key: value for key, value in options.items() if key not in unsaved}
+        listing = ",".join(f"{key}={value}" for key, value in written.items())
+        self._open(footage, f"{name}:{listing}" if len(unsaved) < len(options) else tracker, unsaved)
+
+    def _open(self, footage: Footage, spec: str, options: dict[str, Any]) -> None:
+        self._footage, self._options = footage, options
+        self._edits = Edits(spec)
+        self._snapshot = Snapshot(footage, self._edits, {})
+        # A result lives for as long as any snapshot needs it.
+        self._stretches: WeakValueDictionary[Span, Stretch] = WeakValueDictionary()
+        self._files: dict[Path, bytes] = {}  # what each held when it was last loaded or saved
+        self._editing, self._solving, self._saving = threading.RLock(), threading.Lock(), threading.Lock()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], **options: Any) -> Self:
+        """Open a saved project, with its boxes as they were. `options` are those that are not saved.
+
+        Raises:
+            TrackerError: The file is damaged or from a newer version, or its video is missing or another.
+        """
+        path = Path(path)
+        saved, data = file.read(path)
+        project = cls.__new__(cls)
+        project._open(file.find_footage(saved.source, path), saved.tracker, options)
+        project._files[path.resolve()] = data
+        try:
+            project._add(
+                Mark(mark.frame, target.id, mark.box and Box(*mark.box), target.label)
+                for target in saved.targets
+                for mark in target.marks
+            )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        stretches = {stretch.span: stretch for stretch in project.snapshot().all_stretches}
+        accepted = set()
+        for target in saved.targets:
+            for solved in target.solved:
+                before, after = (box and Box(*box) for box in (solved.before, solved.after))
+                span = Span(target.id, solved.first, solved.last, before, after, solved.tracker)
+                if span in stretches:
+                    stretches[span].solved = solved.array()
+                    accepted |= {(span, Doubt(target.id, *frames)) for frames in solved.accepted}
+        project._change(accepted=frozenset(accepted))
+        return project
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the project in one step, with what is solved so far.
+
+        A file there that this project did not load or save, or that has changed since, is kept beside it.
+        """
+        path = Path(path)
+        with self._saving:
+            data = file.encode(self.snapshot(), path)
+            OutputPaths(self._footage.files).reserve(path)
+            write_work(path, data, self._files.get(path.resolve()))
+            self._files[path.resolve()] = data
+
+    @property
+    def tracker(self) -> str:
+        """The preset, with its options. After it is set, everything is tracked anew."""
+        return self._edits.spec
+
+    @tracker.setter
+    def tracker(self, spec: str) -> None:
+        _create(spec, self._options)
+        self._change(spec=spec)
+
+    def mark(
+        self, frame: int, box: BoxLike | None, *, id: int | None = None, label: str | None = None
+    ) -> int:
+        """Say where a target is on a frame, in place of any mark that it has there, and return its id.
+
+        Args:
+            frame: Counted from 0.
+            box: (x, y, w, h), or None if the target is absent from here to its next mark.
+            id: The target. Without one, a new target is made.
+            label: The target's name or class.
+        """
+        with self._editing:
+            if id is not None:
+                self._target(id)
+            elif box is None:
+                raise InputError("a new target needs a box: to mark one absent, give its id")
+            id = max(self._edits.targets, default=0) + 1 if id is None else int(id)
+            self._add([Mark(frame, id, None if box is None else as_box(box), _checked_label(label or ""))])
+            return id
+
+    def remove(self, id: int, frame: int | None = None) -> None:
+        """Delete a target's mark on a frame or, without a frame, the target. It goes with its last box."""
+        with self._editing:
+            target, targets = self._target(id), dict(self._edits.targets)
+            if frame is not None and frame not in target.marks:
+                raise InputError(f"target {id} has no mark on frame {frame!r}")
+            marks = {other: box for other, box in target.marks.items() if frame not in (None, other)}
+            targets[id] = replace(target, marks=marks)
+            if not any(marks.values()):
+                del targets[id]
+            self._change(targets=targets)
+
+    def rename(self, id: int, label: str) -> None:
+        """Give a target another label."""
+        with self._editing:
+            target = replace(self._target(id), label=_checked_label(label))
+            self._change(targets={**self._edits.targets, id: target})
+
+    def accept(self, doubt: tuple[int, int, int]) -> None:
+        """Take one of `doubts` off the list, until its frames are tracked anew."""
+        with self._editing:
+            snapshot = self.snapshot()
+            if tuple(doubt) not in snapshot.doubts():
+                raise InputError(
+                    f"{doubt!r} is not among the doubts, which are (id, first frame, last frame)"
+                )
+            doubt = Doubt(*map(int, doubt))
+            span = next(one.span for one in snapshot.stretches[doubt.id] if doubt.last <= one.span.last)
+            self._change(accepted=self._edits.accepted | {(span, doubt)})
+
+    def snapshot(self) -> Snapshot:
+        """The project as it is now, for `restore`. It is cheap to take and to keep."""
+        with self._editing:
+            edits = self._edits
+            if self._snapshot.edits is not edits:
+                stretches = {
+                    id: tuple(
+                        self._stretches.setdefault(span, Stretch(span))
+                        for span in spans_of(id, target.marks, self._footage.frames, edits.spec)
+                    )
+                    for id, target in edits.targets.items()
+                }
+                self._snapshot = Snapshot(self._footage, edits, stretches)
+            return self._snapshot
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back, or forward, to a snapshot. What was solved for it is not tracked again."""
+        if not isinstance(snapshot, Snapshot) or snapshot.footage is not self._footage:
+            raise InputError("a project can restore only its own snapshots")
+        with self._editing:
+            self._edits, self._snapshot = snapshot.edits, snapshot
+
+    def solve(
+        self, *, progress: Callable[[int, int], object] | None = None, cancel: threading.Event | None = None
+    ) -> bool:
+        """Track the stretches whose marks have changed. Returns False if it was cancelled.
+
+        Args:
+            progress: Called after each frame, with the steps done and their total.
+            cancel: Set it, from any thread, to stop. The next solve goes on from there.
+        """
+        return self._solve(self.snapshot(), progress, cancel)
+
+    def table(self) -> dict[str, np.ndarray]:
+        """The CSV's columns, with a row for each target on each frame. It solves first, if need be."""
+        return self._solved().table()
+
+    def doubts(self) -> list[Doubt]:
+        """What to look at, as (id, first frame, last frame), worst first. It solves first, if need be."""
+        return self._solved().doubts()
+
+    def export(self, *outputs: str | os.PathLike[str]) -> None:
+        """Write each `[FORMAT:]FILE`, as `--out` does. It solves first, if need be."""
+        exports = [parse_output(os.fspath(text)) for text in outputs]
+        footage = self._footage
+        with footage.open() as source, ExitStack() as stack:
+            paths = OutputPaths([*footage.files, *self._files])
+            opened = [
+                open_output(*export, paths, lambda i: i + 1 >= len(footage.times)) for export in exports
+            ]
+            snapshot = self._solved()
+            for output in opened:
+                stack.callback(output.close)
+            pictures = len(footage.frames) if any(format == "yolo" for format, _ in exports) else 0
+            for frame in replay(snapshot, source, pictures):
+                for output in opened:
+                    output.write(frame)
+
+    def _solve(
+        self,
+        snapshot: Snapshot,
+        progress: solver.Progress | None = None,
+        cancel: threading.Event | None = None,
+    ) -> bool:
+        with self._solving:
+            return solver.solve(
+                snapshot.all_stretches,
+                self._footage.open,
+                partial(_create, snapshot.edits.spec, self._options),
+                progress or (lambda done, total: None),
+                (cancel or threading.Event()).is_set,
+            )
+
+    def _solved(self) -> Snapshot:
+        snapshot = self.snapshot()
+        self._solve(snapshot)
+        return snapshot
+
+    def _target(self, id: int) -> Target:
+        if not isinstance(id, numbers.Integral) or int(id) not in self._edits.targets:
+            raise InputError(f"there is no target with the id {id!r}")
+        return self._edits.targets[id]
+
+    def _change(self, **changes: Any) -> None:
+        with self._editing:
+            self._edits = replace(self._edits, **changes)
+
+    def _add(self, marks: Iterable[Mark]) -> None:
+        """Set marks, all or none, and make the targets that they name."""
+        frames, (height, width) = self._footage.frames, self._footage.shape[:2]
+        with self._editing:
+            labels = {id: target.label for id, target in self._edits.targets.items()}
+            changed: dict[int, dict[int, Box | None]] = {}
+            for mark in marks:
+                if not isinstance(mark.frame, numbers.Integral) or int(mark.frame) not in frames:
+                    raise InputError(
+                        f"target {mark.id} cannot be marked on frame {mark.frame!r}: "
+                        f"{self._footage.name} has frames {frames[0]} to {frames[-1]}"
+                    )
+                if mark.id > MAX_ID:
+                    raise InputError(f"the id {mark.id} is past the limit of {MAX_ID:,}")
+                if mark.box:
+                    whose = f" of target {mark.id} on frame {mark.frame}"
+                    check_overlap(as_box(mark.box), width, height, whose)
+                if mark.id not in changed:
+                    changed[mark.id] = dict(self._edits.targets.get(mark.id, Target()).marks)
+                changed[mark.id][int(mark.frame)] = mark.box
+                labels[mark.id] = mark.label or labels.get(mark.id, "")
+            targets = {id: Target(labels[id], marks) for id, marks in changed.items()}
+            self._change(targets={**self._edits.targets, **targets})
+
+
+def _create(spec: str, options: dict[str, Any]) -> Any:
+    from tracker.trackers.presets import create  # only here, so that opening and exporting need no numba
+
+    return create(spec, **options)
+
+
+def _checked_label(label: object) -> str:
+    if not isinstance(label, str):
+        raise InputError(f"a label must be text, not {label!r}")
+    return label
