@@ -1,8 +1,9 @@
 import numpy as np
 
-from tests.bench.clips import square_boxes
+from tests.bench.clips import BLOB, STILL, read_summary, run_command, square_boxes, write_otb
 from tracker.bench.datasets import otb
 from tracker.bench.datasets.sequence import Sequence
+from tracker.bench.report.scores import doubt_shares
 from tracker.bench.report.summary import sequence_curves
 from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.trace import Trace
@@ -70,3 +71,35 @@ def test_tre_pools_frames_and_the_four_way_run_averages_runs():
         misses = [Trace(np.full((n, 4), 500.0), np.ones(n, bool), np.ones(n)) for n in lengths]
         first_frames = 1 / lengths.mean() if protocol == "tre" else (1 / lengths).mean()
         assert np.isclose(sequence_curves(sequence, misses, protocol).scores["success_rate"], first_frames)
+
+
+def test_key_frames_are_60_visible_frames_apart_and_are_not_scored():
+    boxes = square_boxes(140)
+    boxes[[0, 30, 139]] = np.nan
+    sequence = sequence_of(boxes)
+    (run,) = plan_runs(sequence, "key-frames")
+    assert dict(run.keys) == {frame: tuple(boxes[frame]) for frame in (1, 62, 122, 138)}
+    right_on_keys = np.full((140, 4), 500.0)
+    right_on_keys[list(dict(run.keys))] = list(dict(run.keys).values())
+    trace = Trace(right_on_keys[run.frames], np.ones(138, bool), np.ones(138))
+    assert sequence_curves(sequence, [trace], "key-frames").scores["auc"] == 0
+
+
+def test_a_key_frame_run_solves_with_any_tracker_and_counts_its_doubts(tmp_path, no_plots, capsys):
+    clip = write_otb(tmp_path / "clip", 70)
+    arguments = "bench", clip, "--protocol", "key-frames", "--tracker", BLOB, "--tracker", STILL
+    for reused in (0, 2):
+        assert run_command(*arguments, "--out", tmp_path / "out") == 0
+        summary = read_summary(tmp_path / "out")
+        assert (summary["reused_runs"], summary["comparable"]) == (reused, False)
+        blob, still = summary["trackers"][BLOB], summary["trackers"][STILL]
+        assert (round(blob["auc"], 3), blob["doubted"], blob["poor_doubted"]) == (0.952, 0, None)
+        assert still["auc"] < 0.5
+    assert "Poor and doubted" in capsys.readouterr().out
+
+
+def test_doubts_are_counted_on_the_frames_with_ground_truth():
+    truth = np.array([[0, 0, 10, 10]] * 4 + [[np.nan] * 4])
+    boxes = np.array([[0, 0, 10, 10], [5, 0, 10, 10], [6, 0, 10, 10], [50, 0, 10, 10], [0, 0, 10, 10]])
+    doubt = np.array([False, False, False, True, True])
+    assert doubt_shares(boxes, doubt, truth) == {"doubted": 0.25, "poor_doubted": 0.5}

@@ -42,10 +42,11 @@ _out = click.option(
 )
 _protocol = click.option(
     "--protocol",
-    type=click.Choice(["ope", "tre", "sre", "four-way"], case_sensitive=False),
+    type=click.Choice(["ope", "tre", "sre", "four-way", "key-frames"], case_sensitive=False),
     default="ope",
     show_default=True,
-    help="One pass, 20 start frames, 12 first boxes, or from both ends and the middle.",
+    help="One pass, 20 start frames, 12 first boxes, from both ends and the middle, or both ways between "
+    "true boxes 60 frames apart.",
 )
 _sequences = click.option(
     "--sequences",

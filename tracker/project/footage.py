@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -65,6 +65,16 @@ class Footage:
     def open(self) -> Source:
         """A source of its own for the caller, who closes it."""
         return open_source(self.where, **self.options)
+
+
+def pictures(source: Source, frames: range) -> Iterator[np.ndarray]:
+    """Those of successive frames, forwards or backwards."""
+    source.seek(frames[0], frames[-1])
+    for index in frames:
+        frame = source.read()
+        if frame is None:
+            raise SourceError(f"{source.name} has changed, and no longer has a frame {index}")
+        yield frame.image
 
 
 def _absolute(name: str) -> Path:

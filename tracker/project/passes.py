@@ -1,17 +1,24 @@
 """One tracker's way along some frames, which can be left and taken up again."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from tracker.box import Box
 from tracker.project.rows import blank_rows, mark_row
+from tracker.trackers.result import Result
 
-if TYPE_CHECKING:
-    from tracker.trackers.core import Tracker
 
-NewTracker = Callable[[], "Tracker"]
+class Follower(Protocol):
+    """What a pass needs of a tracker."""
+
+    def init(self, frame: np.ndarray, box: Box) -> None: ...
+
+    def update(self, frame: np.ndarray) -> Result: ...
+
+
+NewTracker = Callable[[], Follower]
 
 
 class Pass:
@@ -28,7 +35,7 @@ class Pass:
         self.starts = starts
         self.rows = blank_rows(len(frames))
         self.done = 0
-        self._tracker: Tracker | None = None
+        self._tracker: Follower | None = None
 
     @property
     def left(self) -> range:

@@ -21,7 +21,7 @@ from tracker.limits import MAX_ID
 from tracker.media.sources import SourceLike
 from tracker.project import file, solver
 from tracker.project.exporting import replay
-from tracker.project.footage import Footage
+from tracker.project.footage import Footage, pictures
 from tracker.project.snapshot import Doubt, Edits, Snapshot, Target
 from tracker.project.stretches import Span, Stretch, spans_of
 from tracker.records import Mark
@@ -237,13 +237,16 @@ class Project:
         progress: solver.Progress | None = None,
         cancel: threading.Event | None = None,
     ) -> bool:
-        with self._solving:
+        if snapshot.solved:
+            return True
+        with self._solving, self._footage.open() as ahead, self._footage.open() as behind:
             return solver.solve(
                 snapshot.all_stretches,
-                self._footage.open,
+                partial(pictures, ahead),
+                partial(pictures, behind),
                 partial(_create, snapshot.edits.spec, self._options),
-                progress or (lambda done, total: None),
-                (cancel or threading.Event()).is_set,
+                progress,
+                cancel,
             )
 
     def _solved(self) -> Snapshot:

@@ -1,14 +1,16 @@
 """Feeding frames to passes, so that all that need a frame share its decoding."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
+from threading import Event
 
-from tracker.errors import SourceError
-from tracker.media.source import Source
+import numpy as np
+
 from tracker.project.passes import NewTracker, Pass
 from tracker.project.stretches import Stretch
 
+Read = Callable[[range], Iterable[np.ndarray]]  # gives the pictures of frames, forwards or backwards
 Progress = Callable[[int, int], object]
 
 _BRIEF = 600  # frames left to track, in a stretch that keeps no other waiting for long
@@ -19,18 +21,18 @@ _Group = dict[Pass, Stretch]
 
 def solve(
     stretches: Sequence[Stretch],
-    open_source: Callable[[], Source],
+    ahead: Read,
+    behind: Read,
     new_tracker: NewTracker,
-    progress: Progress,
-    cancelled: Callable[[], bool],
+    progress: Progress | None = None,
+    cancel: Event | None = None,
 ) -> bool:
     """Solve the stretches that have no result. Returns False if it was cancelled, and can then go on later.
 
+    `ahead` reads forwards and `behind` backwards, by turns, so that a new track grows both ways at once.
     Long work that an earlier call left unfinished comes last, so that the latest edit shows first.
     """
     unsolved = [stretch for stretch in stretches if stretch.solved is None]
-    if not unsolved:
-        return True
     soon: list[Stretch] = []
     later: list[Stretch] = []
     for stretch in unsolved:
@@ -40,13 +42,13 @@ def solve(
         else:
             stretch.begin()
     done, total = 0, sum(map(_frames_left, unsolved))
-    with open_source() as ahead, open_source() as behind:
-        for batch in (soon, later):
-            for count in _work(batch, ahead, behind, new_tracker):
-                done += count
+    for batch in (soon, later):
+        for count in _work(batch, ahead, behind, new_tracker):
+            done += count
+            if progress:
                 progress(done, total)
-                if done < total and cancelled():
-                    return False
+            if cancel and cancel.is_set() and done < total:
+                return False
     return True
 
 
@@ -54,7 +56,7 @@ def _frames_left(stretch: Stretch) -> int:
     return sum(len(one.left) for one in stretch.passes)
 
 
-def _work(stretches: list[Stretch], ahead: Source, behind: Source, new_tracker: NewTracker) -> Iterator[int]:
+def _work(stretches: list[Stretch], ahead: Read, behind: Read, new_tracker: NewTracker) -> Iterator[int]:
     """Read both ways by turns, and yield how many passes each turn has moved on."""
     while any(stretch.solved is None for stretch in stretches):
         # Forwards, what can start does. Backwards, which costs more, a group waits until all of it can.
@@ -87,21 +89,17 @@ def _groups(stretches: list[Stretch], step: int, wanted: Callable[[Pass], bool])
     return groups
 
 
-def _sweep(source: Source, groups: list[_Group], new_tracker: NewTracker) -> Iterator[int]:
+def _sweep(read: Read, groups: list[_Group], new_tracker: NewTracker) -> Iterator[int]:
     """Take passes that go one way to their ends. It jumps over the frames that none of them needs."""
     stretches = {one: stretch for group in groups for one, stretch in group.items()}
     waiting: dict[int, list[Pass]] = defaultdict(list)
     for one in stretches:
         waiting[one.left[0]].append(one)
     for frames in _readings([one.left for one in stretches]):
-        source.seek(frames[0], frames[-1])
-        for index in frames:
-            frame = source.read()
-            if frame is None:
-                raise SourceError(f"{source.name} has changed, and no longer has a frame {index}")
+        for index, image in zip(frames, read(frames), strict=True):
             passes = waiting.pop(index, [])
             for one in passes:
-                one.advance(frame.image, new_tracker)
+                one.advance(image, new_tracker)
                 if one.left:
                     waiting[one.left[0]].append(one)
                 else:

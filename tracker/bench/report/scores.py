@@ -11,6 +11,7 @@ NORMALIZED_THRESHOLDS = np.arange(51) / 100
 RESAMPLES = 10_000
 WRONG_OVERLAP = 0.1  # a box under this is off its target
 RIGHT_OVERLAP = 0.5  # a box above this is on its target
+POOR_OVERLAP = 0.3  # a box under this should be doubted
 
 
 def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -27,6 +28,16 @@ def flag_errors(boxes: np.ndarray, found: np.ndarray, truth: np.ndarray) -> dict
     return {
         "found_but_wrong": float((found & (overlap < WRONG_OVERLAP)).mean()),
         "lost_but_right": float((~found & (overlap > RIGHT_OVERLAP)).mean()),
+    }
+
+
+def doubt_shares(boxes: np.ndarray, doubt: np.ndarray, truth: np.ndarray) -> dict[str, float | None]:
+    """The share of the frames with ground truth that is doubted, and that of those with a poor box."""
+    annotated = ~np.isnan(truth).any(axis=1)
+    poor = annotated & (overlaps(boxes, truth) < POOR_OVERLAP)
+    return {
+        "doubted": float(doubt[annotated].mean()),
+        "poor_doubted": float(doubt[poor].mean()) if poor.any() else None,
     }
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from tracker.bench.datasets import otb
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import Curves, bootstrap_interval, flag_errors
+from tracker.bench.report.scores import Curves, bootstrap_interval, doubt_shares, flag_errors
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.fingerprint import environment
-from tracker.bench.run.protocols import plan_runs
+from tracker.bench.run.protocols import KEY_INTERVAL, plan_runs, scored_truth
 from tracker.bench.run.trace import Trace
 
 FORMAT_VERSION = 1
@@ -23,6 +23,7 @@ SCORES = {
     "success_rate": "Success rate",
 }
 FLAG_ERRORS = {"found_but_wrong": "Found but wrong", "lost_but_right": "Lost but right"}
+DOUBT_SHARES = {"doubted": "Doubted", "poor_doubted": "Poor and doubted"}
 Summary = dict[str, Any]
 
 
@@ -38,7 +39,7 @@ def summarize(evaluation: Evaluation) -> Summary:
         if traces
     }
     trackers = dict(sorted(scored.items(), key=lambda item: -item[1]["auc"]))
-    standard = _standard_list(ran, trackers) if evaluation.protocol != "four-way" else None
+    standard = _standard_list(ran, trackers) if evaluation.protocol in ("ope", "tre", "sre") else None
     return {
         "format": FORMAT_VERSION,
         "protocol": evaluation.protocol,
@@ -62,7 +63,7 @@ def summarize(evaluation: Evaluation) -> Summary:
 
 def sequence_curves(sequence: Sequence, traces: list[Trace], protocol: str) -> Curves:
     """TRE and SRE pool their runs' frames, and the four-way run averages. First frames count as exact."""
-    truths = [sequence.boxes[run.frames] for run in plan_runs(sequence, protocol)]
+    truths = [scored_truth(sequence, run) for run in plan_runs(sequence, protocol)]
     boxes = [np.vstack([truth[:1], trace.boxes[1:]]) for truth, trace in zip(truths, traces, strict=True)]
     if protocol == "four-way":
         return Curves.mean(map(Curves.of, boxes, truths))
@@ -88,6 +89,7 @@ def _score_tracker(
         entries[name] = {
             **curves[name].scores,
             **_flag_errors([sequence], traces, evaluation),
+            **_doubt_shares([sequence], traces, evaluation),
             **entry,
             "fps": speed([entry]),
         }
@@ -101,6 +103,7 @@ def _score_tracker(
     overall = Curves.mean(curves.values())
     return score(sequences) | {
         **_flag_errors(sequences, traces, evaluation),
+        **_doubt_shares(sequences, traces, evaluation),
         "fps": speed(list(entries.values())),
         "intervals": {key: bootstrap_interval([entry[key] for entry in entries.values()]) for key in SCORES},
         "lists": {key: score(group) for key, group in _whole_lists(sequences).items()},
@@ -122,6 +125,19 @@ def _flag_errors(
         for run, trace in zip(plan_runs(sequence, evaluation.protocol), traces[sequence.name], strict=True)
     ]
     return flag_errors(*(np.concatenate(column) for column in zip(*runs, strict=True)))
+
+
+def _doubt_shares(
+    sequences: list[Sequence], traces: dict[str, list[Trace]], evaluation: Evaluation
+) -> Mapping[str, float | None]:
+    """Pools the frames of the runs that have doubts."""
+    runs = [
+        (trace.boxes, trace.doubt, scored_truth(sequence, run))
+        for sequence in sequences
+        for run, trace in zip(plan_runs(sequence, evaluation.protocol), traces[sequence.name], strict=True)
+        if trace.doubt is not None
+    ]
+    return doubt_shares(*(np.concatenate(column) for column in zip(*runs, strict=True))) if runs else {}
 
 
 def _in_list(sequences: list[Sequence], key: str) -> list[Sequence]:
@@ -167,6 +183,11 @@ def _notes(evaluation: Evaluation, ran: list[Sequence], standard: str | None) ->
         notes = [f"This is the whole of {standard}, so the scores can be set beside published ones."]
     elif evaluation.protocol == "four-way":
         notes = ["The four-way run is for tuning: its scores are not comparable with published ones."]
+    elif evaluation.protocol == "key-frames":
+        notes = [
+            f"Tracked both ways from a true box every {KEY_INTERVAL} frames, and scored on the frames "
+            "between: the scores are not comparable with published ones."
+        ]
     elif any(counts.values()):
         shares = ", ".join(
             f"{count} of the {len(otb.members(key))} in {key}" for key, count in counts.items()

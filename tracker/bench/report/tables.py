@@ -3,18 +3,19 @@
 import re
 
 from tracker.bench.datasets import otb
-from tracker.bench.report.summary import FLAG_ERRORS, SCORES, Summary, speed
+from tracker.bench.report.summary import DOUBT_SHARES, FLAG_ERRORS, SCORES, Summary, speed
 from tracker.bench.run.peers import PEER_NAMES
 
 # The first row is the header.
 Rows = list[list[str]]
 NOTHING = "-"
+_RUN_NAMES = {"four-way": "Four-way run", "key-frames": "Key-frame run"}
 
 
 def headline(summary: Summary) -> str:
     """What ran."""
     dataset, count = summary["dataset"], len(summary["dataset"]["sequences"])
-    protocol = summary["protocol"].upper() if summary["protocol"] != "four-way" else "Four-way run"
+    protocol = _RUN_NAMES.get(summary["protocol"], summary["protocol"].upper())
     sequences = f"{count} sequence{'s' * (count != 1)}"
     return f"{protocol} on {sequences} ({dataset['frames']:,} frames) of {dataset['name']}"
 
@@ -37,11 +38,12 @@ def results_table(summary: Summary) -> Rows:
     peers = [name for name in PEER_NAMES if trackers.get(name, {}).get("fps")]
     auc_title, *titles = SCORES.values()
     speeds = "FPS", *(f"vs {peer}" for peer in peers)
-    rows = [["Tracker", "Sequences", auc_title, "95% interval", *titles, *FLAG_ERRORS.values(), *speeds]]
+    flags = FLAG_ERRORS | (DOUBT_SHARES if any("doubted" in scores for scores in trackers.values()) else {})
+    rows = [["Tracker", "Sequences", auc_title, "95% interval", *titles, *flags.values(), *speeds]]
     for name, scores in trackers.items():
         auc, *others = (f"{scores[key]:.3f}" for key in SCORES)
         interval = _span(scores["intervals"]["auc"], ".3f")
-        shares = (NOTHING if scores.get(key) is None else f"{scores[key]:.1%}" for key in FLAG_ERRORS)
+        shares = (NOTHING if scores.get(key) is None else f"{scores[key]:.1%}" for key in flags)
         fps = f"{scores['fps']:,.0f}" if scores["fps"] else NOTHING
         ratios = (_speed_ratio(scores["per_sequence"], trackers[peer]["per_sequence"]) for peer in peers)
         rows.append([name, str(scores["sequences"]), auc, interval, *others, *shares, fps, *ratios])

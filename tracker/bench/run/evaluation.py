@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from tracker.bench.datasets.load import Dataset, Failure
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.fingerprint import check_loaded_code, code_digest, digest, environment, files_digest
+from tracker.bench.run.keyframes import solve_between
 from tracker.bench.run.protocols import Run, plan_runs
 from tracker.bench.run.store import load_trace, make_folder, save_trace
 from tracker.bench.run.trace import Trace, follow
@@ -81,9 +82,7 @@ def evaluate(
         for run in plan_runs(sequence, protocol):
             for contender in contenders:
                 spec = contender.spec
-                key = digest(
-                    spec, code[spec], machine, sequence.name, data, run.frames, run.box, run.perturbed
-                )
+                key = digest(spec, code[spec], machine, sequence.name, data, *astuple(run)[1:])
                 keys.setdefault((spec, sequence.name), []).append(key)
                 tasks[key] = contender, sequence, run
 
@@ -108,7 +107,9 @@ def evaluate(
 
 
 def trace_run(contender: Contender, sequence: Sequence, run: Run) -> Trace:
-    """Make one run. The tracker sees the frames and the first box, and nothing else."""
+    """Make one run. The tracker sees the frames and the run's boxes, and nothing else."""
+    if run.keys:
+        return solve_between(contender, sequence, run)
     return follow(contender, sequence.frames(run.frames), run.first_box)
 
 

@@ -19,7 +19,7 @@ from tracker.errors import StateError
 from tracker.opencv import cv2
 
 _PACKAGE = Path(tracker.__file__).parent
-_PEERS_USE = ("bench", "media", "network")
+_PEERS_USE = ("bench", "media", "network", "project")
 _LIBRARIES = ("kcf-tracker", "numpy", "scipy", "numba", "pyfftw", "av", "dlib", "dlib-bin")
 
 

@@ -9,18 +9,23 @@ import numpy as np
 from tracker.bench.datasets.sequence import Sequence
 from tracker.box import Box
 
+KEY_INTERVAL = 60
 _TRE_RUNS = 20
 _TRE_SHORTEST = 20
 
 
 @dataclass(frozen=True)
 class Run:
-    """One pass of a tracker. A `perturbed` first box is moved inside the frame before it is used."""
+    """One pass of a tracker or, with `keys`, a two-way solve between those frames and their true boxes.
+
+    A `perturbed` first box is moved inside the frame before it is used.
+    """
 
     name: str
     frames: range
     box: Box
     perturbed: bool = False
+    keys: tuple[tuple[int, Box], ...] = ()
 
     def first_box(self, width: int, height: int) -> Box:
         """The box that the tracker is given."""
@@ -32,7 +37,15 @@ class Run:
 
 def plan_runs(sequence: Sequence, protocol: str) -> list[Run]:
     """The runs that `protocol` makes over one sequence."""
-    return {"ope": _ope, "tre": _tre, "sre": _sre, "four-way": _four_way}[protocol](sequence)
+    plans = {"ope": _ope, "tre": _tre, "sre": _sre, "four-way": _four_way, "key-frames": _key_frames}
+    return plans[protocol](sequence)
+
+
+def scored_truth(sequence: Sequence, run: Run) -> np.ndarray:
+    """A run's ground truth, with NaN on its key frames unless no other frame shows the target."""
+    truth = sequence.boxes.copy()
+    truth[[frame for frame, _ in run.keys]] = np.nan
+    return (sequence.boxes if np.isnan(truth[run.frames]).all() else truth)[run.frames]
 
 
 def start_frames(sequence: Sequence) -> np.ndarray:
@@ -61,6 +74,13 @@ def _four_way(sequence: Sequence) -> list[Run]:
         _run("middle-forwards", sequence, middle),
         _run("middle-backwards", sequence, middle, -1),
     ]
+
+
+def _key_frames(sequence: Sequence) -> list[Run]:
+    visible = np.flatnonzero(sequence.visible).tolist()
+    frames = sorted({*visible[::KEY_INTERVAL], visible[-1]})
+    keys = tuple((frame, Box(*sequence.boxes[frame].tolist())) for frame in frames)
+    return [Run("both-ways", range(frames[0], frames[-1] + 1), keys[0][1], keys=keys)]
 
 
 def _tre(sequence: Sequence) -> list[Run]:

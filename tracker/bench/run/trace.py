@@ -28,11 +28,13 @@ class Trace:
         boxes: (N, 4), counted from 0. While the target is lost, its last box is held.
         found: (N,), False where the tracker reported a loss.
         seconds: (N,), the time in `init` and then in each `update`; NaN where it is not known.
+        doubt: (N,), True where a two-way solve doubts its box; None for a single pass.
     """
 
     boxes: np.ndarray
     found: np.ndarray
     seconds: np.ndarray
+    doubt: np.ndarray | None = None
 
 
 def follow(
@@ -46,7 +48,7 @@ def follow(
     stream: Iterator[np.ndarray] = map(subject.prepare, frames) if isinstance(subject, Peer) else iter(frames)
     frame = next(stream)
     box = first_box(frame.shape[1], frame.shape[0])
-    _warm_up(contender, frame, box)
+    warm_up(contender, frame, box)
     start = clock()
     subject.init(frame, box)
     rows = array("d", (*box, True, clock() - start))
@@ -54,13 +56,13 @@ def follow(
         start = clock()
         answer = subject.update(frame)
         seconds = clock() - start
-        box, found = _read_answer(answer, box)
+        box, found = read_answer(answer, box)
         rows.extend((*box, found, seconds))
     table = np.reshape(rows, (-1, 6))
     return Trace(table[:, :4], table[:, 4] > 0, table[:, 5])
 
 
-def _warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:
+def warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:
     """Once in a process, let a spare tracker pay for imports, compilation and caches."""
     if (contender, frame.dtype) in _warmed_up:
         return
@@ -73,7 +75,7 @@ def _warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:
     _warmed_up.add((contender, frame.dtype))
 
 
-def _read_answer(answer: Any, last: Box) -> tuple[Box, bool]:
+def read_answer(answer: Any, last: Box) -> tuple[Box, bool]:
     """Take a result with `.box`, OpenCV's `(ok, box)`, a bare box or None. A result holds its own box."""
     found, numbers = True, answer
     if hasattr(answer, "box"):
