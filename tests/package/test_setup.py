@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
@@ -64,3 +65,27 @@ def test_a_missing_extra_is_named(extra, use):
     )
     assert extra in EXTRAS
     assert re.search(rf"DependencyError: .*pip install .*\[{extra}\]", done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "release", "lacks"),
+    [
+        ("linux", "x86_64", "5.22.0-20.generic", set()),
+        ("win32", "AMD64", "11", set()),
+        ("win32", "ARM64", "11", {"pyfftw"}),
+        ("darwin", "x86_64", "22.6.0", {"numba"}),
+        ("darwin", "arm64", "22.6.0", {"av", "pyfftw"}),
+        ("darwin", "arm64", "23.0.0", set()),
+    ],
+)
+def test_no_machine_is_asked_for_a_version_that_has_no_wheel_there(system, machine, release, lacks):
+    machine = {"sys_platform": system, "platform_machine": machine, "platform_release": release}
+    requirements = map(Requirement, PROJECT["project"]["dependencies"])
+    asked = [item for item in requirements if not item.marker or item.marker.evaluate(machine)]
+
+    def takes(name, version):
+        ranges = [item.specifier for item in asked if item.name == name]
+        return bool(ranges) and all(version in versions for versions in ranges)
+
+    recent = {"av": "16.0", "numba": "0.63", "pyfftw": "0.15"}
+    assert {name for name, version in recent.items() if not takes(name, version)} == lacks

@@ -43,6 +43,12 @@ class Decoder:
         """The number of frames by the header, which may be wrong. A live stream has none."""
         return self.stream.frames or round((self.container.duration or 0) / av.time_base * self.fps) or None
 
+    @property
+    def frame_bytes(self) -> int:
+        """The memory that a decoded frame takes."""
+        bits = self.stream.format.padded_bits_per_pixel if self.stream.format else 32
+        return max(self.stream.width * self.stream.height * bits // 8, 1)
+
     def packets(self) -> Iterator[av.Packet]:
         """The picture's packets from the present place on. Raises `BrokenOffError` if the file is cut."""
         last = None
@@ -145,10 +151,9 @@ class Decoder:
         formats = self.container.format.name.split(",")
         if self._is_avi:  # it counts dropped frames too, and a last few of those leave no packet
             return (last.dts or 0) + (last.duration or 1) + 2 < self.stream.frames
-        if "mov" in formats and (entries := self.stream.index_entries):
-            return (
-                entries[len(entries) - 1].pos > (last.pos or 0) and not entries[len(entries) - 1].is_discard
-            )
+        if "mov" in formats and (entries := getattr(self.stream, "index_entries", ())):  # PyAV 15 has none
+            final = entries[len(entries) - 1]
+            return final.size > 0 and not final.is_discard and final.pos > (last.pos or 0)
         if isinstance(self.where, Path) and self.where.is_file():
             if "gif" in formats:
                 return not _has_gif_trailer(self.where)

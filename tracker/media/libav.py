@@ -47,8 +47,9 @@ class Converter:
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
+        # PyAV 15 heeds the frame's own colour matrix only if another is named for the result.
         converted = self._reformatter.reformat(
-            frame, *self._size, "bgr24", interpolation="BICUBIC", threads=1
+            frame, *self._size, "bgr24", dst_colorspace=Colorspace.ITU601, interpolation="BICUBIC"
         )
         image = converted.to_ndarray()
         if self.quarter_turns:

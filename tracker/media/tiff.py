@@ -81,6 +81,10 @@ class Stack:
         file = self._file
         if self._single and len(file.pages) == 1:  # its metadata may describe the whole folder
             return None
+        # A page that was appended alone is a series of its own, and listing those takes quadratic time.
+        appended = file.is_shaped and len(file.pages) > 1 and file.pages[1].aspage().is_shaped
+        if appended and "truncated" not in self._first.description:
+            return None
         every = [series for series in file.series if not series.keyframe.is_reduced]
         layout = file.imagej_metadata or {}
         if layout.get("images", 1) > 1 and every[0].kind != "imagej":

@@ -51,9 +51,7 @@ class VideoFile:
 
     def backwards(self, start: int, stop: int) -> Frames:
         """Decodes a block forwards and hands it out in reverse, then the block before it."""
-        stream = self._decoder.stream
-        bits = stream.format.padded_bits_per_pixel if stream.format else 32
-        room = max(BACKWARDS_BYTES * 8 // max(stream.width * stream.height * bits, 1), 1)
+        room = max(BACKWARDS_BYTES // self._decoder.frame_bytes, 1)
         while stop > start:
             first = self._timeline.key_before(stop - _SHORTEST_BLOCK)
             if first < stop - room:
