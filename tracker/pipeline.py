@@ -15,7 +15,7 @@ from tracker.trackers.spec import DEFAULT_PRESET
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("Step", "track", "open_for_tracking"):  # their former home
+    if name in ("Step", "track"):  # their former home
         return getattr(import_module("tracker.tracking"), name)
     raise AttributeError(name)
 

@@ -1,5 +1,7 @@
 """What the window shows, with no window."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -85,3 +87,8 @@ def test_a_notice_wraps_between_words():
     assert " ".join(rows) == text
     assert max(map(text_width, rows)) <= 200
     assert len(rows) in (3, 4)
+
+
+def test_the_manual_has_every_key():
+    page = (Path(__file__).parents[2] / "docs/window.md").read_text("utf-8")
+    assert [name for name in KEYS if f"`{name}`" not in page] == []

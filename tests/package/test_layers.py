@@ -16,7 +16,9 @@ LAYERS = [
     {"tracking"},
     {"pipeline"},
     {"targets"},
-    {"media", "formats", "drawing", "demo"},
+    {"media", "demo"},
+    {"formats"},
+    {"drawing"},
     {"trackers"},
     {"network"},
     {"filters"},
@@ -34,7 +36,7 @@ VOCABULARY = {
     "records",
     "stopwatch",
 }
-# These exchange frames and tables among themselves, and know nothing of trackers.
+# These carry frames and tables in and out, and know nothing of trackers.
 IN_AND_OUT = {"media", "formats", "drawing", "demo"}
 DEPTH = {part: depth for depth, row in enumerate([*LAYERS, VOCABULARY]) for part in row}
 GUI_CALLS = {"imshow", "namedWindow", "selectROI", "waitKey", "waitKeyEx", "pollKey", "destroyAllWindows"}
@@ -64,7 +66,7 @@ def wrong_way(module, tree):
     own = part_of(module)
     used = {part_of(name) for name in imports(module, tree) if name.startswith("tracker.")}
     allowed = {own} | VOCABULARY | {part for part in DEPTH if DEPTH[part] > DEPTH[own]}
-    return used - (IN_AND_OUT | VOCABULARY if own in IN_AND_OUT else allowed)
+    return used - (allowed & (IN_AND_OUT | VOCABULARY) if own in IN_AND_OUT else allowed)
 
 
 def test_every_part_has_a_layer():
@@ -81,6 +83,7 @@ def test_imports_point_down():
         ("tracker.media.video", "from tracker.trackers.core import Tracker", "trackers"),
         ("tracker.bench.run", "def f():\n    import tracker.app.live", "app"),
         ("tracker.filters.ridge", "from ..pipeline import track", "pipeline"),
+        ("tracker.formats.marks", "from tracker.media.images import read_image", "media"),
         ("tracker.box", "from tracker import cli", "cli"),
     ],
 )
@@ -98,10 +101,11 @@ def test_only_the_app_touches_the_gui():
     assert users == {"tracker.app.window"}
 
 
-def test_opencv_is_imported_in_one_place():
+@pytest.mark.parametrize(("library", "home"), [("cv2", "tracker.opencv"), ("av", "tracker.media.libav")])
+def test_opencv_and_pyav_are_each_imported_in_one_place(library, home):
     users = {
         module
         for module, tree in MODULES.items()
-        if any(name.partition(".")[0] == "cv2" for name in imports(module, tree))
+        if any(name.partition(".")[0] == library for name in imports(module, tree))
     }
-    assert users == {"tracker.opencv"}
+    assert users == {home}

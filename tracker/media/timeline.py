@@ -53,7 +53,8 @@ def _from_packets(decoder: Decoder) -> Timeline | None:
     stamps, key_stamps, opening = [], [], []
     with contextlib.suppress(BrokenOffError):
         for packet in decoder.packets():
-            if packet.pts is None or (codec == "mpeg4" and packet.size <= _EMPTY_MPEG4_BYTES):
+            empty = codec == "mpeg4" and packet.size <= _EMPTY_MPEG4_BYTES
+            if packet.pts is None or packet.is_corrupt or empty:
                 return None
             if not packet.is_discard:  # an edit list hides the frames before a cut
                 stamps.append(packet.pts)

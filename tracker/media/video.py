@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.drawing.overlay import Overlay
 from tracker.media.encoding import VideoWriter
 from tracker.media.original import describe
 from tracker.media.source import Source
@@ -41,20 +40,6 @@ class VideoOutput:
             self._waiting = False
             self._writer.replace_earlier()
         self._writer.write(self._picture(frame), frame.time if self._timed else None)
-
-    def close(self) -> None:
-        self._writer.close()
-
-
-class AnnotatedVideo:
-    """The former form of `VideoOutput`."""
-
-    def __init__(self, path: Path, fps: float | None) -> None:
-        self._writer, self._timed = VideoWriter(path, fps or 30), fps is None
-        self._overlay = Overlay()
-
-    def write(self, frame: TrackedFrame) -> None:
-        self._writer.write(self._overlay.draw(frame), frame.time if self._timed else None)
 
     def close(self) -> None:
         self._writer.close()
