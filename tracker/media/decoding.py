@@ -110,13 +110,23 @@ class Decoder:
         """A span of the stream's own clock in seconds."""
         return ticks * self.tick.numerator / self.tick.denominator
 
-    def jump(self, key: int | None, aim: int | None) -> Iterator[av.VideoFrame] | None:
-        """The frames from the key frame stamped `key` on, if a seek to the stamp `aim` finds it."""
+    def jump(self, key: int | None, aim: int | None, wanted: int | None) -> Iterator[av.VideoFrame] | None:
+        """The frames from the key frame stamped `key` on, if a seek to the stamp `aim` finds it.
+
+        Frames stamped below `wanted` may be left out, if no others build on them.
+        """
         if key is None or aim is None:
             return None
         try:
             self.container.seek(aim, stream=self.stream)
-            packets = itertools.dropwhile(lambda p: not p.is_keyframe or (p.pts or 0) < key, self.packets())
+            packets: Iterator[av.Packet] = itertools.dropwhile(
+                lambda p: not p.is_keyframe or (p.pts or 0) < key, self.packets()
+            )
+            self.stream.codec_context.skip_frame = "DEFAULT"
+            if (
+                wanted is not None and self.stream.codec_context.name == "h264"
+            ):  # there it changes no other frame
+                packets = self._hurried(packets, wanted)
             # Frames stored after a key frame may be shown before it.
             frames = itertools.dropwhile(lambda frame: (frame.pts or 0) < key, self.decode(packets))
             first = next(frames, None)
@@ -130,6 +140,11 @@ class Decoder:
     def close(self) -> None:
         """Release the file."""
         self.container.close()
+
+    def _hurried(self, packets: Iterator[av.Packet], wanted: int) -> Iterator[av.Packet]:
+        for packet in packets:
+            self.stream.codec_context.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
+            yield packet
 
     def _open(self) -> InputContainer:
         try:

@@ -24,11 +24,13 @@ class Timeline:
         times: Seconds from the first frame.
         stamps: What the decoder marks each frame with.
         keys: The numbers of the frames where decoding can begin, from 0.
+        stamps_rise: Whether a frame can be told by its stamp alone, without counting those before it.
     """
 
     times: np.ndarray
     stamps: Sequence[int | None]
     keys: list[int]
+    stamps_rise: bool = False
 
     def key_before(self, index: int) -> int:
         """The last frame up to `index` where decoding can begin."""
@@ -76,7 +78,9 @@ def _from_packets(decoder: Decoder) -> Timeline | None:
     if stamps[: len(opening)] != opening or not _rising(stamps):
         return None
     keys = sorted({0, *(bisect.bisect_left(stamps, stamp) for stamp in key_stamps)})
-    return Timeline(np.array([decoder.seconds(stamp - first) for stamp in stamps]), stamps, keys)
+    return Timeline(
+        np.array([decoder.seconds(stamp - first) for stamp in stamps]), stamps, keys, stamps_rise=True
+    )
 
 
 def _from_frames(decoder: Decoder) -> Timeline:

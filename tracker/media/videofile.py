@@ -93,11 +93,15 @@ class VideoFile:
         """The frames from `start` on, decoded from the key frame before it, if that can be found."""
         timeline = self._timeline
         key = timeline.key_before(start)
+        wanted = timeline.stamps[start] if timeline.stamps_rise and start < len(timeline.stamps) else None
         # Some formats land past their aim, so the second try aims at the key frame before.
         for aim in (key, timeline.key_before(key - 1)) if key else ():
-            frames = self._decoder.jump(timeline.stamps[key], timeline.stamps[aim])
-            if frames is not None:
+            frames = self._decoder.jump(timeline.stamps[key], timeline.stamps[aim], wanted)
+            if frames is None:
+                continue
+            if wanted is None:
                 return itertools.islice(self._numbered(frames, key), start - key, None)
+            return self._numbered(itertools.dropwhile(lambda frame: (frame.pts or 0) < wanted, frames), start)
         return None
 
     def _numbered(self, frames: Iterator[av.VideoFrame], index: int) -> _Decoded:
