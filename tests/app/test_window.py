@@ -253,11 +253,12 @@ def test_a_video_waits_for_a_box_ignores_stray_keys_stays_at_its_end_and_keeps_t
     desktop.find_window()
     desktop.until(desktop.shows_yellow_badge)
     desktop.drag(SCENE.boxes(0)[0])
-    # By their low bytes, these were Q, R, S, P and T.
-    for key in ("Left", "Up", "Right", "Home", "Down", "Shift_L"):
+    # By their low bytes, these keys were S, Q, R, P and T.
+    desktop.xdotool("key", "Right")
+    desktop.until(lambda: desktop.track(1))
+    for key in ("Left", "Up", "Home", "Down", "Shift_L"):
         desktop.xdotool("key", key)
         time.sleep(0.1)  # OpenCV keeps one key at a time
-    desktop.until(lambda: desktop.track(1))
     assert desktop.stands_still()
     assert list(desktop.track(1)) == [0]  # the right arrow stepped, and so wrote out one frame
     assert {path.name for path in tmp_path.iterdir()} == {"a.mp4", "tracks.csv"}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import SourceError
-from tracker.imagefiles import TIFF_SUFFIXES, images_among, list_images, natural_key  # noqa: F401
+from tracker.imagefiles import TIFF_SUFFIXES
 from tracker.media.planes import NO_CHOICE, Plane
 from tracker.opencv import cv2
 

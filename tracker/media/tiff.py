@@ -90,7 +90,7 @@ class Stack:
         if layout.get("images", 1) > 1 and every[0].kind != "imagej":
             hyperstack = sum(layout.get(name, 1) > 1 for name in ("channels", "slices", "frames")) > 1
             if hyperstack or len(file.pages) == 1:
-                raise ValueError(f"it has less than the {layout['images']} pictures that it lists")
+                raise ValueError(f"it has fewer than the {layout['images']} pictures that it lists")
         if len(every) == 1 and every[0].kind not in ("generic", "uniform"):
             return every[0]
         for series in every if len(every) > 1 else ():
