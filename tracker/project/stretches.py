@@ -65,10 +65,13 @@ class Stretch:
         if first.left:
             return
         if second.starts is None:
-            second.starts = _leg_ends(first)
+            second.starts = {
+                first.frames[end]: Box(*first.rows[end, BOX].tolist()) for end in _leg_ends(first)
+            }
         elif not second.left:
-            combine = fuse if self.span.before and self.span.after else checked
-            self.solved = self._inside(first, combine(first.rows, second.rows[::-1])).round(_DECIMALS)
+            both = first.rows, second.rows[::-1]
+            rows = fuse(*both) if self.span.before and self.span.after else checked(*both, _leg_ends(first))
+            self.solved = self._inside(first, rows).round(_DECIMALS)
             self.passes = ()
 
     def so_far(self) -> np.ndarray:
@@ -87,8 +90,7 @@ class Stretch:
         return rows[:: one.frames.step][start : start + len(self)]
 
 
-def _leg_ends(outward: Pass) -> dict[int, Box]:
-    """Where the check starts afresh: the last box that was found in each leg."""
+def _leg_ends(outward: Pass) -> list[int]:
+    """The rows where the check starts afresh: the last of each leg on which the target was found."""
     found = np.flatnonzero(outward.rows[1:, FOUND]) + 1
-    ends = {(index - 1) // LEG: index for index in found.tolist()}
-    return {outward.frames[index]: Box(*outward.rows[index, BOX].tolist()) for index in ends.values()}
+    return list({(index - 1) // LEG: index for index in found.tolist()}.values())
