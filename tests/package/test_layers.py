@@ -19,6 +19,7 @@ LAYERS = [
     {"media", "demo"},
     {"formats"},
     {"drawing"},
+    {"measuring"},
     {"trackers"},
     {"network"},
     {"filters"},
@@ -37,7 +38,7 @@ VOCABULARY = {
     "stopwatch",
 }
 # These carry frames and tables in and out, and know nothing of trackers.
-IN_AND_OUT = {"media", "formats", "drawing", "demo"}
+IN_AND_OUT = {"media", "formats", "drawing", "measuring", "demo"}
 DEPTH = {part: depth for depth, row in enumerate([*LAYERS, VOCABULARY]) for part in row}
 GUI_CALLS = {"imshow", "namedWindow", "selectROI", "waitKey", "waitKeyEx", "pollKey", "destroyAllWindows"}
 
