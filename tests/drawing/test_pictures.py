@@ -14,6 +14,7 @@ from tracker.box import iou
 from tracker.demo.scene import PERIOD, Scene
 from tracker.drawing.overlay import LOST, Exposure, Overlay, colour_of
 from tracker.drawing.plot import PlotOutput
+from tracker.measuring.calibration import Calibration
 from tracker.media.sources import open_source
 from tracker.records import Sighting, TrackedFrame
 
@@ -105,8 +106,20 @@ def test_the_plot_has_a_gap_where_a_target_is_lost_and_keeps_labels_as_text(tmp_
     lines = {axes.get_ylabel(): axes.lines[0].get_ydata() for axes in figure.axes}
     np.testing.assert_array_equal(lines["x (px)"], [25.5, 26.5, np.nan, np.nan, 29.5, 30.5])
     np.testing.assert_array_equal(lines["confidence"], [0.75, 0.75, 0.125, 0.125, 0.75, 0.75])
-    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["#1 $\\bad$ 東", "#7"]
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["#1 $\\bad$ 東", "#7", "lost"]
     assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
+
+
+def test_a_calibrated_plot_draws_motion_with_units_and_shades_even_one_doubtful_frame(tmp_path):
+    plot = PlotOutput(tmp_path / "a.png", "", calibration=Calibration.parse(ruler="0,0,10,0,1cm"))
+    for frame in story():
+        plot.write(replace(frame, targets=(replace(frame.targets[0], doubt=frame.index == 14),)))
+    panels = {axes.get_ylabel(): axes for axes in plot.figure(next(story()).image).axes}
+    assert {"x (cm)", "y (cm)", "vy (cm/s)", "ay (cm/s²)", "distance (cm)"} < panels.keys()
+    speed = panels["speed (cm/s)"]
+    np.testing.assert_allclose(speed.lines[0].get_ydata(), [2.5, 2.5, np.nan, np.nan, 2.5, 2.5])
+    spans = [shade.get_paths()[0].get_extents().intervalx for shade in speed.collections]
+    np.testing.assert_allclose(spans, np.array([(11.5, 13.5), (13.5, 14.5)]) / 25)
 
 
 def test_a_run_without_a_box_leaves_an_earlier_plot(tmp_path):

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -17,15 +18,21 @@ from tests.media.footage import story
 from tracker import Box
 from tracker.errors import InputError, OutputError
 from tracker.files import OutputPaths
-from tracker.formats.exports import open_output, parse_output
+from tracker.formats.exports import ExportOptions, open_output, parse_output
+from tracker.measuring.calibration import Calibration
 from tracker.media.images import read_image
+from tracker.media.sources import open_source
 from tracker.records import Sighting, TrackedFrame
 
 AWKWARD = 'é <b> & "no": $x$ #1'
 
 
-def export(format, path, frames=None, last=15):
-    with closing(open_output(format, path, OutputPaths(), lambda index: index == last)) as output:
+def export(format, path, frames=None, last=15, **options):
+    source = open_source([np.zeros((2, 2))] * (last + 1))
+    with (
+        source,
+        closing(open_output(format, path, OutputPaths(), source, ExportOptions(**options))) as output,
+    ):
         for frame in story() if frames is None else frames:
             output.write(frame)
     return path
@@ -41,6 +48,33 @@ def test_csv_has_blank_coordinates_while_lost(tmp_path):
     ]
     assert lines[4] == "12,0.48,1,,,,,,,0.125,0"
     assert len(lines) == 1 + 6 + 4
+
+
+def test_doubt_and_angle_are_added_last(tmp_path):
+    frames = [
+        replace(frame, targets=(replace(frame.targets[0], doubt=frame.index > 10, angle=-12.34567),))
+        for frame in story()
+    ]
+    lines = export("csv", tmp_path / "a", frames, doubt=True, angle=True).read_text().splitlines()
+    assert [line.split(",")[10:] for line in lines[:4]] == [
+        ["found", "doubt", "angle"],
+        ["1", "0", "-12.346"],
+        ["1", "1", "-12.346"],
+        ["0", "1", ""],
+    ]
+    row = json.loads(export("jsonl", tmp_path / "b", frames, angle=True).read_text().splitlines()[0])
+    assert row["angle"] == -12.346 and "doubt" not in row
+
+
+def test_motion_is_in_the_rulers_unit_and_blank_where_it_is_not_known(tmp_path):
+    calibration = Calibration.parse(ruler="0,0,1,0,1e-6m")
+    lines = export("motion", tmp_path / "a", calibration=calibration).read_text().splitlines()
+    assert lines[0] == "frame,time,id,x,y,vx,vy,ax,ay,speed,distance,unit"
+    assert lines[4] == "12,0.48,1,,,,,,,,,m"
+    numbers = lines[-1].split(",")[:-1]
+    assert [float(cell) * 1e6 if cell else None for cell in numbers[3:]] == pytest.approx(
+        [30.5, 60, 25, 0, None, None, 25, 2], abs=1e-6
+    )
 
 
 def test_json_lines_hold_the_same_as_the_csv_and_the_label(tmp_path):
@@ -199,7 +233,7 @@ def test_the_format_comes_from_the_prefix_or_the_suffix(text, format, path):
     assert parse_output(text) == (format, Path(path))
 
 
-@pytest.mark.parametrize("text", ["a.json", "coco:a.csv", "tracks", "", "csv:"])
+@pytest.mark.parametrize("text", ["a.json", "voc:a.csv", "tracks", "", "csv:"])
 def test_an_unknown_format_is_refused(text):
     with pytest.raises(InputError, match="output"):
         parse_output(text)

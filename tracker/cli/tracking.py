@@ -4,7 +4,6 @@ import contextlib
 import sys
 import time
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -142,17 +141,10 @@ def _users_code(spec: str) -> dict[str, Any]:
 def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:
     boxes_file = [parse_input(request.boxes_file)[1]] if request.boxes_file else []
     paths = OutputPaths([*source.files, *boxes_file])
-    outputs = [open_output(format, path, paths, partial(_is_last, source)) for format, path in exports]
+    outputs = [open_output(format, path, paths, source) for format, path in exports]
     if request.video:
         video = paths.reserve(request.video)
         outputs.append(VideoOutput(video, source, Overlay().draw, wait_for_box=not request.show))
     if request.plot:
         outputs.append(PlotOutput(paths.reserve(request.plot), f"{source.name} ({request.spec})"))
     return outputs
-
-
-def _is_last(source: Source, index: int) -> bool:
-    """Whether there is no frame after this one. All that is left of a live source is what was recorded."""
-    if source.seekable:
-        return index + 1 >= source.count
-    return source.live or not (source.interrupted or index + 1 == source.end)

@@ -18,6 +18,7 @@ class Original:
         first_time: When its first frame is shown, in seconds on the clock that the sound shares.
         tick: The step of that clock, in seconds.
         coarse_tick: The longest step that still tells its frames apart.
+        mean_rate: The frames a second that its header gives.
         pixel_aspect: A pixel's width over its height, once the picture is upright.
     """
 
@@ -25,6 +26,7 @@ class Original:
     first_time: float
     tick: Fraction
     coarse_tick: Fraction
+    mean_rate: Fraction
     pixel_aspect: Fraction
 
 
@@ -40,6 +42,7 @@ def describe(where: Path | str, name: str) -> Original | None:
                 first_time=decoder.seconds(first.pts or 0),
                 tick=Fraction(decoder.tick),
                 coarse_tick=frame_tick,
+                mean_rate=Fraction(stream.average_rate or 1 / frame_tick),
                 pixel_aspect=1 / aspect if Converter(first).quarter_turns % 2 else aspect,
             )
     return None

@@ -4,13 +4,16 @@ import numbers
 import reprlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from tracker.errors import InputError, SourceError, StateError
+from tracker.formats.exports.source import Playback
 from tracker.limits import MAX_FRAME_SIDE
+from tracker.media.original import Original, describe
 from tracker.media.readers import Reader
 from tracker.media.recording import Recording
 from tracker.records import Frame
@@ -74,6 +77,16 @@ class Source:
         """The time in seconds that each of those frames has when it is read."""
         return np.arange(self.count) / self.fps if self.retimed else self._recording().times
 
+    @cached_property
+    def original(self) -> Original | None:
+        """What a video has besides its pictures. None for any other source."""
+        return None if self.video is None else describe(self.video, self.name)
+
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's width over its height."""
+        return float(self.original.pixel_aspect) if self.original else 1.0
+
     @property
     def ready(self) -> bool:
         """Whether `read` would return without waiting for a frame to arrive."""
@@ -116,6 +129,18 @@ class Source:
             self.reader.restart(recording.backwards(int(last), int(first) + 1))
         else:
             self.reader.restart(recording.forwards(int(first), self.end if last is None else int(last) + 1))
+
+    def is_last(self, index: int) -> bool:
+        """Whether there is no frame after this one. A live source ends where its recording does."""
+        if self.seekable:
+            return index + 1 >= self.count
+        return self.live or not (self.interrupted or index + 1 == self.end)
+
+    def playback(self) -> Playback | None:
+        """A video file as another program will play it, whatever `fps` is. None for any other source."""
+        if not (isinstance(self.video, Path) and self.recording and self.original):
+            return None
+        return Playback(self.video, self.original.mean_rate, self.recording.times, self.original.pixel_aspect)
 
     def interrupt(self) -> None:
         """Make `read` report the end, even while it waits. Safe in a signal handler."""

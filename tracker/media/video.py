@@ -1,12 +1,15 @@
-"""The output that makes a video of a run."""
+"""The outputs that make a video of a run."""
 
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from tracker.drawing.effects import Effect, Renderer
+from tracker.drawing.overlay import Exposure
 from tracker.media.encoding import VideoWriter
-from tracker.media.original import describe
 from tracker.media.source import Source
 from tracker.records import TrackedFrame
 
@@ -29,10 +32,9 @@ class VideoOutput:
         *,
         wait_for_box: bool = False,
     ) -> None:
-        original = None if source.video is None else describe(source.video, source.name)
-        self._writer = VideoWriter(path, source.fps, original=original, hold_back=wait_for_box)
+        self._writer = VideoWriter(path, source.fps, original=source.original, hold_back=wait_for_box)
         self._picture = picture
-        self._timed = (source.live or original is not None) and not source.retimed
+        self._timed = (source.live or source.original is not None) and not source.retimed
         self._waiting = wait_for_box
 
     def write(self, frame: TrackedFrame) -> None:
@@ -43,3 +45,28 @@ class VideoOutput:
 
     def close(self) -> None:
         self._writer.close()
+
+
+class EffectOutput:
+    """Writes the source with an effect. Once it is closed, the user must be shown its `warnings`."""
+
+    def __init__(self, path: Path, source: Source, effect: Effect, *, wait_for_box: bool = True) -> None:
+        self._video = VideoOutput(path, source, lambda frame: frame.image, wait_for_box=wait_for_box)
+        self._effect, self._fps = effect, source.fps
+        self._exposure = Exposure()
+        self._renderer: Renderer | None = None
+
+    def write(self, frame: TrackedFrame) -> None:
+        picture = self._exposure(frame.image)
+        self._renderer = self._renderer or self._effect.renderer(picture, self._fps)
+        for finished in self._renderer.push(replace(frame, image=picture)):
+            self._video.write(finished)
+
+    def close(self) -> None:
+        with closing(self._video):
+            for finished in self._renderer.finish() if self._renderer else ():
+                self._video.write(finished)
+
+    def warnings(self) -> list[str]:
+        """Sentences that name the frames in which the effect failed, or may have."""
+        return self._renderer.warnings() if self._renderer else []

@@ -220,9 +220,7 @@ class Project:
         footage = self._footage
         with footage.open() as source, ExitStack() as stack:
             paths = OutputPaths([*footage.files, *self._files])
-            opened = [
-                open_output(*export, paths, lambda i: i + 1 >= len(footage.times)) for export in exports
-            ]
+            opened = [open_output(*export, paths, source) for export in exports]
             snapshot = self._solved()
             for output in opened:
                 stack.callback(output.close)

@@ -1,24 +1,40 @@
 """Tracks in the formats that other tools read."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
 from tracker.errors import InputError
 from tracker.files import STANDARD_OUTPUT, Output, OutputPaths
+from tracker.formats.exports.coco import CocoOutput
 from tracker.formats.exports.cvat import CvatOutput
+from tracker.formats.exports.mlt import MltOutput
 from tracker.formats.exports.mot import open_mot
-from tracker.formats.exports.rows import CSV_HEADER, OtbOutput, RowOutput, csv_rows, json_rows
+from tracker.formats.exports.motion import MotionOutput
+from tracker.formats.exports.options import ExportOptions
+from tracker.formats.exports.rows import OtbOutput, RowOutput, open_csv, open_json_lines
+from tracker.formats.exports.source import SourceFacts
 from tracker.formats.exports.yolo import YoloOutput
 from tracker.formats.marks import BOXES_HEADER, mark_rows
 
-FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "cvat-dense", "yolo", "boxes")
-_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".txt": "otb", ".xml": "cvat"}
+FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "cvat-dense", "yolo", "coco", "motion", "mlt", "boxes")
+_SUFFIXES = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".txt": "otb",
+    ".xml": "cvat",
+    ".mlt": "mlt",
+}
 
 
-def parse_output(text: str) -> tuple[str, Path]:
-    """Split `[FORMAT:]FILE`. Without a format, the file's suffix decides, and `-` gets JSON Lines."""
+def parse_output(text: str, extra: Sequence[str] = ()) -> tuple[str, Path]:
+    """Split `[FORMAT:]FILE`. Without a format, the file's suffix decides, and `-` gets JSON Lines.
+
+    `extra` names formats that the caller writes itself.
+    """
+    formats = (*FORMATS, *extra)
     prefix, colon, rest = text.partition(":")
-    if colon and prefix.lower() in FORMATS:
+    if colon and prefix.lower() in formats:
         if not rest:
             raise InputError(f"the output {text!r} names no file")
         return prefix.lower(), Path(rest)
@@ -29,31 +45,41 @@ def parse_output(text: str) -> tuple[str, Path]:
     if path.suffix.lower() not in _SUFFIXES or (colon and len(prefix) > 1 and prefix.isalpha()):
         raise InputError(
             f"cannot tell the format of the output {text!r}: end it in {', '.join(_SUFFIXES)}, "
-            f"or write FORMAT:FILE with one of {', '.join(FORMATS)}"
+            f"or write FORMAT:FILE with one of {', '.join(formats)}"
         )
     return _SUFFIXES[path.suffix.lower()], path
 
 
 def open_output(
-    format: str, path: Path, paths: OutputPaths, is_last: Callable[[int], bool] = lambda index: False
+    format: str,
+    path: Path,
+    paths: OutputPaths,
+    source: SourceFacts | None = None,
+    options: ExportOptions | None = None,
 ) -> Output:
-    """Prepare an output. Its path is checked now, and written from the first frame on.
-
-    `is_last` tells whether a frame is the source's last, for a format that must close a track cut short.
-    """
+    """Prepare an output for the frames of `source`. Its path is checked now, and written later."""
+    options = options or ExportOptions()
     match format:
         case "csv":
-            return RowOutput(paths.reserve(path), csv_rows, CSV_HEADER)
+            return open_csv(paths.reserve(path), options)
         case "jsonl":
-            return RowOutput(paths.reserve(path), json_rows)
+            return open_json_lines(paths.reserve(path), options)
         case "otb":
             return OtbOutput(path, paths)
         case "mot":
             return open_mot(paths.reserve(path))
         case "cvat" | "cvat-dense":
-            return CvatOutput(paths.reserve(path), is_last)
+            return CvatOutput(paths.reserve(path), source.is_last if source else lambda index: False)
         case "yolo":
-            return YoloOutput(path, paths)
+            return YoloOutput(path, paths, options)
+        case "coco":
+            return CocoOutput(path, paths, options)
+        case "motion":
+            return MotionOutput(
+                paths.reserve(path), options.calibration, source.pixel_aspect if source else 1
+            )
+        case "mlt":
+            return MltOutput(paths.reserve(path), source.playback() if source else None)
         case "boxes":
             return RowOutput(paths.reserve(path), lambda frame: mark_rows(frame.marks), BOXES_HEADER)
     raise InputError(f"there is no format {format!r}: choose from {', '.join(FORMATS)}")

@@ -8,9 +8,10 @@ from pathlib import Path
 from tracker.errors import OutputError
 from tracker.files import STANDARD_OUTPUT, GrowingFile, OutputPaths
 from tracker.formats.exports.numbers import decimal, one_based
+from tracker.formats.exports.options import ExportOptions
 from tracker.records import Sighting, TrackedFrame
 
-CSV_HEADER = "frame,time,id,x,y,w,h,cx,cy,confidence,found\n"
+_CSV_HEADER = "frame,time,id,x,y,w,h,cx,cy,confidence,found"
 _COORDINATES = ("x", "y", "w", "h", "cx", "cy")
 _OTB_ABSENT = b"NaN,NaN,NaN,NaN\n"
 
@@ -33,22 +34,33 @@ class RowOutput:
         self._file.close()
 
 
-def csv_rows(frame: TrackedFrame) -> Iterable[str]:
+def open_csv(path: Path, options: ExportOptions) -> RowOutput:
     """The coordinates are blank while a target is lost, since a held box would read as a resting target."""
-    for target in frame.targets:
-        place = ",".join("" if value is None else decimal(value) for value in _coordinates(target))
-        verdict = f"{decimal(target.confidence, 4)},{target.found:d}"
-        yield f"{frame.index},{decimal(frame.time, 6)},{target.id},{place},{verdict}\n"
+    added = _added_columns(options)
+
+    def rows(frame: TrackedFrame) -> Iterable[str]:
+        for target in frame.targets:
+            place = ",".join(map(_cell, _coordinates(target)))
+            verdict = f"{decimal(target.confidence, 4)},{target.found:d}"
+            more = "".join(f",{_cell(value(target))}" for value in added.values())
+            yield f"{frame.index},{decimal(frame.time, 6)},{target.id},{place},{verdict}{more}\n"
+
+    return RowOutput(path, rows, ",".join([_CSV_HEADER, *added]) + "\n")
 
 
-def json_rows(frame: TrackedFrame) -> Iterable[str]:
+def open_json_lines(path: Path, options: ExportOptions) -> RowOutput:
     """The CSV's columns and the label. The coordinates are null while a target is lost."""
-    for target in frame.targets:
-        row: dict[str, object] = {"frame": frame.index, "time": round(frame.time, 6), "id": target.id}
-        for name, value in zip(_COORDINATES, _coordinates(target), strict=True):
-            row[name] = None if value is None else round(value, 3)
-        row |= {"confidence": round(target.confidence, 4), "found": target.found, "label": target.label}
-        yield json.dumps(row) + "\n"
+    added = _added_columns(options)
+
+    def rows(frame: TrackedFrame) -> Iterable[str]:
+        for target in frame.targets:
+            row: dict[str, object] = {"frame": frame.index, "time": round(frame.time, 6), "id": target.id}
+            for name, number in zip(_COORDINATES, _coordinates(target), strict=True):
+                row[name] = None if number is None else round(number, 3)
+            row |= {"confidence": round(target.confidence, 4), "found": target.found, "label": target.label}
+            yield json.dumps(row | {name: value(target) for name, value in added.items()}) + "\n"
+
+    return RowOutput(path, rows)
 
 
 class OtbOutput:
@@ -98,6 +110,20 @@ class OtbOutput:
         self._others[id].write(_OTB_ABSENT * (self._count - self._rows_written.get(id, 0)) + row)
         self._rows_written[id] = self._count + bool(row)
         self._others[id].pause()
+
+
+def _added_columns(options: ExportOptions) -> dict[str, Callable[[Sighting], float | None]]:
+    """The last columns, which only some runs have, and how to read each from a target."""
+    columns: dict[str, Callable[[Sighting], float | None]] = {}
+    if options.doubt:
+        columns["doubt"] = lambda target: bool(target.doubt)
+    if options.angle:
+        columns["angle"] = lambda target: round(target.angle, 3) if target.found else None
+    return columns
+
+
+def _cell(value: float | None) -> str:
+    return "" if value is None else decimal(value)
 
 
 def _coordinates(target: Sighting) -> Iterable[float | None]:
