@@ -11,6 +11,7 @@ from tests.media.footage import decode, encode, flat, numbered, read, remux, sav
 from tracker.errors import InputError, SourceError, StateError
 from tracker.media import videofile
 from tracker.media.decoding import Decoder
+from tracker.media.nearby import Nearby
 from tracker.media.sources import open_source
 
 COUNT = 72
@@ -83,22 +84,9 @@ def test_frames_are_numbered_as_opencv_numbers_them(tmp_path, name):
 
 @pytest.fixture
 def decoded(monkeypatch):
-    """A weak reference to a token of each frame that is decoded, which lives as long as the frame is held."""
-
-    class Held:
-        def __init__(self, frame):
-            self.frame = frame
-
-    references, numbered_frames = [], videofile.VideoFile._decoded
-
-    def watched(self, start, stop):
-        for index, seconds, frame in numbered_frames(self, start, stop):
-            references.append(weakref.ref(held := Held(frame)))
-            yield index, seconds, held
-
-    convert = videofile.VideoFile._convert
-    monkeypatch.setattr(videofile.VideoFile, "_decoded", watched)
-    monkeypatch.setattr(videofile.VideoFile, "_convert", lambda self, held: convert(self, held.frame))
+    """A weak reference to each frame that is decoded, which lives as long as the frame is held."""
+    references = []
+    monkeypatch.setattr(Nearby, "offer", lambda self, frame: references.append(weakref.ref(frame)))
     return references
 
 
@@ -112,7 +100,7 @@ def test_reading_backwards_holds_no_more_than_its_budget_however_far_apart_the_k
         held.append(sum(reference() is not None for reference in decoded))
         frames.append(frame)
     assert stamps(frames) == list(range(COUNT - 1, 4, -1))
-    assert max(held) == 10
+    assert max(held) == 9  # the tenth has just been converted, and let go
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
@@ -156,3 +144,31 @@ def test_a_seek_that_cannot_be_made_is_refused_and_changes_nothing():
         assert len(list(source)) == 3
     with open_source(iter([flat(0)])) as source, pytest.raises(StateError, match="only be read once"):
         source.seek(0)
+
+
+def test_a_file_is_scanned_once_until_it_changes(tmp_path, monkeypatch):
+    path, scans, scan = video(tmp_path / "clip.mp4"), [], videofile.scan
+    monkeypatch.setattr(videofile, "scan", lambda path: scans.append(path) or scan(path))
+    assert [stamps(read(path, start=start))[0] for start in (30, 50)] == [30, 50]
+    assert len(scans) == 1
+    encode(path, numbered(COUNT)[10:], "-g", 7)
+    assert stamps(read(path, start=30)) == list(range(40, COUNT))
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "open-gop.ts", "b-frames.avi", "no-times.h264"])
+def test_nearby_frames_are_exact_and_serve_other_readers_without_decoding(name, tmp_path, monkeypatch):
+    path = tmp_path / name
+    (CODECS | ODDITIES)[name](path)
+    straight = contents(read(path))
+    with open_source(path) as first, open_source(path) as second:
+        file, asked = first.recording, iter(range(COUNT))
+        for index in random.Random(0).choices(range(COUNT), k=20):
+            file.nearby.move(range(max(index - 9, 0), min(index + 9, COUNT)))
+            assert contents(file.forwards(index, index + 1)) == [straight[index]]
+            file.fill_nearby(lambda: next(asked, 1) % 5 == 0)
+        file.nearby.move(range(20, 50))
+        file.fill_nearby(lambda: False)
+        assert [index for index in range(COUNT) if file.nearby.get(index)] == [0, *range(20, 50)]
+        monkeypatch.setattr(Decoder, "packets", None)
+        second.seek(49, 20)
+        assert contents(second) == straight[49:19:-1]

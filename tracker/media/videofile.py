@@ -2,8 +2,8 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,24 +11,26 @@ import numpy as np
 from tracker.errors import SourceError
 from tracker.media.decoding import BrokenOffError, Decoder
 from tracker.media.libav import Converter, av
+from tracker.media.nearby import Decoded, nearby_in, version_of
 from tracker.media.readers import Frames
 from tracker.media.timeline import Timeline, scan
 from tracker.records import Frame
 
-BACKWARDS_BYTES = 256 * 2**20  # of decoded frames, held to be handed out in reverse
+BACKWARDS_BYTES = 192 * 2**20  # of decoded frames, held to be handed out in reverse
 _SHORTEST_BLOCK = 16  # frames; a jump for each would cost more than decoding them
+_STEPS_BACK = 8  # frames before a jump's end that are decoded for `nearby`, since a step back often follows
 
-_Decoded = Iterator[tuple[int, float, av.VideoFrame]]
+_Decoding = Iterator[Decoded]
 
 
 def read_through(decoder: Decoder, start: int, stop: int | None) -> Frames:
     """The frames from `start` to `stop - 1` of a pipe or a file on a server, which cannot be jumped in."""
     with contextlib.closing(decoder):
         convert = None
-        for index, seconds, frame in itertools.islice(_from_start(decoder), stop):
-            convert = convert or Converter(frame)
-            if index >= start:
-                yield Frame(index, seconds, convert(frame))
+        for decoded in itertools.islice(_from_start(decoder), stop):
+            convert = convert or Converter(decoded.frame)
+            if decoded.index >= start:
+                yield Frame(decoded.index, decoded.seconds, convert(decoded.frame))
 
 
 class VideoFile:
@@ -38,91 +40,133 @@ class VideoFile:
         self.path = path
         self._decoder = Decoder(path, str(path))
         self.fps, self.declared_count = self._decoder.fps, self._decoder.declared_count
+        self.frame_bytes = self._decoder.frame_bytes
+        self._version = version_of(path)
+        self.nearby = nearby_in(self._version)
         self._unread = True
         self._converter: Converter | None = None
+        self._coming: _Decoding | None = None  # what the decoder would give if it went on
+        self._next = 0  # the frame from which that leaves none out
 
     @property
     def times(self) -> np.ndarray:
         return self._timeline.times
 
     def forwards(self, start: int, stop: int | None) -> Frames:
-        for index, seconds, frame in self._decoded(start, stop):
-            yield Frame(index, seconds, self._convert(frame))
+        for decoded in self._decoded(start, stop):
+            yield self._convert(decoded)
 
     def backwards(self, start: int, stop: int) -> Frames:
         """Decodes a block forwards and hands it out in reverse, then the block before it."""
-        room = max(BACKWARDS_BYTES // self._decoder.frame_bytes, 1)
+        room = max(BACKWARDS_BYTES // self.frame_bytes, 1)
         while stop > start:
             first = self._timeline.key_before(stop - _SHORTEST_BLOCK)
             if first < stop - room:
                 first = max(self._timeline.key_before(stop - 1), stop - room)
-            first = max(first, start)
+            first = stop - 1 if self.nearby.get(stop - 1) else max(first, start)
             block = list(self._decoded(first, stop))
             while block:
-                index, seconds, frame = block.pop()
-                yield Frame(index, seconds, self._convert(frame))
+                yield self._convert(block.pop())
             stop = first
 
+    def fill_nearby(self, cancelled: Callable[[], bool]) -> None:
+        """Decode the frames that `nearby` lacks. It asks `cancelled` after each frame, within a jump too."""
+        for index in self.nearby.window:
+            if not (self.nearby.get(index) or self._decode(index, cancelled)):
+                return
+
     def close(self) -> None:
+        self._coming = None
         self._decoder.close()
 
     @cached_property
     def _timeline(self) -> Timeline:
-        return scan(self.path)
+        return _scanned(self.path, self._version)
 
-    def _convert(self, frame: av.VideoFrame) -> np.ndarray:
+    def _convert(self, decoded: Decoded) -> Frame:
         assert self._converter is not None
-        return self._converter(frame)
+        with decoded.lock:
+            return Frame(decoded.index, decoded.seconds, self._converter(decoded.frame))
 
-    def _decoded(self, start: int, stop: int | None) -> _Decoded:
+    def _decoded(self, start: int, stop: int | None) -> Iterator[Decoded]:
         if start and self._converter is None:
-            next(self._rewind(), None)
-        frames = (self._jump(start) if start else None) or itertools.islice(self._rewind(), start, None)
-        return itertools.islice(frames, None if stop is None else max(stop - start, 0))
+            next(self._decoded(0, 1), None)
+        for index in itertools.count(start) if stop is None else range(start, stop):
+            decoded = self.nearby.get(index) or self._decode(index)
+            if decoded is None:
+                return
+            self._converter = self._converter or Converter(decoded.frame)
+            yield decoded
 
-    def _rewind(self) -> _Decoded:
+    def _decode(self, wanted: int, cancelled: Callable[[], bool] = lambda: False) -> Decoded | None:
+        """A frame, reached by going on if no key frame is nearer, and otherwise by a jump."""
+        coming, self._coming = self._coming, None  # it is of no use after an error
+        if coming is None or not (
+            wanted == self._next or self._timeline.key_before(wanted) <= self._next < wanted
+        ):
+            coming, self._next = (self._jump(wanted) if wanted else None) or (self._rewind(), 0)
+        for decoded in coming:
+            self._next = max(self._next, decoded.index + 1)
+            self.nearby.offer(decoded)
+            if decoded.index == wanted or cancelled():
+                self._coming = coming
+                return None if cancelled() else decoded
+        return None
+
+    def _rewind(self) -> _Decoding:
         if not self._unread:  # opened anew, since not every format can jump to its very start
             self._decoder.close()
             self._decoder = Decoder(self.path, str(self.path))
         self._unread = False
-        for index, seconds, frame in _from_start(self._decoder):
-            self._converter = self._converter or Converter(frame)
-            yield index, seconds, frame
+        return _from_start(self._decoder)
 
-    def _jump(self, start: int) -> _Decoded | None:
-        """The frames from `start` on, decoded from the key frame before it, if that can be found."""
+    def _jump(self, start: int) -> tuple[_Decoding, int] | None:
+        """The frames from the key frame before `start`, if that can be found, and the first that is sure."""
         timeline = self._timeline
         key = timeline.key_before(start)
-        wanted = timeline.stamps[start] if timeline.stamps_rise and start < len(timeline.stamps) else None
+        hurry = timeline.stamps_rise and start < len(timeline.stamps)
+        sure = max(start - (_STEPS_BACK if self.nearby.window else 0), key) if hurry else key
         # Some formats land past their aim, so the second try aims at the key frame before.
         for aim in (key, timeline.key_before(key - 1)) if key else ():
+            self._unread = False
+            wanted = timeline.stamps[sure] if hurry else None
             frames = self._decoder.jump(timeline.stamps[key], timeline.stamps[aim], wanted)
-            if frames is None:
-                continue
-            if wanted is None:
-                return itertools.islice(self._numbered(frames, key), start - key, None)
-            return self._numbered(itertools.dropwhile(lambda frame: (frame.pts or 0) < wanted, frames), start)
+            if frames is not None:
+                return _numbered(self._decoder, timeline, frames, key, sure), sure
         return None
 
-    def _numbered(self, frames: Iterator[av.VideoFrame], index: int) -> _Decoded:
-        timeline = self._timeline
-        try:
-            for frame in frames:
-                if index == len(timeline.times):  # the file has grown since it was scanned
-                    return
-                if frame.pts != timeline.stamps[index] and not self._decoder.shuffled:
-                    raise BrokenOffError(f"frame {index} is not where the file lists it")
-                yield index, float(timeline.times[index]), frame
+
+@lru_cache(maxsize=4)
+def _scanned(path: Path, version: object) -> Timeline:
+    """One scan serves every reader of the same version of a file."""
+    timeline = scan(path)
+    timeline.times.flags.writeable = False
+    return timeline
+
+
+def _numbered(
+    decoder: Decoder, timeline: Timeline, frames: Iterator[av.VideoFrame], index: int, sure: int
+) -> _Decoding:
+    """Frames from `index` on, of which some before `sure` may be missing."""
+    try:
+        for frame in frames:
+            while index < sure and frame.pts != timeline.stamps[index]:
                 index += 1
-        except BrokenOffError as error:
-            raise _broken_off(self._decoder, index, error) from None
+            if index == len(timeline.times):  # the file has grown since it was scanned
+                return
+            if frame.pts != timeline.stamps[index] and not decoder.shuffled:
+                raise BrokenOffError(f"frame {index} is not where the file lists it")
+            yield Decoded(index, float(timeline.times[index]), frame)
+            index += 1
+    except BrokenOffError as error:
+        raise _broken_off(decoder, index, error) from None
 
 
-def _from_start(decoder: Decoder) -> _Decoded:
+def _from_start(decoder: Decoder) -> _Decoding:
     count = 0
     try:
         for seconds, frame in decoder.timed(decoder.decode(decoder.packets())):
-            yield count, seconds, frame
+            yield Decoded(count, seconds, frame)
             count += 1
     except BrokenOffError as error:
         raise _broken_off(decoder, count, error) from None  # FFmpeg's own error may quote a password
