@@ -9,6 +9,7 @@ import numpy as np
 
 from tracker.files import Output
 from tracker.media.source import Source
+from tracker.outputs import Outputs
 from tracker.records import Mark, TrackedFrame
 from tracker.targets import Targets
 from tracker.trackers.spec import DEFAULT_PRESET
@@ -50,7 +51,7 @@ class Pipeline:
         self.source = source
         self.targets = Targets(spec, marks, **options)
         self.frames_done = 0
-        self._outputs = outputs
+        self._outputs = Outputs(outputs)
 
     def __iter__(self) -> Iterator[TrackedFrame]:
         return iter(self.advance, None)
@@ -106,12 +107,9 @@ class Pipeline:
         """Write out the current frame, finish every output even if one fails, and release the source."""
         with ExitStack() as stack:
             stack.callback(self.source.close)
-            for output in self._outputs:
-                stack.callback(output.close)
+            stack.callback(self._outputs.close)
             self._write()
 
     def _write(self) -> None:
         if frame := self.targets.settle():
-            with ExitStack() as stack:  # so that one failing output costs the others nothing
-                for output in reversed(self._outputs):
-                    stack.callback(output.write, frame)
+            self._outputs.write(frame)

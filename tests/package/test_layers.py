@@ -15,7 +15,7 @@ LAYERS = [
     {"project"},
     {"tracking"},
     {"pipeline"},
-    {"targets"},
+    {"targets", "outputs"},
     {"media", "demo"},
     {"formats"},
     {"drawing"},

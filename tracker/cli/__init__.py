@@ -11,13 +11,13 @@ from typing import NoReturn
 import click
 
 from tracker.cli import bench
-from tracker.cli.commands import track, webcam
+from tracker.cli.commands import batch, track, webcam
 from tracker.cli.messages import plain_lines, say
 from tracker.errors import TrackerError
 
 
 @click.group(
-    commands=[track, webcam, *bench.COMMANDS],
+    commands=[track, webcam, batch, *bench.COMMANDS],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -54,8 +54,11 @@ _sequences = click.option(
     callback=lambda context, parameter, text: tuple(filter(None, map(str.strip, (text or "").split(",")))),
     help="Only these sequences, or the lists OTB-2013, TB-50 or OTB-100.",
 )
-_jobs = click.option(
+jobs_flag = click.option(
     "--jobs", metavar="N", default=1, callback=_check_jobs, help="Processes to run in; -1 for one a core."
+)
+scheduler_flag = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler."
 )
 
 
@@ -65,8 +68,8 @@ _jobs = click.option(
 @_out
 @_protocol
 @_sequences
-@_jobs
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@jobs_flag
+@scheduler_flag
 def bench(
     dataset: Path,
     specs: tuple[str, ...],
@@ -119,7 +122,7 @@ def score(
 @_dataset
 @_trackers
 @_sequences
-@_jobs
+@jobs_flag
 @click.option("--each", is_flag=True, help="Add a table for each sequence.")
 def recovery(
     dataset: Path, specs: tuple[str, ...], sequences: tuple[str, ...], jobs: int, each: bool

@@ -1,7 +1,6 @@
 """The boxes that a run starts from, and whether the source has their frames."""
 
 import itertools
-import sys
 
 import numpy as np
 
@@ -28,8 +27,7 @@ def gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request:
     taken = {mark.id for mark in marks if mark.frame == start}
     ids = (id for id in itertools.count(1) if id not in taken)
     marks += [Mark(start, id, box) for id, box in zip(ids, boxes, strict=False)]
-    stop = request.end or sys.maxsize
-    if not request.show and not any(mark.box and mark.frame < stop for mark in marks):
+    if not request.show and not any(mark.box and not request.leaves_out(mark.frame) for mark in marks):
         raise InputError(
             f"there is no box to track from frame {start}: "
             "give --box X,Y,W,H or --boxes FILE, or draw one with --show"
@@ -59,7 +57,7 @@ def _nothing_reached(request: Request, frame: int) -> InputError:
 
 def check_all_reached(marks: list[Mark], pipeline: Pipeline, request: Request) -> None:
     """Warn of boxes on frames that the source turned out not to have, and fail if there were no others."""
-    beyond = [mark for mark in pipeline.unreached if mark.box and mark.frame < (request.end or sys.maxsize)]
+    beyond = [mark for mark in pipeline.unreached if mark.box and not request.leaves_out(mark.frame)]
     if beyond:
         if len(beyond) == sum(mark.box is not None for mark in marks):
             raise _nothing_reached(request, beyond[0].frame)

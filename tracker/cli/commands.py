@@ -1,4 +1,4 @@
-"""The flags of `track` and `webcam`."""
+"""The flags of `track`, `webcam` and `batch`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,10 +6,37 @@ from typing import Any
 
 import click
 
+from tracker.cli.bench import jobs_flag, scheduler_flag
 from tracker.cli.request import Request
 from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
 
 _FILE = click.Path(path_type=Path, readable=False)
+_OUTPUT_FLAGS = [
+    click.option(
+        "--out",
+        "outs",
+        metavar="[FORMAT:]FILE",
+        multiple=True,
+        help="Where the tracks go: csv (.csv), jsonl (.jsonl, or - for standard output), otb (.txt), mot, "
+        "cvat (.xml), yolo or coco (a folder), motion (speeds and more), mlt (.mlt, for video editors), "
+        "boxes (your own, for --boxes), or project (.json, which tracks both ways). Repeat it for more.",
+    ),
+    click.option(
+        "--video", metavar="FILE", type=_FILE, help="Write the annotated video (.mp4, .webm, .mkv)."
+    ),
+    click.option(
+        "--effect",
+        metavar="E",
+        help="Write --video with blur, pixelate or fill over each target, or cropped by follow:WxH[:ID].",
+    ),
+    click.option(
+        "--plot", metavar="FILE", type=_FILE, help="Draw the tracks or their motion (.png, .svg, .pdf)."
+    ),
+    click.option("--every", metavar="N", type=int, default=1, help="Put every Nth frame in a data set."),
+    click.option(
+        "--split", metavar="F", type=float, default=0.0, help="Hold out a data set's last share, as in 0.2."
+    ),
+]
 _FLAGS = [
     click.option(
         "--box",
@@ -33,19 +60,17 @@ _FLAGS = [
         show_default=True,
         help=f"One of {', '.join(PRESET_NAMES)}.",
     ),
+    *_OUTPUT_FLAGS,
     click.option(
-        "--out",
-        "outs",
-        metavar="[FORMAT:]FILE",
-        multiple=True,
-        help="Where the tracks go: csv (.csv), jsonl (.jsonl, or - for standard output), otb (.txt), mot, "
-        "cvat (.xml), yolo (a folder), or boxes (your own, for --boxes). Repeat it for more.",
+        "--ruler", metavar="X1,Y1,X2,Y2,LENGTH", help="Two points and the real length between them, as in 1m."
     ),
     click.option(
-        "--video", metavar="FILE", type=_FILE, help="Write the annotated video (.mp4, .webm, .mkv)."
+        "--plane",
+        metavar="X1,Y1,...,X4,Y4,WIDTH,HEIGHT",
+        help="The corners of a rectangle on a floor seen at an angle, and its real size, as in 105m,68m.",
     ),
     click.option(
-        "--plot", metavar="FILE", type=_FILE, help="Draw trajectories and confidence (.png, .svg, .pdf)."
+        "--origin", metavar="X,Y|ID", help="The point, or the target, that motion is measured from."
     ),
     click.option("--show", is_flag=True, help="Open a window, in which you can also draw the boxes."),
     click.option("--start", metavar="N", type=int, default=0, help="The first frame, counted from 0."),
@@ -56,33 +81,58 @@ _FLAGS = [
 ]
 
 
-def _tracking_flags(function: Callable[..., int]) -> Callable[..., int]:
-    for flag in reversed(_FLAGS):
-        function = flag(function)
-    return function
+def _with(flags: list[Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for flag in reversed(flags):
+            function = flag(function)
+        return function
+
+    return decorate
+
+
+def _run(**arguments: Any) -> int:
+    from tracker.cli.tracking import run
+
+    given = click.get_current_context().get_parameter_source("spec") != click.ParameterSource.DEFAULT
+    return run(Request(spec_given=given, **arguments))
 
 
 @click.command()
-@click.argument("source")
-@_tracking_flags
-def track(**request: Any) -> int:
-    """Track targets through a video, images or a stream.
+@click.argument("source", metavar="SOURCE|PROJECT")
+@click.option(
+    "--both-ways",
+    is_flag=True,
+    help="Also track backwards, so that a box repairs the frames before it, and list the doubts.",
+)
+@_with(_FLAGS)
+def track(**arguments: Any) -> int:
+    """Track targets through a video, images or a stream, or export a project.
 
     SOURCE is a video file, a folder or quoted glob of images, an OTB sequence folder (whose ground truth
-    gives the default box), a multi-page TIFF, a stream URL or a camera number. With no output and no window,
-    the CSV goes to standard output.
+    gives the default box), a multi-page TIFF, a stream URL or a camera number. PROJECT is a .json file from
+    --out project:FILE or from the editor. With no output and no window, the CSV goes to standard output.
     """
-    from tracker.cli.tracking import run
-
-    return run(Request(**request))
+    return _run(**arguments)
 
 
 @click.command()
 @click.option("--camera", metavar="N", type=int, default=0, show_default=True, help="The camera's number.")
-@_tracking_flags
-def webcam(camera: int, **request: Any) -> int:
+@_with(_FLAGS)
+def webcam(camera: int, **arguments: Any) -> int:
     """Track live from a camera, in a window: drag a box to start a target."""
-    from tracker.cli.tracking import run
+    return _run(**arguments | {"source": camera, "show": True, "both_ways": False})
 
-    request.update(source=camera, show=True)
-    return run(Request(**request))
+
+@click.command()
+@click.argument("projects", metavar="PROJECT...", type=_FILE, nargs=-1, required=True)
+@_with([*_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
+def batch(projects: tuple[Path, ...], jobs: int, scheduler: str | None, **outputs: Any) -> None:
+    """Solve and export many projects. One that fails does not stop the rest.
+
+    Each output is a pattern, such as --out "tracks/{name}.csv". {name} is a project's name without
+    .track.json or .json, and {folder} is the folder that it is in.
+    """
+    from tracker.cli.batch import run_batch
+    from tracker.outputs import OutputPlan
+
+    run_batch(projects, OutputPlan.parse(**outputs), jobs, scheduler)

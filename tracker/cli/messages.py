@@ -4,7 +4,10 @@ import contextlib
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
 
 
 def say(text: str) -> None:
@@ -13,6 +16,16 @@ def say(text: str) -> None:
         sys.modules["tqdm"].tqdm.write(text, file=sys.stderr)
     else:
         print(text, file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    """Print a warning."""
+    say(f"Warning: {text}")
+
+
+def listed(paths: Iterable[Path]) -> str:
+    """The names of outputs."""
+    return ", ".join("standard output" if str(path) == "-" else str(path) for path in paths)
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from tracker.dependencies import is_reference, load_reference
+from tracker.trackers.spec import parse_spec
 
 
 @dataclass(frozen=True)
@@ -13,12 +17,37 @@ class Request:
     boxes: Sequence[str]
     boxes_file: str | None
     spec: str
+    spec_given: bool
+    both_ways: bool
     outs: Sequence[str]
     video: Path | None
     plot: Path | None
+    effect: str | None
+    every: int
+    split: float
+    ruler: str | None
+    plane: str | None
+    origin: str | None
     show: bool
     start: int
     end: int | None
     fps: float | None
     channel: int | None
     slice: int | None
+
+    @property
+    def source_options(self) -> dict[str, Any]:
+        """The keywords of `open_source`."""
+        return {name: getattr(self, name) for name in ("start", "end", "fps", "channel", "slice")}
+
+    def users_code(self) -> dict[str, Any]:
+        """The functions among the tracker's options, which are written as `module:name`, loaded."""
+        return {
+            key: load_reference(value, Path.cwd())
+            for key, value in parse_spec(self.spec)[1].items()
+            if key in ("features", "kernel") and is_reference(value)
+        }
+
+    def leaves_out(self, frame: int) -> bool:
+        """Whether `--end` leaves a frame out."""
+        return self.end is not None and frame >= self.end

@@ -5,49 +5,37 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from tracker.cli.boxes import check_all_reached, check_first_box, gather_marks
-from tracker.cli.messages import counted, say
+from tracker.cli.messages import PIPE_CLOSED_STATUS, counted, listed, say, warn
 from tracker.cli.progress import progress
 from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
-from tracker.dependencies import is_reference, load_reference
-from tracker.drawing.overlay import Overlay
-from tracker.drawing.plot import PlotOutput
+from tracker.cli.solving import run_both_ways
 from tracker.errors import OutputError, TrackerError
-from tracker.files import STANDARD_OUTPUT, Output, OutputPaths, PipeClosedError
-from tracker.formats.exports import open_output, parse_output
+from tracker.files import STANDARD_OUTPUT, OutputPaths, PipeClosedError
 from tracker.formats.imports import parse_input, read_input
 from tracker.formats.marks import parse_box
-from tracker.media.source import Source
-from tracker.media.video import VideoOutput
+from tracker.measuring.calibration import Calibration
+from tracker.outputs import OutputPlan
 from tracker.pipeline import Pipeline
-from tracker.trackers.spec import parse_spec
+from tracker.project.file import is_project
 from tracker.tracking import open_for_tracking
-
-_PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
 
 
 def run(request: Request) -> int:
     """Carry out a request, and return the exit status."""
     boxes = [parse_box(text) for text in request.boxes]
-    planned = read_input(*parse_input(request.boxes_file)) if request.boxes_file else []
-    options = _users_code(request.spec)
-    exports = [parse_output(text) for text in request.outs]
-    if not (exports or request.video or request.plot or request.show):
-        exports = [("csv", STANDARD_OUTPUT)]
-    paths = [path for path in (*(path for _, path in exports), request.video, request.plot) if path]
-    with open_for_tracking(
-        request.source,
-        request.spec,
-        start=request.start,
-        end=request.end,
-        fps=request.fps,
-        channel=request.channel,
-        slice=request.slice,
-        **options,
-    ) as source:
+    calibration = Calibration.parse(request.ruler, request.plane, request.origin)
+    wanted = request.outs or request.video or request.plot or request.show
+    outs = request.outs if wanted else [f"csv:{STANDARD_OUTPUT}"]
+    plan = OutputPlan.parse(outs, request.video, request.plot, request.effect, request.every, request.split)
+    boxes_file = parse_input(request.boxes_file) if request.boxes_file else None
+    planned, inputs = (read_input(*boxes_file), [boxes_file[1]]) if boxes_file else ([], [])
+    if request.both_ways or plan.projects or is_project(request.source):
+        return run_both_ways(request, plan, calibration, boxes, planned, inputs)
+    options = request.users_code()
+    with open_for_tracking(request.source, request.spec, **request.source_options, **options) as source:
         if request.show:
             from tracker.app.display import check_display
 
@@ -55,10 +43,16 @@ def run(request: Request) -> int:
         marks = gather_marks(boxes, planned, source, request)
         if not request.show:
             check_first_box(marks, source, request)
-        pipeline = Pipeline(
-            source, request.spec, marks=marks, outputs=_open_outputs(request, exports, source), **options
-        )
-        status = run_to_end(pipeline, paths, show=request.show)
+        ids = None if request.show else {mark.id for mark in marks}
+        outputs = plan.open(source, OutputPaths([*source.files, *inputs]), request.spec, calibration, ids)
+        pipeline = Pipeline(source, request.spec, marks=marks, outputs=[outputs], **options)
+        try:
+            status = run_to_end(pipeline, plan.paths, show=request.show)
+        finally:
+            for warning in outputs.warnings():
+                warn(warning)
+            if plan.effect and plan.effect.name != "follow" and pipeline.frames_done:
+                warn("a forward run cannot see its own drift: use --both-ways, or watch the result.")
     if not (status or request.show):
         check_all_reached(marks, pipeline, request)
     return status
@@ -66,7 +60,7 @@ def run(request: Request) -> int:
 
 def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False) -> int:
     """Run and close a pipeline, report on it and on the `paths` that it wrote, and return the exit status."""
-    names = ", ".join("standard output" if path == STANDARD_OUTPUT else str(path) for path in paths)
+    names = listed(paths)
 
     def had_box() -> bool:
         """Whether the run has come to a box. Until then its tracks replace no earlier file."""
@@ -90,7 +84,7 @@ def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False)
     except PipeClosedError:
         if len(paths) > 1:
             say(f"Standard output was closed, so the run stopped {kept()}.")
-        return _PIPE_CLOSED_STATUS
+        return PIPE_CLOSED_STATUS
     except TrackerError as error:
         if pipeline.frames_done > 1 and isinstance(error, OutputError):
             error.add_note(
@@ -126,25 +120,3 @@ def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
         overall = (pipeline.frames_done - untimed) / (time.perf_counter() - began)
         summary += f" at {overall:,.0f} frames/s ({pipeline.spec} alone: {pipeline.speed:,.0f} frames/s)"
     return summary + (f", with a target lost in {lost:,}." if lost else ".")
-
-
-def _users_code(spec: str) -> dict[str, Any]:
-    """The functions among the tracker's options, which are written as `module:name`, loaded."""
-    options = parse_spec(spec)[1]
-    return {
-        key: load_reference(value, Path.cwd())
-        for key, value in options.items()
-        if key in ("features", "kernel") and is_reference(value)
-    }
-
-
-def _open_outputs(request: Request, exports: list[tuple[str, Path]], source: Source) -> list[Output]:
-    boxes_file = [parse_input(request.boxes_file)[1]] if request.boxes_file else []
-    paths = OutputPaths([*source.files, *boxes_file])
-    outputs = [open_output(format, path, paths, source) for format, path in exports]
-    if request.video:
-        video = paths.reserve(request.video)
-        outputs.append(VideoOutput(video, source, Overlay().draw, wait_for_box=not request.show))
-    if request.plot:
-        outputs.append(PlotOutput(paths.reserve(request.plot), f"{source.name} ({request.spec})"))
-    return outputs

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import Annotated, Any
 from weakref import WeakKeyDictionary
@@ -11,12 +11,14 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from tracker.box import Box
 from tracker.errors import InputError, SourceError
 from tracker.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
 from tracker.project.footage import Footage
 from tracker.project.rows import ANGLE, COLUMNS
 from tracker.project.snapshot import Snapshot
 from tracker.project.stretches import Stretch
+from tracker.records import Mark
 
 FORMAT = 1
 _KIND = "kcf-tracker project"
@@ -71,6 +73,8 @@ class SavedStretch(Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if len(self.rows) != self.last - self.first + 1:
             raise ValueError(f"Expected a row for each frame from {self.first} to {self.last}")
+        if not all(self.first <= first <= last <= self.last for first, last in self.accepted):
+            raise ValueError(f"Expected the accepted frames to be from {self.first} to {self.last}")
 
     def array(self) -> np.ndarray:
         return np.array([msgspec.structs.astuple(row) for row in self.rows])
@@ -98,6 +102,11 @@ class SavedProject(Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         _check_unique((target.id for target in self.targets), "targets with the id")
 
+    def marks(self) -> Iterator[Mark]:
+        for target in self.targets:
+            for mark in target.marks:
+                yield Mark(mark.frame, target.id, mark.box and Box(*mark.box), target.label)
+
 
 def _check_unique(numbers: Iterable[int], what: str) -> None:
     seen = set()
@@ -107,9 +116,9 @@ def _check_unique(numbers: Iterable[int], what: str) -> None:
         seen.add(number)
 
 
-def is_project(name: str | os.PathLike[str]) -> bool:
+def is_project(source: object) -> bool:
     """Whether a name is that of a project, and not of footage."""
-    return os.fspath(name).lower().endswith(".json") and "://" not in os.fspath(name)
+    return str(source).lower().endswith(".json") and "://" not in str(source)
 
 
 def read(path: Path) -> tuple[SavedProject, bytes]:
@@ -150,6 +159,8 @@ def find_footage(saved: SavedSource, path: Path) -> Footage:
         raise SourceError(
             f'{path} is a project of {where}, which is missing: put it back, or correct "path" in the project'
         ) from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     found = len(footage.times), footage.shape[1], footage.shape[0]
     wanted = saved.frames, saved.width, saved.height
     if found != wanted:
@@ -163,11 +174,18 @@ def find_footage(saved: SavedSource, path: Path) -> Footage:
     return footage
 
 
+def check_savable(footage: Footage, path: Path) -> None:
+    """Refuse to save a project that could not be opened again."""
+    if not isinstance(footage.where, Path):
+        raise InputError("a project of frames in memory cannot be saved: write them to a video or to images")
+    if not is_project(path):
+        raise InputError(f"a project's name must end in .json, such as clip.track.json, and {path} does not")
+
+
 def encode(snapshot: Snapshot, path: Path) -> bytes:
     """The file that holds a snapshot at `path`. What is not solved yet is left out."""
     footage, edits = snapshot.footage, snapshot.edits
-    if not isinstance(footage.where, Path):
-        raise InputError("a project of frames in memory cannot be saved: write them to a video or to images")
+    assert isinstance(footage.where, Path)
     source = {"path": _relative(footage.where, path), "fingerprint": footage.fingerprint}
     sizes = {"frames": len(footage.times), "width": footage.shape[1], "height": footage.shape[0]}
     targets = [
@@ -184,7 +202,7 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
         "format": FORMAT,
         "source": source | sizes | footage.options,
         "tracker": edits.spec,
-        "calibration": {},
+        "calibration": {key: _line(part) for key, part in edits.calibration.to_json().items()},
         "columns": _line(COLUMNS),
         "targets": targets,
     }

@@ -32,7 +32,7 @@ def fuse(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
     # Where the passes agree, their mean is better than either. Where they do not, it is on nothing.
     power = 1 + _DECISIVE * (1 - overlap(ahead.rows, behind.rows)) ** 2
     share = behind.weight**power / (ahead.weight**power + behind.weight**power)
-    share = _running_mean(share, _HANDOVER)
+    share = np.where(forward[:, FOUND] * backward[:, FOUND], _running_mean(share, _HANDOVER), share)
     rows = ahead.rows + share[:, None] * (behind.rows - ahead.rows)
     rows[:, FOUND] = rows[:, FOUND] >= 0.5
     rows[[0, -1]] = forward[0], backward[-1]

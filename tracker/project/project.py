@@ -1,10 +1,9 @@
 """The public `Project`: a source, its targets and the user's marks."""
 
-import numbers
-import os
+import logging
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,19 +12,22 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from tracker.box import Box, BoxLike, as_box, check_overlap
+from tracker.box import Box, BoxLike, as_box
 from tracker.errors import InputError
 from tracker.files import OutputPaths, write_work
-from tracker.formats.exports import open_output, parse_output
-from tracker.limits import MAX_ID
+from tracker.measuring.calibration import Calibration
 from tracker.media.sources import SourceLike
+from tracker.outputs import OutputPlan, PathLike
 from tracker.project import file, solver
-from tracker.project.exporting import replay
+from tracker.project.edits import Doubt, Edits
 from tracker.project.footage import Footage, pictures
-from tracker.project.snapshot import Doubt, Edits, Snapshot, Target
+from tracker.project.replay import replay
+from tracker.project.snapshot import Snapshot
 from tracker.project.stretches import Span, Stretch, spans_of
 from tracker.records import Mark
 from tracker.trackers.spec import DEFAULT_PRESET, parse_spec
+
+_log = logging.getLogger(__name__)
 
 
 class Project:
@@ -70,7 +72,7 @@ class Project:
         self._editing, self._solving, self._saving = threading.RLock(), threading.Lock(), threading.Lock()
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], **options: Any) -> Self:
+    def load(cls, path: PathLike, **options: Any) -> Self:
         """Open a saved project, with its boxes as they were. `options` are those that are not saved.
 
         Raises:
@@ -82,11 +84,8 @@ class Project:
         project._open(file.find_footage(saved.source, path), saved.tracker, options)
         project._files[path.resolve()] = data
         try:
-            project._add(
-                Mark(mark.frame, target.id, mark.box and Box(*mark.box), target.label)
-                for target in saved.targets
-                for mark in target.marks
-            )
+            add_marks(project, saved.marks())
+            project.calibration = Calibration.from_json(saved.calibration)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         stretches = {stretch.span: stretch for stretch in project.snapshot().all_stretches}
@@ -101,13 +100,14 @@ class Project:
         project._change(accepted=frozenset(accepted))
         return project
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the project in one step, with what is solved so far.
 
         A file there that this project did not load or save, or that has changed since, is kept beside it.
         """
         path = Path(path)
         with self._saving:
+            file.check_savable(self._footage, path)
             data = file.encode(self.snapshot(), path)
             OutputPaths(self._footage.files).reserve(path)
             write_work(path, data, self._files.get(path.resolve()))
@@ -123,6 +123,23 @@ class Project:
         _create(spec, self._options)
         self._change(spec=spec)
 
+    @property
+    def calibration(self) -> Calibration:
+        """The scale and the origin of measurements."""
+        return self._edits.calibration
+
+    @calibration.setter
+    def calibration(self, calibration: Calibration) -> None:
+        with self._editing:
+            calibration.check_targets(self._edits.targets)
+            self._change(calibration=calibration)
+
+    def calibrate(
+        self, *, ruler: str | None = None, plane: str | None = None, origin: str | None = None
+    ) -> None:
+        """Set the scale and the origin of measurements, from the texts that the command's flags take."""
+        self.calibration = Calibration.parse(ruler, plane, origin)
+
     def mark(
         self, frame: int, box: BoxLike | None, *, id: int | None = None, label: str | None = None
     ) -> int:
@@ -136,30 +153,22 @@ class Project:
         """
         with self._editing:
             if id is not None:
-                self._target(id)
+                self._edits.target(id)
             elif box is None:
                 raise InputError("a new target needs a box: to mark one absent, give its id")
             id = max(self._edits.targets, default=0) + 1 if id is None else int(id)
-            self._add([Mark(frame, id, None if box is None else as_box(box), _checked_label(label or ""))])
+            add_marks(self, [Mark(frame, id, None if box is None else as_box(box), label or "")])
             return id
 
     def remove(self, id: int, frame: int | None = None) -> None:
         """Delete a target's mark on a frame or, without a frame, the target. It goes with its last box."""
         with self._editing:
-            target, targets = self._target(id), dict(self._edits.targets)
-            if frame is not None and frame not in target.marks:
-                raise InputError(f"target {id} has no mark on frame {frame!r}")
-            marks = {other: box for other, box in target.marks.items() if frame not in (None, other)}
-            targets[id] = replace(target, marks=marks)
-            if not any(marks.values()):
-                del targets[id]
-            self._change(targets=targets)
+            self._edits = self._edits.without(id, frame)
 
     def rename(self, id: int, label: str) -> None:
         """Give a target another label."""
         with self._editing:
-            target = replace(self._target(id), label=_checked_label(label))
-            self._change(targets={**self._edits.targets, id: target})
+            self._edits = self._edits.with_label(id, label)
 
     def accept(self, doubt: tuple[int, int, int]) -> None:
         """Take one of `doubts` off the list, until its frames are tracked anew."""
@@ -214,20 +223,32 @@ class Project:
         """What to look at, as (id, first frame, last frame), worst first. It solves first, if need be."""
         return self._solved().doubts()
 
-    def export(self, *outputs: str | os.PathLike[str]) -> None:
-        """Write each `[FORMAT:]FILE`, as `--out` does. It solves first, if need be."""
-        exports = [parse_output(os.fspath(text)) for text in outputs]
-        footage = self._footage
-        with footage.open() as source, ExitStack() as stack:
-            paths = OutputPaths([*footage.files, *self._files])
-            opened = [open_output(*export, paths, source) for export in exports]
-            snapshot = self._solved()
-            for output in opened:
-                stack.callback(output.close)
-            pictures = len(footage.frames) if any(format == "yolo" for format, _ in exports) else 0
-            for frame in replay(snapshot, source, pictures):
-                for output in opened:
-                    output.write(frame)
+    def export(
+        self,
+        *outputs: PathLike,
+        video: PathLike | None = None,
+        plot: PathLike | None = None,
+        effect: str | None = None,
+        every: int = 1,
+        split: float = 0.0,
+        progress: Callable[[int, int], object] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> list[str]:
+        """Write each `[FORMAT:]FILE`, as `--out` does. It solves first, if need be.
+
+        The keywords are as the command's flags, and as in `solve`. Cancelled files hold the frames so far.
+
+        Returns:
+            The warnings, such as of frames that a blur left uncovered. They are logged too.
+        """
+        warnings: list[str] = []
+        plan = OutputPlan.parse(outputs, video, plot, effect, every, split)
+        try:
+            write_outputs(self, plan, warnings.append, progress, cancel)
+        finally:
+            for warning in warnings:
+                _log.warning("Warning: %s", warning)
+        return warnings
 
     def _solve(
         self,
@@ -252,47 +273,66 @@ class Project:
         self._solve(snapshot)
         return snapshot
 
-    def _target(self, id: int) -> Target:
-        if not isinstance(id, numbers.Integral) or int(id) not in self._edits.targets:
-            raise InputError(f"there is no target with the id {id!r}")
-        return self._edits.targets[id]
-
     def _change(self, **changes: Any) -> None:
         with self._editing:
             self._edits = replace(self._edits, **changes)
 
-    def _add(self, marks: Iterable[Mark]) -> None:
-        """Set marks, all or none, and make the targets that they name."""
-        frames, (height, width) = self._footage.frames, self._footage.shape[:2]
-        with self._editing:
-            labels = {id: target.label for id, target in self._edits.targets.items()}
-            changed: dict[int, dict[int, Box | None]] = {}
-            for mark in marks:
-                if not isinstance(mark.frame, numbers.Integral) or int(mark.frame) not in frames:
-                    raise InputError(
-                        f"target {mark.id} cannot be marked on frame {mark.frame!r}: "
-                        f"{self._footage.name} has frames {frames[0]} to {frames[-1]}"
-                    )
-                if mark.id > MAX_ID:
-                    raise InputError(f"the id {mark.id} is past the limit of {MAX_ID:,}")
-                if mark.box:
-                    whose = f" of target {mark.id} on frame {mark.frame}"
-                    check_overlap(as_box(mark.box), width, height, whose)
-                if mark.id not in changed:
-                    changed[mark.id] = dict(self._edits.targets.get(mark.id, Target()).marks)
-                changed[mark.id][int(mark.frame)] = mark.box
-                labels[mark.id] = mark.label or labels.get(mark.id, "")
-            targets = {id: Target(labels[id], marks) for id, marks in changed.items()}
-            self._change(targets={**self._edits.targets, **targets})
+
+def add_marks(project: Project, marks: Iterable[Mark]) -> None:
+    """Set many marks, all or none, under their own ids."""
+    with project._editing:
+        project._edits = project._edits.with_marks(marks, project._footage)
+
+
+def write_outputs(
+    project: Project,
+    plan: OutputPlan,
+    warn: Callable[[str], object],
+    progress: solver.Progress | None = None,
+    cancel: threading.Event | None = None,
+    *,
+    inputs: Iterable[Path] = (),
+) -> int:
+    """Check the outputs, solve, and write. Returns how many frames were written before any cancelling.
+
+    `warn` gets each of the outputs' warnings, however the writing ends. No output may overwrite `inputs`.
+    """
+    snapshot, report = project.snapshot(), progress or (lambda done, total: None)
+    footage, edits, frames = snapshot.footage, snapshot.edits, len(snapshot.footage.frames)
+    if not edits.targets and plan.paths != plan.projects:
+        raise InputError("the project has no targets, so there is nothing to export: mark a box first")
+    resaved = {path.resolve() for path in plan.projects}
+    paths = OutputPaths([*footage.files, *inputs, *project._files.keys() - resaved])
+    for path in plan.projects:
+        file.check_savable(footage, path)
+        paths.reserve(path)
+    steps = written = 0
+
+    def solving(done: int, total: int) -> None:
+        nonlocal steps
+        steps = total
+        report(done, total + frames)
+
+    with footage.open() as source:
+        outputs = plan.open(source, paths, edits.spec, edits.calibration, edits.targets, doubt=True)
+        solved = project._solve(snapshot, solving, cancel)
+        for path in plan.projects:
+            project.save(path)
+        try:
+            with closing(outputs):
+                for frame in replay(snapshot, source, plan.pictures_needed(frames)) if solved else ():
+                    if cancel and cancel.is_set():
+                        break
+                    outputs.write(frame)
+                    written += 1
+                    report(steps + written, steps + frames)
+        finally:
+            for warning in outputs.warnings():
+                warn(warning)
+    return written
 
 
 def _create(spec: str, options: dict[str, Any]) -> Any:
     from tracker.trackers.presets import create  # only here, so that opening and exporting need no numba
 
     return create(spec, **options)
-
-
-def _checked_label(label: object) -> str:
-    if not isinstance(label, str):
-        raise InputError(f"a label must be text, not {label!r}")
-    return label

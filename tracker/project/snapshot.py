@@ -1,46 +1,14 @@
 """A project at one moment, and what can be read from it without tracking."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.box import Box
+from tracker.project.edits import Doubt, Edits
 from tracker.project.footage import Footage
 from tracker.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, blank_rows, mark_row, runs
-from tracker.project.stretches import Span, Stretch
-
-
-class Doubt(NamedTuple):
-    """Frames of one target that a person should look at. Both ends are included."""
-
-    id: int
-    first: int
-    last: int
-
-
-@dataclass(frozen=True)
-class Target:
-    """A target's label, and its marks by frame. None marks it absent."""
-
-    label: str = ""
-    marks: Mapping[int, Box | None] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class Edits:
-    """All that the user has decided. An edit makes a new one, and changes nothing in the old.
-
-    Attributes:
-        spec: The preset, with its options.
-        targets: By id.
-        accepted: The doubts that were looked at. Each lapses when its span is tracked anew.
-    """
-
-    spec: str
-    targets: Mapping[int, Target] = field(default_factory=dict)
-    accepted: frozenset[tuple[Span, Doubt]] = frozenset()
+from tracker.project.stretches import Stretch
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +43,15 @@ class Snapshot:
         known = ~np.isnan(rows).any(axis=1)
         return frames[known], rows[known]
 
+    def paths(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The frames, ids and rows of every target's path, in order of frame and then of id."""
+        paths = {id: self.path(id) for id in self.edits.targets}
+        frames = np.concatenate([np.arange(0), *(frames for frames, _ in paths.values())])
+        rows = np.concatenate([blank_rows(0), *(rows for _, rows in paths.values())])
+        ids = np.repeat(np.array(list(paths), int), [len(frames) for frames, _ in paths.values()])
+        order = np.lexsort((ids, frames))
+        return frames[order], ids[order], rows[order]
+
     def doubts(self) -> list[Doubt]:
         """Those of the solved stretches that have not been accepted, worst first."""
         weights = {
@@ -91,12 +68,7 @@ class Snapshot:
 
     def table(self) -> dict[str, np.ndarray]:
         """The columns of the CSV, for what has been tracked so far."""
-        paths = {id: self.path(id) for id in self.edits.targets}
-        frames = np.concatenate([np.arange(0), *(frames for frames, _ in paths.values())])
-        rows = np.concatenate([blank_rows(0), *(rows for _, rows in paths.values())])
-        ids = np.repeat(np.array(list(paths), int), [len(frames) for frames, _ in paths.values()])
-        order = np.lexsort((ids, frames))
-        frames, ids, rows = frames[order], ids[order], rows[order]
+        frames, ids, rows = self.paths()
         found = rows[:, FOUND] > 0
         x, y, w, h = np.where(found[:, None], rows[:, BOX], np.nan).T
         columns = {"frame": frames, "time": self.footage.times[frames], "id": ids}

@@ -1,0 +1,198 @@
+"""`track --both-ways`, `track PROJECT`, `batch`, and the flags for measurements, effects and data sets."""
+
+import csv
+import io
+import json
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.project.clips import true_box, write_images
+from tracker import Project
+from tracker.media.sources import open_source
+from tracker.project.passes import Pass
+
+KCF = "--tracker", "kcf"
+
+
+@pytest.fixture(autouse=True)
+def _clip_and_boxes(folder):
+    """The square of `square` is hidden on frames 20 to 27."""
+    write_images(folder / "square", 40, hidden=range(20, 28))
+    write_boxes(10, 35)
+
+
+def write_boxes(*frames):
+    rows = (f"{frame},7,{','.join(map(str, true_box(frame)))},tile\n" for frame in frames)
+    Path("boxes.csv").write_text("".join(rows))
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def make_project(path, source="square"):
+    project = Project(source, "kcf")
+    project.mark(10, true_box(10))
+    project.save(path)
+    return path
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_both_ways_covers_earlier_frames_and_prints_its_doubts(run):
+    done = run("track", "square", "--boxes", "boxes.csv", "--both-ways", *KCF)
+    rows = rows_of(done.out)
+    assert done.out.startswith("frame,time,id,x,y,w,h,cx,cy,confidence,found,doubt\n")
+    assert [(row["frame"], row["id"]) for row in rows] == [(str(frame), "7") for frame in range(40)]
+    assert float(rows[0]["x"]) == pytest.approx(true_box(0).x, abs=2)
+    doubted = [int(row["frame"]) for row in rows if row["doubt"] == "1"]
+    assert set(doubted) >= set(range(21, 27))
+    assert done.lines == [
+        f"Doubt: target 7 ('tile'), frames {doubted[0]} to {doubted[-1]}.",
+        "Solved 1 target through 40 frames, with 1 doubt. Wrote standard output.",
+    ]
+
+
+def test_a_project_exports_again_without_tracking_and_is_left_as_it_was(run, monkeypatch):
+    flags = "--boxes", "boxes.csv", "--ruler", "0,0,100,0,1m", *KCF
+    outs = "--out", "a.csv", "--out", "motion:am.csv", "--out", "project:p.json"
+    assert run("track", "square", *flags, *outs).status == 0
+    saved = Path("p.json").read_bytes()
+    monkeypatch.delattr(Pass, "advance")
+    done = run("track", "p.json", "--out", "b.csv", "--out", "motion:bm.csv", "--out", "boxes:marks.csv")
+    assert done.lines[-1].startswith("Exported 1 target through 40 frames")
+    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    assert Path("am.csv").read_text() == Path("bm.csv").read_text()
+    assert {row["unit"] for row in rows_of(Path("bm.csv").read_text())} == {"m"}
+    assert Path("marks.csv").read_text().endswith(Path("boxes.csv").read_text())
+    assert Path("p.json").read_bytes() == saved
+
+
+def test_flags_change_a_project_which_can_be_saved_over_itself(run):
+    make_project("p.json")
+    changes = "--boxes", "boxes.csv", "--box", "20,30,24,24", "--tracker", "csk", "--origin", "7"
+    assert run("track", "p.json", *changes, "--out", "project:p.json").status == 0
+    project = Project.load("p.json")
+    assert (project.tracker, project.calibration.origin, project.snapshot().solved) == ("csk", 7, True)
+    assert set(project.table()["id"]) == {1, 7, 8}
+    assert not list(Path().glob("*kept*"))
+
+
+def test_start_and_end_leave_out_the_marks_beyond_them(run):
+    done = run("track", "square", "--boxes", "boxes.csv", "--both-ways", "--start", 5, "--end", 15, *KCF)
+    assert [int(row["frame"]) for row in rows_of(done.out)] == list(range(5, 15))
+
+
+@pytest.mark.parametrize("way", [(), ("--both-ways",)])
+def test_effects_data_sets_and_plots_get_real_pictures(run, way):
+    outs = "--video", "hid.mp4", "--effect", "fill", "--out", "coco:set", "--every", 5, "--split", 0.25
+    done = run("track", "square", "--boxes", "boxes.csv", *KCF, *way, *outs, "--plot", "plot.png")
+    assert done.status == 0
+    assert any("cannot see its own drift" in line for line in done.lines) == (not way)
+    with open_source("hid.mp4") as video:
+        pictures = [frame.image for frame in video]
+    x, y, w, h = true_box(12)
+    assert len(pictures) == 40 and pictures[12][y : y + h, x : x + w].std() < 5
+    assert np.median(pictures[12]) == pytest.approx(75, abs=8)
+    images = [json.loads(path.read_text())["images"] for path in Path("set").rglob("*.json")]
+    assert len(images) == 2 and sum(map(len, images)) <= 8
+    assert Path("plot.png").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("square --both-ways --boxes late.csv", "cannot be marked on frame 40"),
+        ("square --both-ways", "no box to track"),
+        ("square --both-ways --box 20,30,24,24 --show", "use edit"),
+        ("square --box 20,30,24,24 --out project:p.txt", "must end in .json"),
+        ("square --box 20,30,24,24 --out project:none/p.json", "create the folder"),
+        ("square --boxes boxes.csv --both-ways --out boxes:boxes.csv", "is an input"),
+        ("square --box 20,30,24,24 --ruler 1,1,1,1,1m", "no length"),
+        ("square --box 20,30,24,24 --origin 2", "no target"),
+        ("square --box 20,30,24,24 --effect blur", "needs a video"),
+        ("square --box 20,30,24,24 --effect follow:64x64:2 --video v.mp4", "no target"),
+        ("square --box 20,30,24,24 --every 2", "coco"),
+        ("p.json --out jsonl:p.json", "is an input"),
+        ("p.json --out jsonl:p.json --out project:p.json", "two outputs"),
+        ("p.json --fps 10", "keeps its own --fps"),
+        ("p.json --origin 2 --out project:p.json", "no target"),
+        ("none.json", "cannot read the project"),
+        ("newer.json", "newer version"),
+        ("empty.json", "no targets"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(run, arguments, message):
+    Path("late.csv").write_text("0,1,20,30,24,24\n40,1,20,30,24,24\n")
+    Path("old.csv").write_text("earlier")
+    make_project("p.json")
+    Project("square", "kcf").save("empty.json")
+    Path("newer.json").write_text(Path("p.json").read_text().replace('"format": 1', '"format": 2'))
+    before = files()
+    done = run("track", *arguments.split(), "--out", "old.csv")
+    (line,) = done.lines
+    assert done.status == 1 and message in line
+    assert files() == before
+
+
+def test_an_interrupted_solve_saves_the_project_and_leaves_other_files(run, monkeypatch):
+    advance = Pass.advance
+
+    def interrupting(self, *arguments):
+        advance(self, *arguments)
+        if self.done == 20:
+            signal.raise_signal(signal.SIGTERM)
+
+    Path("old.csv").write_text("earlier")
+    monkeypatch.setattr(Pass, "advance", interrupting)
+    done = run("track", "square", "--boxes", "boxes.csv", *KCF, "--out", "old.csv", "--out", "project:p.json")
+    assert (done.status, done.lines) == (143, ["Interrupted by SIGTERM: stopped and saved only p.json."])
+    assert Path("old.csv").read_text() == "earlier"
+    snapshot = Project.load("p.json").snapshot()
+    assert list(snapshot.edits.targets[7].marks) == [10, 35] and not snapshot.solved
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_batch_exports_each_project_and_goes_on_past_a_bad_one(run, jobs):
+    make_project("a.track.json"), make_project("b.json", "clip.mp4")
+    Path("bad.json").write_text("{")
+    outs = "--out", "out/{name}/tracks.csv", "--out", "project:{folder}/{name}.solved.json"
+    done = run("batch", "bad.json", "a.track.json", "b.json", *outs, "--jobs", jobs)
+    assert (done.status, done.lines[-1]) == (1, "Error: 1 of 3 projects failed")
+    assert any(line.startswith("bad.json: Failed: ") for line in done.lines)
+    assert sorted(path.name for path in Path("out").iterdir()) == ["a", "b"]
+    assert Path("out/a/tracks.csv").read_text() == run("track", "a.track.json").out
+    assert Project.load("b.solved.json").snapshot().solved
+
+
+def test_batch_runs_on_a_dask_cluster(run):
+    distributed = pytest.importorskip("distributed")
+    make_project("a.json")
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        done = run("batch", "a.json", "--out", "{name}.csv", "--scheduler", cluster.scheduler_address)
+    assert done.status == 0
+    assert Path("a.csv").read_text() == run("track", "a.json").out
+
+
+@pytest.mark.parametrize(
+    ("outs", "message"),
+    [
+        ((), "writes files"),
+        (("--out", "-"), "writes files"),
+        (("--out", "all.csv"), "would both use"),
+        (("--out", "project:b.json"), "would both use"),
+        (("--out", "{stem}.csv"), "but not {stem}"),
+    ],
+)
+def test_batch_refuses_a_bad_pattern_before_any_work(run, outs, message):
+    projects = make_project("a.json"), make_project("b.json")
+    before = files()
+    done = run("batch", *projects, *outs)
+    (line,) = done.lines
+    assert done.status == 1 and message in line and files() == before
