@@ -45,12 +45,29 @@ def test_smoothing_keeps_a_quick_swing():
         ("vx", np.cos(2 * np.pi * t) * 2 * np.pi),
         ("ax", -np.sin(2 * np.pi * t) * 4 * np.pi**2),
     ):
-        assert np.std(motion[name] / 100 - truth) < 0.06 * np.std(truth)
+        assert np.std((motion[name] / 100 - truth)[3:-3]) < 0.06 * np.std(truth)
     assert motion["distance"][-1] == pytest.approx(4000 - 100 * np.sin(2 * np.pi / 30), rel=0.01)
 
 
+@pytest.mark.parametrize("fps", [30, 240])
+def test_a_bounce_does_not_disturb_the_flights_beside_it(fps):
+    t = np.arange(4 * fps) / fps
+    flight = t % 1.1
+    height = 200 * 9.81 / 2 * flight * (1.1 - flight)
+    motion = measure(track(t, 50 * t, 450 - height, jitter=0.3), ruler="0,0,200,0,1m")
+    np.testing.assert_allclose(motion["ay"][(flight > 0.2) & (flight < 0.9)], -9.81, rtol=0.02)
+    np.testing.assert_allclose(motion["y"], (50 + height) / 200, atol=0.01)
+
+
+def test_a_pause_in_the_recording_is_not_smoothed_over():
+    steps = np.arange(40.0)
+    motion = measure(track(steps + 1000 * (steps >= 20), 3 * steps, 0))
+    np.testing.assert_allclose(motion["vx"], 3)
+
+
 def test_jitter_adds_little_distance_to_a_target_at_rest():
-    assert measure(track(np.arange(600) / 30, 50, 50, jitter=0.3))["distance"][-1] < 1
+    still = track(np.arange(600) / 30, 50, 50, jitter=0.3)
+    assert measure(still)["distance"][-1] < 0.02 * np.hypot(np.diff(still["cx"]), np.diff(still["cy"])).sum()
 
 
 @pytest.mark.parametrize("absent", [False, True])

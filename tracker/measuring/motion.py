@@ -7,11 +7,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from tracker.measuring.calibration import Calibration
+from tracker.measuring.smoothing import smooth
 from tracker.records import TrackedFrame
 
 QUANTITIES = ("x", "y", "vx", "vy", "ax", "ay", "speed", "distance")
-_SHORTEST_PIECE = 5  # frames; a spline of shorter pieces follows the tracker's jitter
-_LONGEST_PIECE = 500
+_PAUSE = 10  # usual frame steps
 
 
 class Centres:
@@ -50,19 +50,22 @@ def motion_table(
         pixel_aspect: A pixel's width over its height.
     """
     frames, times, ids = tracks["frame"], tracks["time"], tracks["id"]
-    places = calibration.locate(np.column_stack([tracks["cx"], tracks["cy"]]), frame_height, pixel_aspect)
+    centres = np.column_stack([tracks["cx"], tracks["cy"]])
+    places, beside = (
+        calibration.locate(centres + shift, frame_height, pixel_aspect) for shift in (0, (1, 0))
+    )
+    pixel_sizes = np.hypot(*(beside - places).T)
     if isinstance(calibration.origin, int):
         origins = np.full((frames.max(initial=0) + 1, 2), np.nan)
         origins[frames[ids == calibration.origin]] = places[ids == calibration.origin]
         places -= origins[frames]
     values = np.full((len(frames), len(QUANTITIES)), np.nan)
-    known = ~np.isnan(places).any(axis=1)
+    known = ~np.isnan(places[:, 0] + pixel_sizes)
     for id in np.unique(ids[known]):
-        rows = np.flatnonzero(known & (ids == id))
-        breaks = (np.diff(frames[rows]) > 1) | (np.diff(times[rows]) <= 0)
         travelled = 0.0
-        for stretch in np.split(rows, np.flatnonzero(breaks) + 1):
-            position, velocity, acceleration = _smooth(times[stretch], places[stretch])
+        for stretch in _stretches(np.flatnonzero(known & (ids == id)), frames, times):
+            pixel = np.median(pixel_sizes[stretch])
+            position, velocity, acceleration = pixel * smooth(times[stretch], places[stretch] / pixel)
             steps = np.hypot(*np.diff(position, axis=0, prepend=position[:1]).T)
             distance = travelled + steps.cumsum()
             values[stretch] = np.column_stack(
@@ -79,26 +82,9 @@ def motion_table(
     }
 
 
-def _smooth(times: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
-    """Position, velocity and acceleration, each (N, 2), from the least-squares spline that suits them best.
-
-    The candidates are a parabola, and cubic splines of ever shorter pieces. The Bayesian information
-    criterion chooses. SciPy's `make_smoothing_spline` would force the acceleration to 0 at both ends.
-    """
-    from scipy.interpolate import make_lsq_spline  # slow to import
-
-    count = len(times)
-    unknown = np.full_like(places, np.nan)
-    if count == 1:
-        return [places, unknown, unknown]
-    times = times - times[0]
-    lengths = np.geomspace(_SHORTEST_PIECE, _LONGEST_PIECE, 14)
-    shapes = [(min(2, count - 1), 1)] + [(3, int(pieces)) for pieces in np.unique(count // lengths) if pieces]
-    candidates = []
-    for degree, pieces in shapes:
-        joints = np.quantile(times, np.linspace(0, 1, pieces + 1))
-        candidates.append(make_lsq_spline(times, places, np.pad(joints, degree, "edge"), degree))
-    best = min(
-        candidates, key=lambda fit: np.square(fit(times) - places).sum() * count ** (len(fit.c) / count)
-    )
-    return [best(times, order) if order <= best.k else unknown for order in range(3)]
+def _stretches(rows: np.ndarray, frames: np.ndarray, times: np.ndarray) -> list[np.ndarray]:
+    """One target's rows, split where frames are missing, and where the video's clock stalls or leaps."""
+    steps = np.diff(times[rows])
+    usual = np.median(steps) if steps.size else 0
+    breaks = (np.diff(frames[rows]) > 1) | (steps <= 0) | (steps > _PAUSE * usual)
+    return np.split(rows, np.flatnonzero(breaks) + 1)
