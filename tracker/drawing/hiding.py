@@ -13,7 +13,7 @@ from tracker.opencv import cv2
 from tracker.records import Sighting, TrackedFrame
 
 MARGIN = 0.25  # on each side, as a share of the box's size
-WIDE_MARGIN = 0.6  # while in doubt or lost
+WIDE_MARGIN = 0.75  # while in doubt or lost
 SHORT_LOSS = 1.0  # seconds
 _CELLS = 4  # how much detail is left, across a target
 _DRIFTED_BELOW = 0.3  # the IoU of a correction with the box before it

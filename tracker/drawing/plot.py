@@ -150,9 +150,12 @@ class PlotOutput:
         if self._motion:
             axes["path"].set(xlabel=f"x ({unit})", ylabel=f"y ({unit})")
             axes["path"].set_aspect("equal", adjustable="datalim")
-            # With zero in view, a steady value looks steady, and its noise does not fill the panel.
+            # With zero in view and one scale for both directions, noise does not fill a panel.
+            for across, up in (("vx", "vy"), ("ax", "ay")):
+                axes[across].sharey(axes[up])
             for name in _PER_TIME:
                 axes[name].axhline(0, color="0.6", linewidth=0.8, zorder=1)
+                axes[name].autoscale(axis="y")
         else:
             axes["cy"].invert_yaxis()
             axes["confidence"].set_ylim(0, 1.05)
