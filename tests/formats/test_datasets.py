@@ -79,6 +79,12 @@ def test_a_new_split_leaves_nothing_of_the_old_one(tmp_path, format, first, seco
     assert contents(again) == contents(fresh)
 
 
+@pytest.mark.parametrize(("format", "name"), [("yolo", "a"), ("coco", "a"), ("coco", "a.json")])
+def test_an_empty_set_is_written_with_a_warning(tmp_path, caplog, format, name):
+    assert export(format, tmp_path / name, every=12).exists()
+    assert "is empty" in caplog.text
+
+
 def test_a_json_file_gets_the_annotations_alone(tmp_path):
     assert len(coco(export("coco", tmp_path / "a.json")).anns) == 6
     export("coco", tmp_path / "b.json", split=0.5)

@@ -70,10 +70,11 @@ def check_outline(picture, box):
     ("encoding", "options"),
     [
         ({}, {}),
+        ({"sample_aspect_ratio": Fraction(4, 3)}, {}),
         ({"fps": Fraction(30000, 1001)}, {"start": 2, "fps": 240}),
         ({"fps": 50, "slots": np.cumsum([0, *[1, 3, 2] * 8])[:24].tolist()}, {}),
     ],
-    ids=["steady", "retimed", "variable"],
+    ids=["steady", "anamorphic", "retimed", "variable"],
 )
 def test_melt_draws_each_box_on_its_own_frame(tmp_path, encoding, options):
     (tmp_path / "a").mkdir()
@@ -87,7 +88,7 @@ def test_melt_draws_each_box_on_its_own_frame(tmp_path, encoding, options):
 def test_melt_draws_on_a_turned_video_in_another_folder(tmp_path):
     sideways = encode(tmp_path / "sideways.mp4", [np.rot90(each, -1).copy() for each in PICTURES])
     (tmp_path / "a").mkdir()
-    pictures = render(export(remux(sideways, tmp_path / "b.mp4", rotation=90), tmp_path / "a/keys.mlt"))
+    pictures = render(export(remux(sideways, tmp_path / "12:30.mp4", rotation=90), tmp_path / "a/keys.mlt"))
     assert [read_stamp(picture) for picture in pictures] == list(range(24))
     for index, picture in enumerate(pictures):
         check_outline(picture, box_in(index))

@@ -1,1 +1,1 @@
-"""Overlays and plots."""
+"""Overlays, effects and plots."""

@@ -130,7 +130,8 @@ class PlotOutput:
         if ruler:
             panel.plot(*np.transpose(ruler.points), color=_INK, linewidth=1, marker=".")
             middle, text = tuple(np.mean(ruler.points, axis=0)), f"{ruler.length:g} {ruler.unit}"
-            panel.annotate(text, middle, (4, 4), textcoords="offset points", color=_INK)
+            above = middle[1] > height / 2  # on the side where there is room
+            panel.annotate(text, middle, (4, 4 if above else -12), textcoords="offset points", color=_INK)
         if plane:
             panel.fill(*np.transpose(plane.corners), fill=False, color=_INK, linewidth=1)
         if isinstance(origin, tuple):

@@ -32,11 +32,13 @@ class CocoOutput:
             self._folder = DatasetFolder(path, paths, _INDEXES)
             self._files = [path / name for name in (_SPLIT if options.split else [_WHOLE])]
         self._options = options
+        self._had_box = False
         self._classes: dict[str, int] = {}
         self._images: list[dict[str, Any]] = []
         self._annotations: list[dict[str, Any]] = []
 
     def write(self, frame: TrackedFrame) -> None:
+        self._had_box |= bool(frame.targets)
         if self._folder and self._folder.is_due(frame):
             self._folder.start(self._folder.path / "images")
             for file in self._files:  # so that the folder is known for ours even if the run is killed
@@ -63,10 +65,10 @@ class CocoOutput:
             )
 
     def close(self) -> None:
-        images, self._images = self._images, []
-        if not images:
+        if not self._had_box:
             return
-        cut = training_count(len(images), self._options.split) if self._options.split else len(images)
+        images = self._images
+        cut = training_count(len(images), self._options.split)
         for file, part in zip(self._files, (images[:cut], images[cut:]), strict=False):
             self._write_index(file, part)
 

@@ -46,11 +46,14 @@ def image_name(frame: TrackedFrame) -> str:
 
 
 def training_count(count: int, split: float) -> int:
-    """How many of `count` examples come before those that are held out. Each part gets at least one."""
-    if count < 2:
+    """How many of `count` examples come before those that are held out. Warns of a part that stays empty."""
+    if not count:
+        _log.warning("Warning: the data set is empty, since no chosen frame has all its targets found.")
+    elif split and count == 1:
         _log.warning("Warning: the data set has too few frames to hold any out.")
-        return count
-    return count - min(max(round(count * split), 1), count - 1)
+    elif split:
+        return count - min(max(round(count * split), 1), count - 1)
+    return count
 
 
 class DatasetFolder:

@@ -73,8 +73,8 @@ class MltOutput:
         """The video's path, from the project's folder if it lies in there, so that both can move."""
         video, home = Path(os.path.realpath(self._video.path)), Path(os.path.realpath(self._path)).parent
         inside = self._path != STANDARD_OUTPUT and video.is_relative_to(home)
-        # MLT takes what comes before a colon in a relative path for a protocol.
-        return (video.relative_to(home) if inside and ":" not in video.name else video).as_posix()
+        name = (video.relative_to(home) if inside else video).as_posix()
+        return video.as_posix() if ":" in name else name  # MLT takes what comes before a colon for a protocol
 
 
 def _profile(size: tuple[int, ...], rate: Fraction, pixel_aspect: Fraction) -> dict[str, str]:

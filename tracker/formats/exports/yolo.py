@@ -55,7 +55,7 @@ class YoloOutput:
 
     def close(self) -> None:
         names, self._names = self._names, []
-        if names and self._options.split:
+        if self._folder.started:
             for name in names[training_count(len(names), self._options.split) :]:
                 for old, new in zip(
                     self._files(self._train, name), self._files(self._val, name), strict=True
