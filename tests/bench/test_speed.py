@@ -24,6 +24,12 @@ def test_each_gives_a_ratio(measure, options, column):
     assert float(row[column].rstrip("x%")) > 0
 
 
+def test_solving_gives_a_ratio_for_each_size_and_way_of_marking():
+    rows = table(speed.solving, frames=3, repeats=1)
+    assert [row["Lines"] for row in rows] == ["480", "1080"]
+    assert all(float(row[f"{marks} (x)"]) > 0 for row in rows for marks in ("Every 60", "First", "Last"))
+
+
 def test_many_counts_the_targets_kept_on_one_thread_and_two():
     rows = table(speed.many, frames=3, targets=6)
     assert [(row["Threads"], row["Kept"]) for row in rows[:2]] == [("1", "6 of 6"), ("2", "6 of 6")]

@@ -21,6 +21,7 @@ import tracker
 from tracker.bench.report.scores import RIGHT_OVERLAP
 from tracker.bench.report.tables import NOTHING, Rows
 from tracker.bench.run.peers import create_peer
+from tracker.bench.run.protocols import KEY_INTERVAL
 from tracker.bench.run.workers import one_thread
 from tracker.box import Box, iou
 from tracker.demo.scene import Scene
@@ -193,16 +194,46 @@ def video(specs: list[str], frames: int = 240, repeats: int = 5) -> Rows:
     scene = Scene(_HD, length=frames, occluder=False)
     rows = [["Tracker", "Decoding (FPS)", "Tracking to CSV (FPS)", "Share"]]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "scene.mp4")
-        with VideoWriter(path, scene.fps) as writer:
-            for frame in scene:
-                writer.write(frame)
+        path = _encode(scene, folder)
         for spec in specs:
             _started(spec, scene.frame(0), scene.boxes(0)[0])
             calls = partial(_decode, path), partial(_track_to_csv, path, spec, scene.boxes(0)[0])
             alone, tracked = frames / _medians(calls, repeats)
             rows.append([spec, f"{alone:,.0f}", f"{tracked:,.0f}", f"{tracked / alone:.0%}"])
     return rows
+
+
+def solving(specs: list[str], frames: int = 300, repeats: int = 3) -> Rows:
+    """A project's solve of one target in an H.264 file, over one forward pass with its decoding."""
+    marks = {"Every 60": [*range(0, frames - 1, KEY_INTERVAL), frames - 1], "First": [0], "Last": [frames - 1]}
+    rows = [["Tracker", "Lines", "Forward (FPS)", *(f"{name} (x)" for name in marks)]]
+    for size in (_SD, _HD):
+        scene = Scene(size, length=frames, occluder=False)
+        with tempfile.TemporaryDirectory() as folder:
+            path = _encode(scene, folder)
+            for spec in specs:
+                _started(spec, scene.frame(0), scene.boxes(0)[0])
+                calls = [partial(_track_to_csv, path, spec, scene.boxes(0)[0])]
+                calls += [partial(_solve, path, spec, scene, keys) for keys in marks.values()]
+                forward, *solves = _medians(calls, repeats)
+                ratios = (f"{seconds / forward:.2f}" for seconds in solves)
+                rows.append([spec, str(size[1]), f"{frames / forward:,.0f}", *ratios])
+    return rows
+
+
+def _solve(path: Path, spec: str, scene: Scene, keys: list[int]) -> None:
+    project, id = tracker.Project(path, spec), None
+    for frame in keys:
+        id = project.mark(frame, scene.boxes(frame)[0], id=id)
+    project.solve()
+
+
+def _encode(scene: Scene, folder: str) -> Path:
+    path = Path(folder, "scene.mp4")
+    with VideoWriter(path, scene.fps) as writer:
+        for frame in scene:
+            writer.write(frame)
+    return path
 
 
 def _medians(calls: Iterable[Callable[[], object]], repeats: int) -> np.ndarray:
@@ -255,5 +286,6 @@ STUDIES: dict[str, tuple[Callable[[list[str]], Rows], tuple[str, ...]]] = {
     "endurance": (endurance, PRESET_NAMES),
     "many": (many, ("fast", "accurate")),
     "video": (video, ("fast",)),
+    "solving": (solving, ("accurate",)),
     "startup": (startup, PRESET_NAMES),
 }
