@@ -90,6 +90,11 @@ class OutputPlan:
         exports = (path for _, path in self.exports)
         return [path for path in (*exports, *self.projects, self.video, self.plot) if path]
 
+    @property
+    def measures(self) -> bool:
+        """Whether any output heeds a calibration."""
+        return bool(self.plot or self.projects or self._has("motion"))
+
     def pictures_needed(self, frames: int) -> int:
         """How many of a run's frames, from the first, the outputs look at."""
         return frames if self.video or self._has("yolo") or self._has("coco") else bool(self.plot)
@@ -123,7 +128,7 @@ class OutputPlan:
             outputs.append(
                 PlotOutput(
                     paths.reserve(self.plot),
-                    f"{source.name} ({spec})",
+                    f"{Path(source.name).name if source.files else source.name} ({spec})",
                     calibration=calibration,
                     motion=self._has("motion"),
                     pixel_aspect=source.pixel_aspect,

@@ -58,16 +58,16 @@ def test_one_pass_covers_the_loss_of_the_other_and_a_shared_loss_is_bridged():
 def test_past_the_last_mark_only_the_leg_that_does_not_return_is_doubted():
     outward = TRUTH.copy()
     outward[30:, 1] += 100
-    back = outward.copy()
-    back[20:30, 1] += 100
-    rows = checked(outward, back, [20, 40, 60])
+    back = outward[20:41].copy()
+    back[:10, 1] += 100
+    rows = checked(outward, [outward[:21], back, outward[40:]])
     assert runs(rows[:, DOUBT] > 0) == [(21, 40)]
     assert (rows[:, BOX] == outward[:, BOX]).all()
 
 
 def test_losses_close_together_are_one_doubt():
     outward = lost(TRUTH, [10, 11, 14, 40], 9)
-    assert runs(checked(outward, TRUTH, [60])[:, DOUBT] > 0) == [(10, 14), (40, 40)]
+    assert runs(checked(outward, [TRUTH])[:, DOUBT] > 0) == [(10, 14), (40, 40)]
 
 
 def test_the_worst_doubt_comes_first():

@@ -11,9 +11,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.project.clips import frames, true_box
+from tests.project.clips import Oracle, frames, number_of, true_box
 from tracker import Project, TrackerError
 from tracker.box import Box, iou
+from tracker.project.solver import solve
 
 CLIP = frames(100)
 
@@ -249,3 +250,29 @@ def test_a_bad_edit_changes_nothing(edit, message):
 def test_a_source_that_cannot_be_read_twice_is_refused():
     with pytest.raises(TrackerError, match="only be read once"):
         Project(iter(CLIP))
+
+
+@pytest.mark.parametrize("keys", [[0], [0, 60, 120, 180, 199]])
+def test_backward_passes_ask_for_each_frame_once_and_move_up_the_clip(seen, keys):
+    clip, asked = frames(200), []
+
+    def behind(indices):
+        asked.extend(indices[::-1])
+        return (clip[index] for index in indices)
+
+    stretches = marked(clip, *keys).snapshot().all_stretches
+    solve(stretches, lambda indices: (clip[index] for index in indices), behind, lambda: Oracle(seen))
+    assert asked == list(range(200))
+
+
+def test_a_slip_past_the_last_mark_is_doubted(monkeypatch):
+    class Slipping(Oracle):
+        """Leaves the square on reaching frame 80 from 79."""
+
+        def update(self, frame):
+            if number_of(frame) == 80 and self.seen[-1] == 79:
+                self.offset[1] += 40
+            return super().update(frame)
+
+    monkeypatch.setattr("tracker.trackers.presets.create", lambda spec: Slipping([]))
+    assert marked(frames(200), 30).doubts() == [(1, 61, 120)]

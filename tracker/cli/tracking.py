@@ -12,7 +12,7 @@ from tracker.cli.progress import progress
 from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
 from tracker.cli.solving import run_both_ways
-from tracker.errors import OutputError, TrackerError
+from tracker.errors import InputError, OutputError, TrackerError
 from tracker.files import STANDARD_OUTPUT, OutputPaths, PipeClosedError
 from tracker.formats.imports import parse_input, read_input
 from tracker.formats.marks import parse_box
@@ -30,6 +30,8 @@ def run(request: Request) -> int:
     wanted = request.outs or request.video or request.plot or request.show
     outs = request.outs if wanted else [f"csv:{STANDARD_OUTPUT}"]
     plan = OutputPlan.parse(outs, request.video, request.plot, request.effect, request.every, request.split)
+    if calibration and not plan.measures:
+        raise InputError("a ruler, plane or origin is for measurements: add --out motion:FILE or --plot FILE")
     boxes_file = parse_input(request.boxes_file) if request.boxes_file else None
     planned, inputs = (read_input(*boxes_file), [boxes_file[1]]) if boxes_file else ([], [])
     if request.both_ways or plan.projects or is_project(request.source):

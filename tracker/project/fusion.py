@@ -44,14 +44,18 @@ def fuse(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
     return rows
 
 
-def checked(outward: np.ndarray, back: np.ndarray, leg_ends: Iterable[int]) -> np.ndarray:
+def checked(outward: np.ndarray, legs: Iterable[np.ndarray]) -> np.ndarray:
     """A pass that leads away from a mark, doubted on each leg where tracking back does not return.
 
-    The whole leg is doubted: the two passes differ before a slip, and the wrong boxes come after it.
+    `legs` are those passes back, in the outward order. Each begins on the frame where the last one ends.
+    A whole leg is doubted: the two passes differ before a slip, and the wrong boxes come after it.
     """
-    rows, agreement, astray = _bridged(outward), overlap(outward, back), np.zeros(len(outward))
-    for start, end in pairwise([0, *leg_ends]):
-        astray[start + 1 : end + 1] = agreement[start] < _RETURNED
+    rows, astray, start = _bridged(outward), np.zeros(len(outward)), 0
+    for back in legs:
+        leg = outward[start : start + len(back)]
+        agreement = overlap(leg, back)[leg[:, FOUND] > 0]
+        astray[start + 1 : start + len(back)] = (agreement[:1] < _RETURNED).any()
+        start += len(back) - 1
     rows[:, DOUBT] = _doubts(astray, rows)
     return rows
 

@@ -1,6 +1,6 @@
 """One tracker's way along some frames, which can be left and taken up again."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -22,17 +22,19 @@ NewTracker = Callable[[], Follower]
 
 
 class Pass:
-    """Goes through `frames`, forwards or backwards, and starts afresh on each frame that `starts` has.
+    """Goes through `frames`, forwards or backwards.
 
     Attributes:
+        start: The frame from which it tracks, and the box there. Without one it only counts off its frames.
+        waiting: Whether its start depends on a pass that has not ended.
         rows: What it has found so far, in its own order.
-        starts: None until they are known.
         done: How many frames it has been given.
     """
 
-    def __init__(self, frames: range, starts: Mapping[int, Box] | None) -> None:
+    def __init__(self, frames: range, box: Box | None = None) -> None:
         self.frames = frames
-        self.starts = starts
+        self.start = box and (frames[0], box)
+        self.waiting = box is None
         self.rows = blank_rows(len(frames))
         self.done = 0
         self._tracker: Follower | None = None
@@ -44,15 +46,13 @@ class Pass:
 
     def advance(self, image: np.ndarray, new_tracker: NewTracker) -> None:
         """Take the next frame."""
-        assert self.starts is not None
-        if self._tracker:
+        if self._tracker is not None:
             result = self._tracker.update(image)
             self.rows[self.done] = (*result.box, result.confidence, result.found, 0.0, 0.0)
-        if box := self.starts.get(self.frames[self.done]):
-            tracker = self._tracker or new_tracker()
-            tracker.init(image, box)
-            if not self._tracker:
-                self._tracker, self.rows[self.done] = tracker, mark_row(box)
+        elif self.start and self.start[0] == self.left[0]:
+            tracker = new_tracker()
+            tracker.init(image, self.start[1])
+            self._tracker, self.rows[self.done] = tracker, mark_row(self.start[1])
         self.done += 1
         if not self.left:
             self._tracker = None

@@ -14,9 +14,6 @@ Read = Callable[[range], Iterable[np.ndarray]]  # gives the pictures of frames, 
 Progress = Callable[[int, int], object]
 
 _BRIEF = 600  # frames left to track, in a stretch that keeps no other waiting for long
-_SHORTEST_JUMP = 30  # frames
-
-_Group = dict[Pass, Stretch]
 
 
 def solve(
@@ -60,60 +57,56 @@ def _work(stretches: list[Stretch], ahead: Read, behind: Read, new_tracker: NewT
     """Read both ways by turns, and yield how many passes each turn has moved on."""
     while any(stretch.solved is None for stretch in stretches):
         # Forwards, what can start does. Backwards, which costs more, a group waits until all of it can.
-        forwards = _groups(stretches, 1, lambda one: one.starts is not None)
-        backwards = [
-            group
-            for group in _groups(stretches, -1, lambda one: True)
-            if all(one.starts is not None for one in group)
-        ]
-        sweeps = _sweep(ahead, forwards, new_tracker), _sweep(behind, backwards, new_tracker)
+        passes = {one: stretch for stretch in stretches for one in stretch.passes if one.left}
+        forwards = _groups(one for one in passes if one.frames.step > 0 and not one.waiting)
+        backwards = _groups(one for one in passes if one.frames.step < 0)
+        backwards = [group for group in backwards if not any(one.waiting for one in group)]
+        sweeps = _sweep(ahead, forwards, passes, new_tracker), _sweep(behind, backwards, passes, new_tracker)
         yield from map(sum, zip_longest(*sweeps, fillvalue=0))
 
 
-def _groups(stretches: list[Stretch], step: int, wanted: Callable[[Pass], bool]) -> list[_Group]:
-    """The unfinished passes that go one way, in the order of reading, grouped where their frames overlap."""
-    passes = {
-        one: stretch
-        for stretch in stretches
-        for one in stretch.passes
-        if one.left and one.frames.step == step and wanted(one)
-    }
-    groups: list[_Group] = []
+def _ends(one: Pass) -> list[int]:
+    return sorted((one.left[0], one.left[-1]))
+
+
+def _groups(passes: Iterable[Pass]) -> list[list[Pass]]:
+    """Passes grouped where their frames overlap, from the clip's start on.
+
+    That order holds for backward passes too: a video decodes only forwards, and so need not jump for each.
+    """
+    groups: list[list[Pass]] = []
     reach = 0
-    for one in sorted(passes, key=lambda one: step * one.left[0]):
-        if not groups or step * one.left[0] >= reach:
-            groups.append({})
-            reach = step * one.left[0]
-        groups[-1][one] = passes[one]
-        reach = max(reach, step * one.left[-1])
+    for one in sorted(passes, key=_ends):
+        low, high = _ends(one)
+        if low >= reach:
+            groups.append([])
+        groups[-1].append(one)
+        reach = max(reach, high)
     return groups
 
 
-def _sweep(read: Read, groups: list[_Group], new_tracker: NewTracker) -> Iterator[int]:
-    """Take passes that go one way to their ends. It jumps over the frames that none of them needs."""
-    stretches = {one: stretch for group in groups for one, stretch in group.items()}
-    waiting: dict[int, list[Pass]] = defaultdict(list)
-    for one in stretches:
-        waiting[one.left[0]].append(one)
-    for frames in _readings([one.left for one in stretches]):
-        for index, image in zip(frames, read(frames), strict=True):
-            passes = waiting.pop(index, [])
+def _sweep(
+    read: Read, groups: list[list[Pass]], stretches: dict[Pass, Stretch], new_tracker: NewTracker
+) -> Iterator[int]:
+    """Take passes that go one way to their ends, and yield how many each frame has moved on."""
+    shared: dict[int, np.ndarray] = {}  # a group's highest frame, which may be the lowest of the next
+    for group in groups:
+        low, high = _ends(group[0])[0], max(_ends(one)[1] for one in group)
+        step = group[0].frames.step
+        unread = range(low + (low in shared), high + 1)[::step]
+        images, due = iter(read(unread) if unread else ()), defaultdict(list)
+        for one in group:
+            due[one.left[0]].append(one)
+        for index in range(low, high + 1)[::step]:
+            image = shared[index] if index in shared else next(images)
+            if index == high:
+                highest = image
+            passes = due.pop(index, [])
             for one in passes:
                 one.advance(image, new_tracker)
                 if one.left:
-                    waiting[one.left[0]].append(one)
+                    due[one.left[0]].append(one)
                 else:
                     stretches[one].review()
             yield len(passes)
-
-
-def _readings(needed: list[range]) -> list[range]:
-    """Ranges in the order of reading, joined where they meet or a jump would cost more than reading on."""
-    joined: list[range] = []
-    for frames in needed:
-        step = frames.step
-        if joined and step * (frames.start - joined[-1].stop) <= _SHORTEST_JUMP:
-            joined[-1] = range(joined[-1].start, step * max(step * joined[-1].stop, step * frames.stop), step)
-        else:
-            joined.append(frames)
-    return joined
+        shared = {high: highest}

@@ -41,7 +41,7 @@ class Stretch:
     Attributes:
         solved: The result, with a row for each frame of the span. It never changes once it is set.
         passes: Those begun, until there is a result. Between two marks one comes from each. Otherwise the
-            first leads away from the only mark, and the second tracks back to check it.
+            first leads away from the only mark, and each of the rest tracks a leg of it back.
     """
 
     def __init__(self, span: Span) -> None:
@@ -55,22 +55,24 @@ class Stretch:
 
     def begin(self) -> None:
         """Lay out the passes."""
-        ways = [(self._frames, self.span.before), (self._frames[::-1], self.span.after)]
-        ways.sort(key=lambda way: way[1] is None)
-        self.passes = tuple(Pass(frames, box and {frames[0]: box}) for frames, box in ways)
+        ways = (self._frames, self.span.before), (self._frames[::-1], self.span.after)
+        passes = [Pass(frames, box) for frames, box in ways if box]
+        checks = [] if len(passes) == 2 else [Pass(leg[::-1]) for leg in _legs(passes[0].frames)]
+        self.passes = (*passes, *checks)
 
     def review(self) -> None:
-        """After a pass has ended: start the check that waited for it, or make the result."""
-        first, second = self.passes
+        """After a pass has ended: start the checks that waited for it, or make the result."""
+        first, *others = self.passes
         if first.left:
             return
-        if second.starts is None:
-            second.starts = {
-                first.frames[end]: Box(*first.rows[end, BOX].tolist()) for end in _leg_ends(first)
-            }
-        elif not second.left:
-            both = first.rows, second.rows[::-1]
-            rows = fuse(*both) if self.span.before and self.span.after else checked(*both, _leg_ends(first))
+        for one in others:
+            if one.waiting:
+                one.start, one.waiting = _first_found(first, one.frames), False
+        if not any(one.left for one in others):
+            back = [one.rows[::-1] for one in others]
+            rows = (
+                fuse(first.rows, *back) if self.span.before and self.span.after else checked(first.rows, back)
+            )
             self.solved = self._inside(first, rows).round(_DECIMALS)
             self.passes = ()
 
@@ -90,7 +92,16 @@ class Stretch:
         return rows[:: one.frames.step][start : start + len(self)]
 
 
-def _leg_ends(outward: Pass) -> list[int]:
-    """The rows where the check starts afresh: the last of each leg on which the target was found."""
-    found = np.flatnonzero(outward.rows[1:, FOUND]) + 1
-    return list({(index - 1) // LEG: index for index in found.tolist()}.values())
+def _legs(frames: range) -> list[range]:
+    """Pieces with their end frames in common, cut alike for every target so that targets share a decode."""
+    cuts = [0, *(index for index in range(1, len(frames) - 1) if frames[index] % LEG == 0), len(frames) - 1]
+    return [frames[start : end + 1] for start, end in pairwise(cuts)]
+
+
+def _first_found(outward: Pass, frames: range) -> tuple[int, Box] | None:
+    """The first of some frames on which a pass found its target, and the box there."""
+    for frame in frames:
+        row = outward.rows[outward.frames.index(frame)]
+        if row[FOUND]:
+            return frame, Box(*row[BOX].tolist())
+    return None

@@ -205,7 +205,11 @@ def video(specs: list[str], frames: int = 240, repeats: int = 5) -> Rows:
 
 def solving(specs: list[str], frames: int = 300, repeats: int = 3) -> Rows:
     """A project's solve of one target in an H.264 file, over one forward pass with its decoding."""
-    marks = {"Every 60": [*range(0, frames - 1, KEY_INTERVAL), frames - 1], "First": [0], "Last": [frames - 1]}
+    marks = {
+        "Every 60": [*range(0, frames - 1, KEY_INTERVAL), frames - 1],
+        "First": [0],
+        "Last": [frames - 1],
+    }
     rows = [["Tracker", "Lines", "Forward (FPS)", *(f"{name} (x)" for name in marks)]]
     for size in (_SD, _HD):
         scene = Scene(size, length=frames, occluder=False)
