@@ -197,3 +197,12 @@ def test_batch_refuses_a_bad_pattern_before_any_work(run, outs, message):
     done = run("batch", *projects, *outs)
     (line,) = done.lines
     assert done.status == 1 and message in line and files() == before
+
+
+def test_a_truncated_video_is_not_taken_for_a_shorter_one(run):
+    whole = Path("clip.mp4").read_bytes()
+    Path("cut.mp4").write_bytes(whole[: len(whole) * 3 // 4])
+    flags = "cut.mp4", "--box", "20,30,24,24", "--both-ways", *KCF
+    done = run("track", *flags)
+    assert (done.status, done.out) == (1, "") and "truncated" in done.lines[0]
+    assert len(rows_of(run("track", *flags, "--end", 3).out)) == 3

@@ -134,6 +134,8 @@ def test_other_footage_in_its_place_is_noticed(saved, count, message):
     write_images(Path("work/clip"), count, seed=1)
     with pytest.raises(TrackerError, match=f"is not the video.*{message}"):
         Project.load("work/clip.track.json")
+    with pytest.raises(TrackerError, match="has changed"):
+        saved.export("tracks.csv")
 
 
 def test_without_its_fingerprint_it_takes_a_copy_with_the_same_frames(saved):

@@ -51,19 +51,26 @@ class Footage:
                 )
             first = source.read()
             assert first is not None
+            frames = range(source.count)[source.start : source.end]
+            if source.video is None or source.length != len(frames):
+                source.seek(frames[-1])
+                for _ in source:  # a file that breaks off says so only to a reader that gets there
+                    pass
             return cls(
                 source.name,
                 _absolute(source.name) if source.files else where,
                 {name: np.asarray(value).item() for name, value in options.items() if value is not None},
-                range(source.count)[source.start : source.end],
+                frames,
                 source.times,
                 first.image.shape,
                 source.files,
-                _fingerprint(source.files[: source.count]),  # any ground truth comes after the images
+                _fingerprint(source.files, source.count),
             )
 
     def open(self) -> Source:
         """A source of its own for the caller, who closes it."""
+        if _fingerprint(self.files, len(self.times)) != self.fingerprint:
+            raise SourceError(f"{self.name} has changed since the project was opened: put it back as it was")
         return open_source(self.where, **self.options)
 
 
@@ -82,9 +89,10 @@ def _absolute(name: str) -> Path:
     return path.parent.resolve() / path.name
 
 
-def _fingerprint(files: Sequence[Path]) -> str:
+def _fingerprint(files: Sequence[Path], frames: int) -> str:
     """Hashes the sizes and evenly spaced samples, so that it is quick however long the footage is."""
-    chosen = [files[index] for index in _spread(len(files) - 1, _SAMPLES)]
+    last = min(len(files), frames) - 1  # any ground truth comes after the images
+    chosen = [files[index] for index in _spread(last, _SAMPLES)]
     digest = hashlib.sha256()
     for path in chosen:
         try:
