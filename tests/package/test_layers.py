@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[2] / "tracker"
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"app", "bench", "adapters"},
+    {"app", "editor", "bench", "adapters"},
     {"project"},
     {"tracking"},
     {"pipeline"},

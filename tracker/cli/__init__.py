@@ -12,12 +12,13 @@ import click
 
 from tracker.cli import bench
 from tracker.cli.commands import batch, track, webcam
+from tracker.cli.edit import edit
 from tracker.cli.messages import plain_lines, say
 from tracker.errors import TrackerError
 
 
 @click.group(
-    commands=[track, webcam, batch, *bench.COMMANDS],
+    commands=[track, edit, webcam, batch, *bench.COMMANDS],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

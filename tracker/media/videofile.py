@@ -60,7 +60,7 @@ class VideoFile:
         """Decodes a block forwards and hands it out in reverse, then the block before it."""
         room = max(BACKWARDS_BYTES // self.frame_bytes, 1)
         while stop > start:
-            first = self._timeline.key_before(stop - _SHORTEST_BLOCK)
+            first = start if stop - start <= room else self._timeline.key_before(stop - _SHORTEST_BLOCK)
             if first < stop - room:
                 first = max(self._timeline.key_before(stop - 1), stop - room)
             first = stop - 1 if self.nearby.get(stop - 1) else max(first, start)

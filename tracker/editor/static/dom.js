@@ -1,0 +1,68 @@
+// Finding elements, and preparing canvases.
+
+import { update } from "./store.js";
+
+/**
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} type
+ * @param {ParentNode} [parent]
+ */
+export function find(selector, type, parent = document) {
+  const element = parent.querySelector(selector);
+  if (!(element instanceof type)) throw new Error(`the page lacks ${selector}`);
+  return element;
+}
+
+/** @param {string} id */
+export function byId(id) {
+  return find(`#${id}`, HTMLElement);
+}
+
+/**
+ * Set text only if it is new, so that a screen reader does not repeat it.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * @param {string} tag
+ * @param {string} text
+ */
+export function textElement(tag, text) {
+  return Object.assign(document.createElement(tag), { textContent: text });
+}
+
+const style = getComputedStyle(document.documentElement);
+
+/** @param {string} name One of the style sheet's colours. */
+export function colour(name) {
+  return style.getPropertyValue(`--${name}`);
+}
+
+/** The size of text in pixels, which grows with the window. */
+export function rem() {
+  return Number.parseFloat(style.fontSize);
+}
+
+export const resizes = new ResizeObserver(() => update());
+
+/**
+ * Clear a canvas, match it to the screen's pixels, and give a context that counts in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function cleared(canvas) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+  if (canvas.width !== across || canvas.height !== down)
+    Object.assign(canvas, { width: across, height: down });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, width, height);
+  context.font = `${0.8 * rem()}px ${style.fontFamily}`;
+  context.textBaseline = "middle";
+  return { context, width, height };
+}

@@ -1,0 +1,74 @@
+// Where the picture lies on the stage: zoom and pan.
+
+import { find, rem } from "./dom.js";
+import { clamp } from "./numbers.js";
+import { clip, update } from "./store.js";
+
+export const stage = find("#stage", HTMLCanvasElement);
+const LARGEST_SCALE = 64;
+/** @type {{scale: number, centre: Point} | null} Null while the picture is fitted to the stage. */
+let chosen = null;
+
+function fitted() {
+  const [across, down] = [stage.clientWidth - rem(), stage.clientHeight - rem()];
+  /** @type {Point} */
+  const centre = [clip.width / 2, clip.height / 2];
+  return { scale: Math.max(Math.min(across / clip.width, down / clip.height), 0.001), centre };
+}
+
+/** Pixels of the screen to one of the picture. */
+export function scale() {
+  return (chosen ?? fitted()).scale;
+}
+
+/** Whether the zoom is close enough for single pixels to be drawn as squares. */
+export function showsPixels() {
+  return scale() >= 3;
+}
+
+/**
+ * @param {number[]} point
+ * @returns {Point}
+ */
+export function toScreen([x, y]) {
+  const { scale, centre } = chosen ?? fitted();
+  return [(x - centre[0]) * scale + stage.clientWidth / 2, (y - centre[1]) * scale + stage.clientHeight / 2];
+}
+
+/**
+ * @param {Point} point
+ * @returns {Point}
+ */
+export function toPicture([x, y]) {
+  const [left, top] = toScreen([0, 0]);
+  return [(x - left) / scale(), (y - top) / scale()];
+}
+
+export function fit() {
+  chosen = null;
+  update();
+}
+
+/**
+ * @param {number} factor
+ * @param {Point} [anchor] The place on the stage that stays still.
+ */
+export function zoom(factor, anchor = [stage.clientWidth / 2, stage.clientHeight / 2]) {
+  const wanted = Math.min(scale() * factor, LARGEST_SCALE);
+  if (factor < 1 && wanted <= Math.min(fitted().scale, 1)) return fit();
+  chosen = { scale: wanted, centre: toPicture(anchor) };
+  pan(anchor[0] - stage.clientWidth / 2, anchor[1] - stage.clientHeight / 2);
+}
+
+/**
+ * @param {number} dx
+ * @param {number} dy
+ */
+export function pan(dx, dy) {
+  const { scale, centre } = chosen ?? fitted();
+  chosen = {
+    scale,
+    centre: [clamp(centre[0] - dx / scale, 0, clip.width), clamp(centre[1] - dy / scale, 0, clip.height)],
+  };
+  update();
+}
