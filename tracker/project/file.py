@@ -15,7 +15,7 @@ from tracker.box import Box
 from tracker.errors import InputError, SourceError
 from tracker.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
 from tracker.project.footage import Footage
-from tracker.project.rows import ANGLE, COLUMNS
+from tracker.project.rows import COLUMNS, TURN
 from tracker.project.snapshot import Snapshot
 from tracker.project.stretches import Stretch
 from tracker.records import Mark
@@ -56,7 +56,7 @@ class SavedRow(Struct, array_like=True, forbid_unknown_fields=True):
     confidence: _Share
     found: _Share
     doubt: _Share
-    angle: _Place = 0.0
+    turn: _Place = 0.0
 
 
 class SavedStretch(Struct, forbid_unknown_fields=True):
@@ -229,7 +229,7 @@ def _solved(snapshot: Snapshot, stretch: Stretch) -> dict[str, object]:
     span, rows = stretch.span, stretch.solved
     assert rows is not None
     if stretch not in _ROW_TEXTS:
-        values = (rows if rows[:, ANGLE].any() else rows[:, :ANGLE]).tolist()
+        values = (rows if rows[:, TURN].any() else rows[:, :TURN]).tolist()
         lines = [_Json(f"{row}".replace(".0,", ",").replace(".0]", "]")) for row in values]
         _ROW_TEXTS[stretch] = _Json(_laid_out(lines, _ROW_DEPTH))
     return {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.project.rows import ANGLE, BOX, CONFIDENCE, DOUBT, FOUND, runs
+from tracker.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, runs
 
 _ARRIVED = 0.2  # IoU with the far mark. A pass that ends under this has strayed, and not merely drifted.
 _SLIGHT = 0.05  # the weight that is left to a pass that has strayed, or is lost
@@ -37,7 +37,6 @@ def fuse(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
     rows[:, FOUND] = rows[:, FOUND] >= 0.5
     rows[[0, -1]] = forward[0], backward[-1]
     rows = _bridged(rows)
-    rows[:, ANGLE] = forward[:, ANGLE]
     # A pass that arrives well is probably the right one, which makes a disagreement less urgent.
     urgency = max(1 - max(ahead.arrival, behind.arrival), _SLIGHT)
     rows[:, DOUBT] = _doubts(urgency * (overlap(forward, backward) < _DISAGREE), rows)

@@ -55,7 +55,8 @@ class Project:
         **options: Any,
     ) -> None:
         footage = Footage.of(source, start=start, end=end, fps=fps, channel=channel, slice=slice)
-        _create(tracker, options)
+        if options or tracker != DEFAULT_PRESET:  # the check is slow, since it loads numba
+            _create(tracker, options)
         unsaved = {key: value for key, value in options.items() if key == "weights" or callable(value)}
         name, written = parse_spec(tracker)
         written |= {key: value for key, value in options.items() if key not in unsaved}

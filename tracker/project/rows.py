@@ -4,10 +4,11 @@ import numpy as np
 
 from tracker.box import Box
 
-COLUMNS = ("x", "y", "w", "h", "confidence", "found", "doubt", "angle")
+COLUMNS = ("x", "y", "w", "h", "confidence", "found", "doubt", "turn")
 BOX = slice(0, 4)
-# A doubt is 0, or up to 1 for how much the frame needs a look.
-CONFIDENCE, FOUND, DOUBT, ANGLE = range(4, len(COLUMNS))
+# A doubt is 0, or up to 1 for how much the frame needs a look. A turn is in degrees since the frame before,
+# so that a stretch does not depend on those before it.
+CONFIDENCE, FOUND, DOUBT, TURN = range(4, len(COLUMNS))
 
 
 def blank_rows(count: int) -> np.ndarray:
