@@ -219,10 +219,17 @@ def solving(specs: list[str], frames: int = 300, repeats: int = 3) -> Rows:
                 _started(spec, scene.frame(0), scene.boxes(0)[0])
                 calls = [partial(_track_to_csv, path, spec, scene.boxes(0)[0])]
                 calls += [partial(_solve, path, spec, scene, keys) for keys in marks.values()]
-                forward, *solves = _medians(calls, repeats)
+                forward, *solves = np.median([list(map(_processor_time, calls)) for _ in range(repeats)], 0)
                 ratios = (f"{seconds / forward:.2f}" for seconds in solves)
                 rows.append([spec, str(size[1]), f"{frames / forward:,.0f}", *ratios])
     return rows
+
+
+def _processor_time(call: Callable[[], object]) -> float:
+    """That of all threads, so that a ratio does not depend on how many cores decode."""
+    start = time.process_time()
+    call()
+    return time.process_time() - start
 
 
 def _solve(path: Path, spec: str, scene: Scene, keys: list[int]) -> None:
