@@ -11,11 +11,11 @@ from tracker.errors import TrackerError
 from tracker.trackers.result import Inspection, Result
 
 if TYPE_CHECKING:
-    from tracker.pipeline import Step, track
     from tracker.project.project import Project
     from tracker.trackers.core import Tracker
     from tracker.trackers.multi import MultiTracker
     from tracker.trackers.presets import CSKTracker, KCFTracker, create
+    from tracker.tracking import Step, track
 
 __all__ = [
     "Box",
@@ -38,10 +38,10 @@ _HOMES = {
     "KCFTracker": "tracker.trackers.presets",
     "MultiTracker": "tracker.trackers.multi",
     "Project": "tracker.project.project",
-    "Step": "tracker.pipeline",
+    "Step": "tracker.tracking",
     "Tracker": "tracker.trackers.core",
     "create": "tracker.trackers.presets",
-    "track": "tracker.pipeline",
+    "track": "tracker.tracking",
 }
 
 if not TYPE_CHECKING:

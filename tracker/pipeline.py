@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from importlib import import_module
 from typing import Any, Self
-
-import numpy as np
 
 from tracker.files import Output
 from tracker.media.source import Source
@@ -13,23 +10,6 @@ from tracker.outputs import Outputs
 from tracker.records import Mark, TrackedFrame
 from tracker.targets import Targets
 from tracker.trackers.spec import DEFAULT_PRESET
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("Step", "track"):  # their former home
-        return getattr(import_module("tracker.tracking"), name)
-    raise AttributeError(name)
-
-
-def warm_up(spec: str = DEFAULT_PRESET, **options: Any) -> None:
-    """Load, or compile, the code that a tracker runs on 8-bit colour frames, while lost too."""
-    from tracker.trackers.presets import create
-
-    frame = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-    tracker = create(spec, **options)
-    tracker.init(frame, (32, 32, 32, 32))
-    for image in [frame] * 3 + [np.zeros_like(frame)] * 3 + [frame]:
-        tracker.update(image)
 
 
 class Pipeline:

@@ -65,7 +65,10 @@ class Targets:
                 results = self._trackers.update(frame.image)
             for id, tracker_id in sorted(self._tracker_ids.items()):
                 result = results[tracker_id]
-                sightings.append(Sighting(id, result.box, result.confidence, result.found, self._labels[id]))
+                label = self._labels[id]
+                sightings.append(
+                    Sighting(id, result.box, result.confidence, result.found, label, angle=result.angle)
+                )
         self._current = TrackedFrame(frame.index, frame.time, frame.image, tuple(sightings))
         for mark in self._planned.pop(frame.index, ()):
             self._apply(mark.id, mark.box)

@@ -11,7 +11,7 @@ from tracker.errors import InputError
 from tracker.media.live import is_url
 from tracker.media.source import Source
 from tracker.media.sources import SourceLike, open_source
-from tracker.pipeline import Pipeline, warm_up
+from tracker.pipeline import Pipeline
 from tracker.records import Mark
 from tracker.trackers.spec import DEFAULT_PRESET
 
@@ -93,9 +93,8 @@ def open_for_tracking(
     **options: Any,
 ) -> Source:
     """Open a source. A live one does not wait, so the tracker's code is loaded before its first frame."""
-    if is_url(source):  # a stream runs from the moment of connecting, and a camera from the first read
-        warm_up(spec, **options)
-    opened = open_source(source, start=start, end=end, fps=fps, channel=channel, slice=slice)
-    if opened.live:
-        warm_up(spec, **options)
-    return opened
+    if is_url(source):  # a stream runs from the moment of connecting, but a camera only from the first read
+        from tracker.trackers.presets import create
+
+        create(spec, **options)
+    return open_source(source, start=start, end=end, fps=fps, channel=channel, slice=slice)

@@ -3,6 +3,7 @@ import pytest
 
 from tests.features import plain
 from tracker.features import colour, hog
+from tracker.features.orientation import orientation_channels
 from tracker.features.window import box_window, cosine_window
 
 SHAPES = [(1, 16, 16), (3, 128, 128), (1, 24, 168), (3, 44, 28)]
@@ -33,6 +34,13 @@ def test_a_ramp_votes_for_its_own_orientation(degrees):
     assert list(np.flatnonzero(cell[:27])) == [degrees // 20, 18 + degrees // 20 % 9]
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+def test_orientation_channels_equal_plain_numpy(shape):
+    patch, out = random_patch(shape), np.full((9, shape[1] * shape[2] // 16), np.nan, np.float32)
+    orientation_channels(patch, out)
+    np.testing.assert_allclose(out, plain.orientation_channels(patch).reshape(9, -1), atol=1e-4)
+
+
 def test_a_flat_patch_has_no_gradients():
     assert not compiled_fhog(np.full((3, 32, 32), 0.5, np.float32)).any()
 
@@ -42,7 +50,7 @@ def test_colour_channels_equal_plain_numpy(shape):
     patch = random_patch((shape[0], shape[1] // 4, shape[2] // 4)).repeat(4, 1).repeat(4, 2)
     patch = 0.8 * patch + 0.2 * random_patch(shape)
     taper = cosine_window(shape[1] // 4, shape[2] // 4)
-    out = np.full((9, taper.size), np.nan, np.float32)
+    out = np.full((5, taper.size), np.nan, np.float32)
     colour.colour_channels(patch, taper, out)
     np.testing.assert_allclose(out, plain.colour_channels(patch, taper), atol=1e-4)
 

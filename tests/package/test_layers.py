@@ -21,6 +21,7 @@ LAYERS = [
     {"drawing"},
     {"measuring"},
     {"trackers"},
+    {"model"},
     {"network"},
     {"filters"},
     {"features"},

@@ -1,6 +1,7 @@
 """The public names and the command line, described as plain data."""
 
 import inspect
+import re
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -38,7 +39,7 @@ def _describe(name, value):
 def parameters(function):
     """A signature without its annotations, as in `["frame", "*", "start=0", "**options"]`."""
     bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
-    return str(inspect.Signature(bare))[1:-1].split(", ") if bare else []
+    return re.split(r", (?![^(]*\))", str(inspect.Signature(bare))[1:-1]) if bare else []
 
 
 def commands():

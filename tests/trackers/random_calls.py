@@ -24,7 +24,7 @@ OPTIONS = st.fixed_dictionaries(
         "learning_rate": SHARES,
         "regularization": st.sampled_from([1e-8, 1e-2, 1e4]),
         "lost_below": SHARES,
-        **dict.fromkeys(["scale", "histogram", "recover", "paper"], st.booleans()),
+        **dict.fromkeys(["scale", "aspect", "rotation", "histogram", "recover", "paper"], st.booleans()),
     },
 )
 CALLS = st.tuples(

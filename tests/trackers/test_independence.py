@@ -3,9 +3,7 @@
 import copy
 import gc
 import multiprocessing
-import os
 import pickle
-import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -55,22 +53,6 @@ def test_other_processes_give_the_same_results(method):
         assert pool.starmap_async(follow, [(name, EVENTFUL) for name in PRESETS]).get(600) == expected
 
 
-def test_freshly_compiled_kernels_give_the_same_results_where_no_cache_can_be_written():
-    script = """
-from numba.core.caching import CacheImpl
-CacheImpl._locator_classes = []
-from tests.trackers.test_independence import EVENTFUL, follow
-print([follow(name, EVENTFUL) for name in ("kcf", "accurate")])
-"""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=ROOT, env=environment, capture_output=True, text=True
-    )
-    assert done.stdout.strip() == str([follow(name, EVENTFUL) for name in ("kcf", "accurate")]), done.stderr
-    assert done.stderr.count("Compiling") == 1
-    assert "NUMBA_CACHE_DIR" in done.stderr
-
-
 @pytest.mark.parametrize("name", ["kcf", "accurate"])
 def test_nothing_piles_up_over_frames_or_trackers(name):
     def work():
@@ -80,6 +62,7 @@ def test_nothing_piles_up_over_frames_or_trackers(name):
         for size in range(10, 40):
             started(name, box=(50, 50, size, 30))
         gc.collect()
+        sys._clear_type_cache()  # It keeps up to 4,096 of the attribute names that numba looks up.
         return tracemalloc.get_traced_memory()[0]
 
     work()

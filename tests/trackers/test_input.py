@@ -61,13 +61,13 @@ def test_grey_is_the_same_in_every_form(name):
 @pytest.mark.parametrize(
     ("change", "tolerance"),
     [
-        (lambda f: f.astype(np.uint16) * 257, 0.6),
-        (lambda f: f / 255, 0.6),
-        (lambda f: f.astype(np.float32), 0.6),
-        (lambda f: f.astype(np.int64), 0.6),
-        (lambda f: f.astype(np.uint16) * 16, 1.0),
-        (lambda f: (f.astype(np.uint16) * 257).astype(">u2"), 0.6),
-        (lambda f: (f / 255).astype(np.float16), 1.0),
+        (lambda f: f.astype(np.uint16) * 257, 0.1),
+        (lambda f: f / 255, 0.1),
+        (lambda f: f.astype(np.float32), 0.1),
+        (lambda f: f.astype(np.int64), 0.1),
+        (lambda f: f.astype(np.uint16) * 16, 0.5),
+        (lambda f: (f.astype(np.uint16) * 257).astype(">u2"), 0.1),
+        (lambda f: (f / 255).astype(np.float16), 0.5),
         (lambda f: f.astype(np.uint16) + 7000, 1.5),
         (lambda f: (f - 128.0) * 1e-9, 1.5),
         (lambda f: f * 1e30, 1.5),
@@ -98,7 +98,14 @@ def test_a_box_is_any_four_numbers_and_keeps_its_fraction(kind):
 
 @pytest.mark.parametrize("name", PRESETS)
 @pytest.mark.parametrize(
-    "box", [(5, 50, 150, 3), (60, 5, 2, 220), (90, 90, 1, 1), (90, 90, 0.2, 0.2), (-20, -20, 50, 50)]
+    "box",
+    [
+        (5, 50, 150, 3),
+        (60, 5, 2, 220),
+        (90, 90, 1, 1),
+        (90, 90, 0.2, 0.2),
+        (-20, -20, 50, 50),
+    ],
 )
 def test_thin_tiny_and_clipped_boxes_follow_the_picture(name, box):
     picture = texture(3, 240, 320)

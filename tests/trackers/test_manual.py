@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.trackers.scenes import START, WALK, WALK_FRAMES, error, moved, render, texture
+from tests.trackers.scenes import BACKGROUND, START, WALK, WALK_FRAMES, error, moved, render, texture
 
 ROOT = Path(__file__).parents[2]
 
@@ -29,7 +29,13 @@ def test_the_detector_example_matches_corrects_adds_and_retires():
         stays, leaves, arrives = (moved(START, number + dx, dy) for dx, dy in [(-80, -70), (0, 0), (90, 80)])
         return [stays, *[leaves] * (number < 15), *[arrives] * (number >= 25)]
 
-    frames = [render(*truth(number), sprite=texture(4, 48, 40)) for number in range(46)]
+    def picture(number):
+        frame = BACKGROUND
+        for box in truth(number):
+            frame = render(box, background=frame, sprite=texture(int(box.y), 48, 40))
+        return frame
+
+    frames = [picture(number) for number in range(46)]
     boxes = {id(frame): truth(number) for number, frame in enumerate(frames)}
     names = {"frames": frames, "detect": lambda frame: boxes[id(frame)]}
     exec(WITH_DETECTOR, names)

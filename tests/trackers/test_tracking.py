@@ -97,7 +97,25 @@ def test_a_slightly_different_first_box_gives_the_same_motion(name, box):
 def test_the_scipy_back_end_agrees(name):
     scipy, fftw = (boxes(follow(name, WALK_FRAMES, backend=backend)) for backend in ("scipy", "pyfftw"))
     np.testing.assert_allclose(scipy[0], fftw[0], atol=1e-3)
-    np.testing.assert_allclose(scipy, fftw, atol=0.6)  # Tracking amplifies the difference in rounding.
+    np.testing.assert_allclose(scipy, fftw, atol=0.2)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("cell", [1, 2, 4])
+def test_a_users_features_work(name, cell):
+    def features(patch):
+        assert patch.dtype == np.float32
+        assert patch.shape[2] == 3
+        side = len(patch) // cell
+        return patch.reshape(side, cell, side, cell, 3).mean(axis=(1, 3)) - patch.mean()
+
+    assert error(follow(name, WALK_FRAMES, features=features)[-1], WALK[-1]) < 4
+
+
+def test_scipy_stands_in_where_pyfftw_is_not_installed(monkeypatch):
+    expected = follow("kcf", WALK_FRAMES, backend="scipy")
+    monkeypatch.setitem(sys.modules, "pyfftw", None)
+    assert follow("kcf", WALK_FRAMES) == expected
 
 
 def test_the_scipy_back_end_does_not_load_fftw():
@@ -115,7 +133,7 @@ def test_a_users_kernel_equals_the_built_in_one():
         return np.fft.ifft2(spectra.sum(axis=2)).real / x.size
 
     np.testing.assert_allclose(
-        boxes(follow("kcf", WALK_FRAMES, kernel=linear)), boxes(follow("dcf", WALK_FRAMES)), atol=0.2
+        boxes(follow("kcf", WALK_FRAMES, kernel=linear)), boxes(follow("dcf", WALK_FRAMES)), atol=0.05
     )
 
 

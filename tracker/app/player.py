@@ -56,7 +56,10 @@ class Player:
         self._boxes_path: Path | None = None
         self._saved_marks = pipeline.marks
         # The user's options come back when the round of presets returns to theirs.
-        self._specs = {name: name for name in PRESET_NAMES} | {parse_spec(pipeline.spec)[0]: pipeline.spec}
+        # A key must not start a download, so `neural` is in the round only for those who chose it.
+        self._specs = {name: name for name in PRESET_NAMES if name != "neural"} | {
+            parse_spec(pipeline.spec)[0]: pipeline.spec
+        }
 
     @property
     def frame(self) -> TrackedFrame:

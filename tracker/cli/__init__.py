@@ -12,13 +12,14 @@ import click
 
 from tracker.cli import bench
 from tracker.cli.commands import batch, track, webcam
+from tracker.cli.compile import compile_kernels
 from tracker.cli.edit import edit
 from tracker.cli.messages import plain_lines, say
 from tracker.errors import TrackerError
 
 
 @click.group(
-    commands=[track, edit, webcam, batch, *bench.COMMANDS],
+    commands=[track, edit, webcam, batch, compile_kernels, *bench.COMMANDS],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -16,7 +16,7 @@ from tracker.errors import OutputError
 from tracker.files import OutputPaths, is_replaceable
 from tracker.media.sources import open_source
 from tracker.media.video import VideoOutput
-from tracker.pipeline import Pipeline, warm_up
+from tracker.pipeline import Pipeline
 from tracker.records import Mark, Sighting, TrackedFrame
 
 _IN_VIEW, _HIDDEN = 0.5, 0.1  # visible shares of the balloon
@@ -37,7 +37,6 @@ def run_demo() -> int:
     video = _choose_video()
     scene, sightings = Scene(), _Sightings()
     say("Tracking a balloon through a generated scene with motion, zoom, dusk and a passing cloud.")
-    warm_up()
     source = open_source(scene, fps=scene.fps)
     pipeline = Pipeline(
         source,

@@ -7,21 +7,17 @@ conj(a)·b is the Hermitian part of Σ conj(A)·B, which is the real part of its
 
 import ctypes
 import functools
+import importlib.util
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from tracker.compute.jit import helper, kernel
+from tracker.compute.jit import index, kernel
+from tracker.compute.routines import Callbacks, Routine, execute
 
 BACKENDS = ("pyfftw", "scipy")
 _ALIGNMENT = 64
-
-Plan = tuple[int, int]  # The address of a C function, and its one argument.
 
 
 class Workspace(NamedTuple):
@@ -33,22 +29,23 @@ class Workspace(NamedTuple):
     spectrum: np.ndarray
     plane: np.ndarray  # (cells,)
     plane_spectrum: np.ndarray
-    forward: Plan  # space to spectrum
-    inverse: Plan
-    plane_forward: Plan  # plane to plane_spectrum
-    plane_inverse: Plan
+    forward: Routine  # space to spectrum
+    inverse: Routine
+    plane_forward: Routine  # plane to plane_spectrum
+    plane_inverse: Routine
 
 
 class Fourier:
-    """Owns one workspace. It holds nothing between frames, so a copy starts with fresh plans."""
+    """Owns one workspace, which holds nothing between frames, and its plans."""
 
     def __init__(
         self, channels: int, rows: int, columns: int, backend: str, dtype: type = np.complex64
     ) -> None:
         self.shape = channels, rows, columns
-        self._dtype = dtype
-        self._backend = backend
-        self._keep_alive: list[object] = []
+        self.callbacks = Callbacks()
+        # pyFFTW is installed only on the platforms for which it has wheels.
+        self._with_fftw = backend == "pyfftw" and importlib.util.find_spec("pyfftw") is not None
+        self._plans: list[object] = []
         pairs = (channels + 1) // 2
         space, spectrum = (_aligned_zeros((pairs, rows, columns), dtype) for _ in range(2))
         plane, plane_spectrum = (_aligned_zeros((rows, columns), dtype) for _ in range(2))
@@ -65,28 +62,20 @@ class Fourier:
             self._plan(plane_spectrum, plane, forward=False),
         )
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Fourier, (*self.shape, self._backend, self._dtype)
-
-    def _plan(self, source: np.ndarray, result: np.ndarray, *, forward: bool) -> Plan:
-        if self._backend == "scipy":
+    def _plan(self, source: np.ndarray, result: np.ndarray, *, forward: bool) -> Routine:
+        if not self._with_fftw:
             import scipy.fft
 
             transform, norm = (scipy.fft.fft2, "backward") if forward else (scipy.fft.ifft2, "forward")
-            return self._callback(lambda: np.copyto(result, transform(source, norm=norm)))
+            return self.callbacks.add(lambda: np.copyto(result, transform(source, norm=norm)))
         import pyfftw  # Only here, so that the other back end loads no GPL code.
 
         # FFTW_MEASURE picks a plan by timing, so rounding, and with it the track, would vary between runs.
         direction = "FFTW_FORWARD" if forward else "FFTW_BACKWARD"
         plan = pyfftw.FFTW(source, result, axes=(-2, -1), direction=direction, flags=("FFTW_ESTIMATE",))
-        self._keep_alive.append(plan)
+        self._plans.append(plan)
         address = _execute_nogil(pyfftw)
-        return (address, id(plan)) if address else self._callback(plan.execute)
-
-    def _callback(self, transform: Callable[[], None]) -> Plan:
-        function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: transform())
-        self._keep_alive.append(function)
-        return ctypes.cast(function, ctypes.c_void_p).value or 0, 0
+        return (address, id(plan)) if address else self.callbacks.add(plan.execute)
 
 
 def _aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
@@ -110,40 +99,11 @@ def _execute_nogil(pyfftw: Any) -> int:
     return int(signature(("PyCapsule_GetPointer", ctypes.pythonapi))(pyfftw.FFTW.__pyx_vtable__, None)[4])
 
 
-@intrinsic
-def execute(typing_context: Any, plan: Any) -> Any:
-    """Run a plan from inside a kernel."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, argument = (builder.extract_value(arguments[0], index) for index in range(2))
-        function = builder.inttoptr(address, ir.FunctionType(ir.VoidType(), [argument.type]).as_pointer())
-        builder.call(function, [argument])
-        return context.get_dummy_value()
-
-    return types.none(plan), generate
-
-
 @kernel
-def load(work: Workspace, channels: np.ndarray, taper: np.ndarray) -> None:
-    """Transform (channels, cells), times `taper`, into `work.spectrum`."""
-    _pack(channels, taper, work.space)
-    execute(work.forward)
-
-
-@helper
-def read_response(work: Workspace, response: np.ndarray) -> None:
-    """Write the real part of the inverse transform of `work.plane_spectrum` into (rows, columns)."""
-    execute(work.plane_inverse)
-    plane, scores = work.plane, response.reshape(-1)
-    for i in range(plane.size):
-        scores[i] = plane[i].real / plane.size
-
-
-@helper
-def _pack(channels: np.ndarray, taper: np.ndarray, packed: np.ndarray) -> None:
-    """An odd last channel pairs with zero."""
+def transform(work: Workspace, channels: np.ndarray, taper: np.ndarray, spectrum: np.ndarray) -> None:
+    """Write the packed spectra of (channels, cells), times `taper`. An odd last channel pairs with zero."""
     count, cells = channels.shape
-    parts = packed.view(channels.dtype)
+    parts = work.space.view(channels.dtype)
     for pair in range(count // 2):
         for i in range(cells):
             parts[pair, 2 * i] = channels[2 * pair, i] * taper[i]
@@ -152,6 +112,27 @@ def _pack(channels: np.ndarray, taper: np.ndarray, packed: np.ndarray) -> None:
         for i in range(cells):
             parts[count // 2, 2 * i] = channels[count - 1, i] * taper[i]
             parts[count // 2, 2 * i + 1] = 0
+    execute(work.forward)
+    mix(spectrum, 0.0, work.spectrum, 1.0)
+
+
+@kernel
+def mix(a: np.ndarray, keep: float, b: np.ndarray, add: float) -> None:
+    """a = keep·a + add·b, for two (pairs, cells) arrays of spectra."""
+    real = a.real.dtype.type
+    first, second = a.view(real), b.view(real)
+    for pair in range(len(first)):
+        for i in range(first.shape[1]):
+            first[pair, i] = real(keep) * first[pair, i] + real(add) * second[pair, i]
+
+
+@kernel
+def read_response(work: Workspace, response: np.ndarray) -> None:
+    """Write the real part of the inverse transform of `work.plane_spectrum` into (cells,)."""
+    execute(work.plane_inverse)
+    plane, scale = work.plane, response.dtype.type(1 / response.size)
+    for i in range(plane.size):
+        response[i] = plane[i].real * scale
 
 
 def unpack(spectra: np.ndarray, channels: int, rows: int, columns: int) -> np.ndarray:
@@ -162,7 +143,7 @@ def unpack(spectra: np.ndarray, channels: int, rows: int, columns: int) -> np.nd
     )
 
 
-@helper
+@kernel
 def cross_spectrum(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """out = Σ conj(a)·b over the packed planes."""
     for i in range(out.size):
@@ -172,33 +153,33 @@ def cross_spectrum(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
             out[i] += a[pair, i].conjugate() * b[pair, i]
 
 
-@helper
+@kernel
 def keep_hermitian(spectrum: np.ndarray, rows: int, columns: int) -> None:
     """Replace P[k] by (P[k] + conj(P[-k])) / 2, the spectrum of the real part."""
     half = np.float32(0.5)
     for row in range(rows // 2 + 1):
         opposite = (rows - row if row else 0) * columns
         for column in range(columns):
-            here, there = row * columns + column, opposite + (columns - column if column else 0)
-            mean = (spectrum[here] + spectrum[there].conjugate()) * half
-            spectrum[here] = mean
-            spectrum[there] = mean.conjugate()
+            here, there = index(row * columns + column), index(opposite + (columns - column if column else 0))
+            total = spectrum[here] + spectrum[there].conjugate()
+            spectrum[here] = complex(total.real * half, total.imag * half)
+            spectrum[there] = spectrum[here].conjugate()
 
 
 @kernel
-def recentre(work: Workspace, down: float, right: float) -> None:
-    """Shift the signal in `work.spectrum` cyclically, so that what was at (down, right) comes to (0, 0)."""
-    vertical, horizontal = _phase_ramp(work.rows, down), _phase_ramp(work.columns, right)
-    spectrum, ramp, columns = work.spectrum, work.plane, work.columns
+def recentre(work: Workspace, spectrum: np.ndarray, down: float, right: float) -> None:
+    """Leave in `work.spectrum` the signal shifted cyclically, so that (down, right) comes to (0, 0)."""
+    shifted, ramp, columns = work.spectrum, work.plane, work.columns
+    vertical, horizontal = _phase_ramp(work.rows, down), _phase_ramp(columns, right)
     for row in range(work.rows):
         for column in range(columns):
-            ramp[row * columns + column] = vertical[row] * horizontal[column]
-    for pair in range(spectrum.shape[0]):
+            ramp[index(row * columns + column)] = vertical[row] * horizontal[column]
+    for pair in range(len(spectrum)):
         for i in range(ramp.size):
-            spectrum[pair, i] *= ramp[i]
+            shifted[pair, i] = spectrum[pair, i] * ramp[i]
 
 
-@helper
+@kernel
 def _phase_ramp(size: int, shift: float) -> np.ndarray:
     ramp = np.empty(size, np.complex128)
     angle = 2 * np.pi * shift / size

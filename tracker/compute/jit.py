@@ -1,19 +1,23 @@
-"""The decorator that turns a function into a compiled kernel, cached on disk where that is possible."""
+"""The decorators that turn a function into a compiled kernel.
 
-import contextlib
+numba copies a callee into each of its callers and optimises it again there. Here a kernel calls another by a
+symbol instead, so each is compiled once, and rounds the same way whoever calls it.
+"""
+
 import functools
 import hashlib
-import logging
+import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.runtime import rtsys
-from numba.extending import intrinsic, register_jitable
+from numba.core import cgutils
+from numba.extending import lower_builtin, register_jitable, type_callable
+
+from tracker.compute.cache import KernelCache
+from tracker.compute.routines import CallbackError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,96 +28,85 @@ index = np.uintp
 
 # Enough freedom to vectorise sums, while tests for NaN keep their meaning.
 _FAST_MATHS = {"reassoc", "contract", "arcp", "nsz"}
-# Without inlining, a callee exists once alone and once optimised again inside each caller. The copies round
-# differently, and which one runs depends on what this process compiled and what it loaded from the cache.
-_OPTIONS: dict[str, Any] = {
-    "forceinline": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+_compiled: dict[Callable[..., Any], Any] = {}  # Each kernel's dispatcher for other kernels.
+_symbols: dict[str, tuple[Callable[..., Any], tuple[Any, ...]]] = {}  # The kernel and types behind each.
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use. It runs without the GIL."""
-    return _cached(numba.njit(function, fastmath=_FAST_MATHS, **_OPTIONS))
-
-
-def helper(function: Function) -> Function:
-    """As `kernel`, for a function that only kernels call."""
-    return cast(Function, register_jitable(fastmath=_FAST_MATHS, **_OPTIONS)(function))
+    """Compile `function` on first use, for Python and for other kernels. It runs without the GIL."""
+    return _kernel(function, _FAST_MATHS)
 
 
 def exact_kernel(function: Function) -> Function:
-    """As `kernel`, but every operation rounds as written, so that two kernels can agree to the bit."""
-    return _cached(numba.njit(function, fastmath=False, **_OPTIONS))
+    """As `kernel`, but every operation rounds as written, so that two paths can agree to the bit."""
+    return _kernel(function, False)
 
 
-def exact_helper(function: Function) -> Function:
-    """As `exact_kernel`, for a function that only kernels call and that makes no arrays.
+def helper(function: Function) -> Function:
+    """A small function that is copied into the kernels that call it. It cannot make arrays.
 
     That spares counting references to its arguments, which costs as much as a short loop.
     """
-    return cast(Function, register_jitable(fastmath=False, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
-@intrinsic
-def prefetch(typing_context: Any, address: Any) -> Any:
-    """Ask the processor to start loading an address. It is only a hint, so it cannot fault."""
+def _kernel(function: Function, fastmath: set[str] | bool) -> Function:
+    # The code that takes Python's arguments is slow to compile, and most kernels are never called from there.
+    from_python, dispatcher = (
+        numba.njit(function, fastmath=fastmath, no_cpython_wrapper=inner, **_OPTIONS)
+        for inner in (False, True)
+    )
+    from_python._cache = KernelCache(function, "python", _callees, _link)
+    dispatcher._cache = KernelCache(function, "kernels", _callees, _link)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        hint = builder.module.declare_intrinsic(
-            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        try:
+            return from_python(*arguments)
+        except CallbackError as error:
+            failure = error.cause()
+        raise failure
+
+    @type_callable(call)
+    def type_call(context: Any) -> Any:
+        def typer(*types: Any) -> Any:
+            plain = tuple(map(numba.types.unliteral, types))
+            dispatcher.compile(plain)
+            return dispatcher.overloads[plain].signature
+
+        typer.pysig = inspect.signature(function)  # type: ignore[attr-defined]
+        return typer
+
+    @lower_builtin(call, numba.types.VarArg(numba.types.Any))
+    def lower_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        convention, result, types = context.call_conv, signature.return_type, signature.args
+        callee = cgutils.get_or_insert_function(
+            builder.module, convention.get_function_type(result, types), _link(call, types)
         )
-        builder.call(hint, [builder.inttoptr(arguments[0], pointer), word(0), word(3), word(1)])
-        return context.get_dummy_value()
+        status, value = convention.call_function(builder, callee, result, types, arguments)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return value
 
-    return numba.types.none(address), generate
-
-
-def _cached(compiled: Any) -> Any:
-    try:
-        compiled._cache = _KernelCache(compiled.py_func)
-    except RuntimeError:  # No folder is writable, so every process compiles for itself.
-        compiled._cache = _NoCache()
-    return compiled
+    _compiled[call] = dispatcher
+    return cast(Function, call)
 
 
-class _KernelCache(FunctionCache):
-    """numba's disk cache, made safe for kernels that call kernels in other files."""
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _kernel_sources(), numba.config.BOUNDSCHECK
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba would first import all that it needs to compile, which takes longer than the rest of start-up.
-        rtsys.initialize(context)
-        found = None
-        with contextlib.suppress(OSError):
-            found = self._load_overload(signature, context)
-        if found is None:
-            _announce("Compiling the tracker for this machine. It takes about a minute, once.")
-        return found
-
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with contextlib.suppress(OSError):  # A full disk costs the cache, not the run.
-            super().save_overload(signature, data)
+def _link(function: Callable[..., Any], types: tuple[Any, ...]) -> str:
+    """Compile or load a kernel for those types, and return the symbol by which others can call it."""
+    dispatcher = _compiled[function]
+    dispatcher.compile(types)
+    result = dispatcher.overloads[types]
+    symbol = (
+        f"{function.__module__}.{function.__name__}.{hashlib.sha256(repr(types).encode()).hexdigest():.12}"
+    )
+    llvmlite.binding.add_symbol(symbol, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    _symbols[symbol] = function, types
+    return symbol
 
 
-class _NoCache(NullCache):
-    def load_overload(self, signature: Any, context: Any) -> None:
-        _announce("Compiling the tracker. To do it only once, set NUMBA_CACHE_DIR to a writable folder.")
-
-
-@functools.cache
-def _announce(message: str) -> None:
-    logging.getLogger("tracker").warning(message)
-
-
-@functools.cache
-def _kernel_sources() -> str:
-    """A digest of every file that holds kernels. numba alone watches just the caller's file."""
-    root = Path(__file__).parents[1]
-    files = [*root.glob("compute/*.py"), *root.glob("features/*.py"), *root.glob("filters/*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files) if path.exists())).hexdigest()
+def _callees(code: str) -> list[tuple[Callable[..., Any], tuple[Any, ...]]]:
+    """The kernels that a piece of LLVM code calls."""
+    return [callee for symbol, callee in _symbols.items() if symbol in code]

@@ -1,35 +1,34 @@
-"""Nine colour channels for each cell: six hues and three brightnesses, or nine brightnesses on grey video."""
+"""Five colour channels for each cell: chroma, hue and brightness, or on grey video five of brightness."""
 
 import math
 
 import numpy as np
 
-from tracker.compute.jit import f32, helper, index, kernel
+from tracker.compute.jit import f32, index, kernel
 from tracker.features.hog import CELL
 
-CHANNELS = 9
+COLOUR_CHANNELS = 5
 _HALF_SATURATED = f32(0.15)  # The chroma at which a hue channel reaches half its height.
 _SHADOW = f32(0.2)  # Added to the brightness that divides chroma, so that dark noise has no colour.
-_BRIGHTNESS_WEIGHT = f32(0.7)
-_AMPLITUDE = 0.18  # Root mean square of the result: about 1.5 times that of fHOG.
-_FLAT = 1e-3  # A window with less variance than this is not amplified to match.
+_AMPLITUDE = 0.22  # Root mean square of the result, which sets its weight beside the edges.
+_FLAT = 1.5e-3  # A window with less variance than this is not amplified to match.
 
 
 @kernel
 def colour_channels(patch: np.ndarray, taper: np.ndarray, out: np.ndarray) -> None:
-    """Write the channels of `patch` into (9, cells), less their mean under `taper`, at a fixed strength."""
+    """Write the channels of `patch` into (5, cells), less their mean under `taper`, at a fixed strength."""
     means = _cell_means(patch)
     if len(means) == 1:
-        for k in range(CHANNELS):
-            centre = f32((k + 0.5) / CHANNELS)
+        for k in range(COLOUR_CHANNELS):
+            centre = f32((k + 0.5) / COLOUR_CHANNELS)
             for i in range(taper.size):
-                out[k, i] = f32(0.6) * max(f32(1) - abs(means[0, i] - centre) * f32(CHANNELS / 2), f32(0))
+                out[k, i] = f32(0.6) * max(f32(1) - abs(means[0, i] - centre) * f32(4), f32(0))
     else:
         _hues_and_brightnesses(means, out)
     _standardise(out, taper)
 
 
-@helper
+@kernel
 def _cell_means(patch: np.ndarray) -> np.ndarray:
     planes, height, width = patch.shape
     rows, columns = height // CELL, width // CELL
@@ -47,38 +46,33 @@ def _cell_means(patch: np.ndarray) -> np.ndarray:
     return means
 
 
-@helper
+@kernel
 def _hues_and_brightnesses(means: np.ndarray, out: np.ndarray) -> None:
-    """Turns `means` from BGR into brightness and two opponent colours on the way."""
-    cells = means.shape[1]
-    for i in range(cells):
+    for i in range(means.shape[1]):
         blue, green, red = means[0, i], means[1, i], means[2, i]
         brightness = (blue + green + red) * f32(1 / 3)
         light = f32(1) / (abs(brightness) + _SHADOW)
         a, b = (red - green) * f32(2**-0.5) * light, (red + green - blue - blue) * f32(6**-0.5) * light
-        squash = f32(1) / np.sqrt(a * a + b * b + _HALF_SATURATED * _HALF_SATURATED)
-        means[0, i], means[1, i], means[2, i] = (
-            min(max(brightness, f32(0.1)), f32(0.9)),
-            a * squash,
-            b * squash,
+        chroma = np.sqrt(a * a + b * b)
+        squash = chroma / (chroma * chroma + _HALF_SATURATED * _HALF_SATURATED)
+        out[0, i], out[1, i], out[2, i] = (
+            f32(0.6) * chroma * squash,
+            f32(0.75) * a * squash,
+            f32(0.75) * b * squash,
         )
-    for k in range(6):
-        cos, sin = f32(math.cos((k + 0.5) * math.pi / 3)), f32(math.sin((k + 0.5) * math.pi / 3))
-        for i in range(cells):
-            along = max(means[1, i] * cos + means[2, i] * sin, f32(0))
-            out[k, i] = along * along
-    for k in range(3):
-        centre = f32(0.1 + 0.4 * k)
-        for i in range(cells):
-            out[6 + k, i] = _BRIGHTNESS_WEIGHT * max(f32(1) - abs(means[0, i] - centre) * f32(2.5), f32(0))
+    for i in range(means.shape[1]):
+        level = min(
+            max((means[0, i] + means[1, i] + means[2, i]) * f32(2.5 / 3) - f32(1.25), f32(-1)), f32(1)
+        )
+        out[3, i], out[4, i] = f32(0.5) * level, f32(0.85) * abs(level)
 
 
-@helper
+@kernel
 def _standardise(out: np.ndarray, taper: np.ndarray) -> None:
     weight, energy = f32(0), f32(0)
     for i in range(taper.size):
         weight += taper[i]
-    for k in range(CHANNELS):
+    for k in range(COLOUR_CHANNELS):
         mean = f32(0)
         for i in range(taper.size):
             mean += out[k, i] * taper[i]
@@ -86,7 +80,7 @@ def _standardise(out: np.ndarray, taper: np.ndarray) -> None:
         for i in range(taper.size):
             out[k, i] -= mean
             energy += out[k, i] * out[k, i]
-    gain = f32(_AMPLITUDE / math.sqrt(energy / (CHANNELS * taper.size) + _FLAT))
-    for k in range(CHANNELS):
+    gain = f32(_AMPLITUDE / math.sqrt(energy / (COLOUR_CHANNELS * taper.size) + _FLAT))
+    for k in range(COLOUR_CHANNELS):
         for i in range(taper.size):
             out[k, i] *= gain

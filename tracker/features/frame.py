@@ -1,23 +1,36 @@
 """What a tracker accepts as a frame, and how its values map to black and white."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
+from numpy.lib.stride_tricks import as_strided
 
 from tracker.box import Box, check_overlap
 from tracker.errors import InputError
 from tracker.limits import MAX_FRAME_SIDE
 
+KINDS = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8")))
 _SURVEY_SIDE = 24
 
 
-class Frame(NamedTuple):
-    """A read-only (height, width, channels) view, whose `(pixels - black) * gain` runs from 0 to 1."""
+class Picture(NamedTuple):
+    """A frame as kernels read it: in place, and in one form for every type and layout.
 
-    pixels: np.ndarray
-    black: float
-    gain: float
+    Attributes:
+        memory: The read-only bytes that hold the frame. The top-left pixel is at `start`.
+        strides: Bytes from one row, column and channel to the next.
+        kind: The place of the values' type in `KINDS`.
+        levels: Black and gain: `(value - black) * gain` runs from 0 to 1.
+    """
+
+    memory: np.ndarray
+    start: int
+    shape: tuple[int, int, int]
+    strides: tuple[int, int, int]
+    kind: int
+    levels: tuple[float, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +41,9 @@ class FrameFormat:
     width: int
     colour: bool
     dtype: np.dtype
-    black: float
-    gain: float
+    levels: tuple[float, float]
+    usual: tuple[Any, ...]  # The shape, strides and type of the first frame, if it could be read in place,
+    description: tuple[Any, ...]  # and the rest of its `Picture`.
 
     @classmethod
     def of(cls, frame: np.ndarray, box: Box) -> "FrameFormat":
@@ -40,10 +54,14 @@ class FrameFormat:
         left, top, right, bottom = (max(0, int(edge)) for edge in box.xyxy)
         parts = _survey(pixels), _survey(pixels[top : bottom + 1, left : right + 1])
         colour = any(_is_colourful(part) for part in parts)
-        return cls(height, width, colour, pixels.dtype, *_levels(*parts))
+        levels, in_place = _levels(*parts), pixels.dtype is frame.dtype and frame.flags.c_contiguous
+        usual = (frame.shape, frame.strides, frame.dtype) if in_place else ()
+        return cls(height, width, colour, pixels.dtype, levels, usual, _picture(pixels, levels)[1:])
 
-    def read(self, frame: np.ndarray) -> Frame:
+    def read(self, frame: np.ndarray) -> Picture:
         """Check a later frame against the first, and view it without a copy."""
+        if type(frame) is np.ndarray and (frame.shape, frame.strides, frame.dtype) == self.usual:
+            return Picture(np.frombuffer(frame.data.toreadonly(), np.uint8), *self.description)
         pixels = _as_pixels(frame)
         height, width, _ = pixels.shape
         if height != self.height or width != self.width:
@@ -51,9 +69,17 @@ class FrameFormat:
                 f"the frame size changed from {self.width}x{self.height} to {width}x{height}: "
                 "call init again with a box in the new size"
             )
-        if pixels.dtype != self.dtype:
-            return Frame(pixels, *_levels(_survey(pixels)))
-        return Frame(pixels, self.black, self.gain)
+        return _picture(pixels, self.levels if pixels.dtype == self.dtype else _levels(_survey(pixels)))
+
+
+def _picture(pixels: np.ndarray, levels: tuple[float, float]) -> Picture:
+    """Its memory is a flat view from the first byte that the array uses to the last."""
+    (height, width, depth), (row, column, channel) = pixels.shape, pixels.strides
+    low, high = byte_bounds(pixels)
+    lowest = pixels[tuple(slice(-1, None) if stride < 0 else slice(1) for stride in pixels.strides)]
+    memory = as_strided(lowest.view(np.uint8), (high - low,), (1,), writeable=False)
+    start, kind = pixels.ctypes.data - low, KINDS.index(pixels.dtype)
+    return Picture(memory, start, (height, width, depth), (row, column, channel), kind, levels)
 
 
 def _as_pixels(frame: np.ndarray) -> np.ndarray:
@@ -61,7 +87,7 @@ def _as_pixels(frame: np.ndarray) -> np.ndarray:
         cause = " (did reading it fail?)" if frame is None else ""
         raise InputError(f"a frame must be a NumPy array, not {type(frame).__name__}{cause}")
     pixels = np.asarray(frame)
-    pixels = pixels[:, :, None] if pixels.ndim == 2 else pixels.view()
+    pixels = pixels[:, :, None] if pixels.ndim == 2 else pixels
     if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or pixels.size == 0:
         raise InputError(
             f"a frame must be (height, width) grey or have 1, 3 (BGR) or 4 (BGRA) channels last, "
@@ -71,13 +97,11 @@ def _as_pixels(frame: np.ndarray) -> np.ndarray:
         raise InputError(
             f"a frame of shape {frame.shape} is past the limit of {MAX_FRAME_SIDE} pixels a side"
         )
-    dtype = pixels.dtype
-    if dtype.kind not in "uifb":
-        raise InputError(f"a frame must hold real numbers, not {dtype}")
-    if dtype.char in "?eg" or not dtype.isnative:  # numba cannot read these in place.
-        pixels = pixels.astype(np.float32)
-    pixels.setflags(write=False)
-    return pixels
+    if pixels.dtype in KINDS:
+        return pixels
+    if pixels.dtype.kind not in "uifb":
+        raise InputError(f"a frame must hold real numbers, not {pixels.dtype}")
+    return pixels.astype(np.float32)
 
 
 def _survey(pixels: np.ndarray) -> np.ndarray:

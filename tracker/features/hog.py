@@ -11,7 +11,7 @@ import numpy as np
 from tracker.compute.jit import f32, helper, index, kernel
 
 CELL = 4
-CHANNELS = 31
+HOG_CHANNELS = 31
 _BINS = 18
 _CLIP = f32(0.2)
 _EPSILON = f32(1e-4)
@@ -25,7 +25,7 @@ def fhog(patch: np.ndarray, out: np.ndarray) -> None:
     _normalise(out, patch.shape[1] // CELL, patch.shape[2] // CELL)
 
 
-@helper
+@kernel
 def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
     """Sum gradient magnitudes by orientation: hard in angle, bilinear in space."""
     planes, height, width = patch.shape
@@ -47,7 +47,7 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
     for band in range(rows + 1):
         first, last = max(CELL * band - 2, 1), min(CELL * band + 2, height - 1)
         count = (last - first) * width
-        _strongest_gradient(pixels, first * width, count, width, dx, dy)
+        strongest_gradient(pixels, first * width, count, width, dx, dy)
         for i in range(count):
             magnitudes[i] = np.sqrt(dx[i] * dx[i] + dy[i] * dy[i]) * halves[i]
             slots[i] = np.int32(_orientation(dx[i], dy[i]) * f32(stride)) + places[i]
@@ -68,8 +68,8 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
             upper[i] = 0
 
 
-@helper
-def _strongest_gradient(
+@kernel
+def strongest_gradient(
     pixels: np.ndarray, start: int, count: int, width: int, dx: np.ndarray, dy: np.ndarray
 ) -> None:
     """Central differences of `count` pixels, from the plane where they are largest."""
@@ -108,7 +108,7 @@ def _pool_columns(votes: np.ndarray, pooled: np.ndarray) -> None:
         pooled[i] = (total + f32(7) * (votes[fourth + i] + votes[i + one])) * f32(1 / 8)
 
 
-@helper
+@kernel
 def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
     """Divide each cell by the energy of each of the four 2×2 blocks that hold it, clip, and sum."""
     cells, stride = rows * columns, columns + 2

@@ -3,49 +3,40 @@
 They know nothing of shape, so they hold when the target bends or turns and a template does not.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from tracker.compute.fourier import Fourier, Workspace, execute
+from tracker.compute.fourier import Workspace
 from tracker.compute.jit import f32, index, kernel
-from tracker.features.window import box_window
+from tracker.compute.routines import execute
 
-_STRIDE = 2  # Every second pixel each way is enough.
-_COLOUR_LEVELS, _GREY_LEVELS = 16, 32
-_RATE = 0.03
+STRIDE = 2  # Every second pixel each way is enough.
+_COLOUR_LEVELS, _GREY_LEVELS = 12, 32
 _UNSEEN = f32(1e-4)  # A colour that is rarer than this on both sides scores about one half.
-_SHARE, _BONUS = f32(0.7), f32(0.05)
 
 
-class Histogram:
-    """Scores each shift by the mean odds that the pixels in a box there belong to the target."""
+class Histogram(NamedTuple):
+    """The share of each colour in the target and round it, and the odds that it is the target's."""
 
-    def __init__(self, fourier: Fourier, patch: np.ndarray, height: float, width: float) -> None:
-        """The target is `height` by `width` cells."""
-        rows, columns = fourier.work[:2]
-        self.fourier, self.patch = fourier, patch
-        self.bins = np.zeros((patch.shape[1] // _STRIDE, patch.shape[2] // _STRIDE), np.uint32)
-        self.counts = np.zeros((2, _GREY_LEVELS if len(patch) == 1 else _COLOUR_LEVELS**3), f32)
-        self.extent = height / rows, width / columns
-        box = box_window(rows, columns, height, width).reshape(rows, columns)
-        self.box_mean = (np.fft.fft2(box / box.sum()).conj().ravel() / self.bins.size).astype(np.complex64)
+    target: np.ndarray
+    around: np.ndarray
+    odds: np.ndarray
 
-    def start(self) -> None:
-        """Learn the current patch, whose target is in the middle."""
-        _quantise(self.patch, self.bins)
-        _count(self.bins, 0.0, 0.0, *self.extent, 1.0, self.counts)
 
-    def weigh(self, response: np.ndarray) -> None:
-        """Raise or lower the filter's response to the current patch."""
-        _weigh(self.fourier.work, self.patch, self.bins, self.counts, self.box_mean, response)
+def empty_histogram(planes: int) -> Histogram:
+    """For patches of 1 or 3 planes."""
+    return Histogram(*np.zeros((3, _GREY_LEVELS if planes == 1 else _COLOUR_LEVELS**3), f32))
 
-    def learn(self, down: float, right: float, rate: float = _RATE) -> None:
-        """Learn the patch last weighed, whose target is that many cells from the middle."""
-        work = self.fourier.work
-        _count(self.bins, down / work.rows, right / work.columns, *self.extent, rate, self.counts)
+
+def box_mean_spectrum(box: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """What `weigh` multiplies by to average over a box, given as the share of each cell that it covers."""
+    return np.fft.fft2(box.reshape(rows, columns) / box.sum()).conj().ravel().astype(np.complex64)
 
 
 @kernel
-def _quantise(patch: np.ndarray, bins: np.ndarray) -> None:
+def quantise(patch: np.ndarray, stride: int, bins: np.ndarray) -> None:
+    """Write the colour bin of every `stride`th pixel each way."""
     levels = f32(_GREY_LEVELS if len(patch) == 1 else _COLOUR_LEVELS)
     rows, columns = bins.shape
     line = np.empty(patch.shape[2], f32)
@@ -54,56 +45,70 @@ def _quantise(patch: np.ndarray, bins: np.ndarray) -> None:
             line[x] = 0
         for plane in range(len(patch)):
             for x in range(line.size):
-                level = np.floor(patch[plane, _STRIDE * row, x] * levels)
+                level = np.floor(patch[plane, stride * row, x] * levels)
                 line[x] = line[x] * levels + min(max(level, f32(0)), levels - f32(1))
         for column in range(columns):
-            bins[row, column] = np.int32(line[_STRIDE * column])
+            bins[row, column] = np.int32(line[index(stride * column)])
 
 
 @kernel
-def _weigh(
-    work: Workspace,
-    patch: np.ndarray,
-    bins: np.ndarray,
-    counts: np.ndarray,
-    box_mean: np.ndarray,
-    response: np.ndarray,
+def odds_map(bins: np.ndarray, odds: np.ndarray, columns: int, out: np.ndarray) -> None:
+    """Write the mean odds of each cell. Cells that are finer than `bins` take the nearest bin's."""
+    (height, width), rows = bins.shape, out.size // columns
+    firsts, lasts = np.empty(columns, np.uint32), np.empty(columns, np.uint32)
+    for column in range(columns):
+        firsts[column] = column * width // columns
+        lasts[column] = max((column + 1) * width // columns - 1, firsts[column])
+    for row in range(rows):
+        top = index(row * height // rows)
+        bottom = index(max((row + 1) * height // rows - 1, row * height // rows))
+        for column in range(columns):
+            left, right = firsts[column], lasts[column]
+            total = (
+                odds[bins[top, left]]
+                + odds[bins[top, right]]
+                + odds[bins[bottom, left]]
+                + odds[bins[bottom, right]]
+            )
+            out[index(row * columns + column)] = f32(0.25) * total
+
+
+@kernel
+def weigh(
+    work: Workspace, odds: np.ndarray, box_mean: np.ndarray, response: np.ndarray, share: float, bonus: float
 ) -> None:
-    _quantise(patch, bins)
-    odds = np.empty(counts.shape[1], f32)
-    for i in range(odds.size):
-        odds[i] = (counts[0, i] + f32(0.5) * _UNSEEN) / (counts[0, i] + counts[1, i] + _UNSEEN)
-    height, width = bins.shape
-    cell_of = np.empty(width, np.uint32)
-    for x in range(width):
-        cell_of[x] = x * work.columns // width
-    plane, spectrum, sums = work.plane, work.plane_spectrum, np.zeros(work.plane.size, f32)
-    for y in range(height):
-        first = index(y * work.rows // height * work.columns)
-        for x in range(width):
-            sums[first + cell_of[x]] += odds[bins[y, x]]
+    """Raise or lower the response at each shift by the mean odds of the cells in a box there."""
+    plane, spectrum = work.plane, work.plane_spectrum
     for i in range(plane.size):
-        plane[i] = sums[i]
+        plane[i] = odds[i] * f32(1 / plane.size)
     execute(work.plane_forward)
     for i in range(plane.size):
         spectrum[i] *= box_mean[i]
     execute(work.plane_inverse)
-    scores = response.reshape(-1)
     for i in range(plane.size):
         score = plane[i].real
-        scores[i] = scores[i] * (f32(1) + _SHARE * (score + score - f32(1))) + _BONUS * score
+        response[i] = response[i] * (f32(1) + f32(share) * (score + score - f32(1))) + f32(bonus) * score
 
 
 @kernel
-def _count(
-    bins: np.ndarray, down: float, right: float, height: float, width: float, rate: float, counts: np.ndarray
+def count(
+    bins: np.ndarray,
+    down: float,
+    right: float,
+    height: float,
+    width: float,
+    rates: tuple[float, float],
+    histogram: Histogram,
 ) -> None:
-    """Offsets and sizes are shares of the patch. The target's corners count least, being least sure."""
+    """Learn a box whose offsets and size are shares of the patch, at `rates` for it and for its surroundings.
+
+    Its corners count least, being least sure.
+    """
     rows, columns = bins.shape
     middle_y, middle_x = (0.5 + down) * rows - 0.25, (0.5 + right) * columns - 0.25
     half_y, half_x = max(height * rows / 2, 1.0), max(width * columns / 2, 1.0)
     margin = (half_y + half_x) / 2
-    fresh, totals = np.zeros(counts.shape, f32), np.full(2, 1e-6)
+    fresh, totals = np.zeros((2, histogram.odds.size), f32), np.zeros(2)
     for y in range(max(int(middle_y - half_y - margin), 0), min(int(middle_y + half_y + margin) + 1, rows)):
         v = (y - middle_y) / half_y
         inside = outside = 0.0
@@ -120,8 +125,14 @@ def _count(
                 inside += weight
         totals[0] += inside
         totals[1] += outside
-    for side in range(2):
-        share = f32(rate / totals[side])
-        for i in range(counts.shape[1]):
-            # Left to fade for ever, an absent colour would reach the denormal numbers, which are slow.
-            counts[side, i] = max(f32(1 - rate) * counts[side, i] + share * fresh[side, i], f32(1e-12))
+    (target, around, odds), (rate, around_rate) = histogram, rates
+    keep, to_target, to_around = (
+        f32(1 - rate),
+        f32(rate / (totals[0] + 1e-6)),
+        f32(around_rate / (totals[1] + 1e-6)),
+    )
+    for i in range(odds.size):
+        # Left to fade for ever, an absent colour would reach the denormal numbers, which are slow.
+        target[i] = max(keep * target[i] + to_target * fresh[0, i], f32(1e-12))
+        around[i] = max(f32(1 - around_rate) * around[i] + to_around * fresh[1, i], f32(1e-12))
+        odds[i] = (target[i] + f32(0.5) * _UNSEEN) / (target[i] + around[i] + _UNSEEN)

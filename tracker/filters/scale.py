@@ -1,97 +1,100 @@
-"""A one-dimensional correlation over sizes of the target, after DSST (Danelljan et al., 2014).
+"""The target's size, shape and angle against a template, after DSST (Danelljan et al., 2014).
 
-DSST windows its samples and correlates them cyclically. With only a few samples that pulls the answer towards
-"no change", so here they slide past the template's without wrapping.
+Tiles are cut a step larger and smaller, wider and taller, and turned each way. The difference of each pair is
+how the features change along that axis, so one Gauss-Newton step aligns the middle tile with the template.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from tracker.compute.jit import f32, helper, index, kernel
-from tracker.features import hog
-from tracker.features.frame import Frame
+from tracker.compute.jit import f32, index, kernel
+from tracker.features.frame import Picture
+from tracker.features.hog import CELL
+from tracker.features.orientation import ORIENTATION_CHANNELS, orientation_channels
 from tracker.features.patch import Pose, sample
-from tracker.filters.response import dot, vertex
+from tracker.filters.response import blend, dot
 
-_TILES = 5
-_STEP = 1.05
-_ZOOMS = _STEP ** (np.arange(_TILES) - _TILES // 2)
-_SIDE = 6  # Cells a side of each tile.
-_CELLS = _SIDE * _SIDE
-_MARGIN = 1.25  # A tile takes in the target's outline too.
-_RATE = 0.025
-_ANCHOR = (
-    0.5  # The first frame's weight beside the running template. Its size is the only one known to be true.
-)
-_TRUST = 3  # A step counts by its correlation to this power: a target that bends says little about its size.
-_FADE = np.sqrt(np.outer(*[np.hanning(_SIDE + 2)[1:-1]] * 2)).ravel().astype(f32)
+STEP = 0.06  # The logarithm of a tile's zoom, or its turn in radians.
+SIDE = 8  # Cells a side of each tile.
+MARGIN = 1.4  # A tile takes in the target's outline too.
+_CELLS = SIDE * SIDE
+_LONGEST = 1.5  # Steps. The slope says nothing about what lies further off.
+_FADE = (np.outer(*[np.hanning(SIDE + 2)[1:-1]] * 2) ** 0.3).ravel().astype(f32)
+# Growth across, growth down and turn, along each axis: none, size, shape and angle.
+_AXES = np.array([(0.0, 0.0, 0.0), (1.0, 1.0, 0.0), (1.0, -1.0, 0.0), (0.0, 0.0, 1.0)])
 
 
-class ScaleFilter:
-    """Finds how much the target has grown, from tiles sampled at sizes a step apart."""
+class Sizes(NamedTuple):
+    """A running mean of what `cut_tiles` gives, and what it gave for the user's box, whose size is true."""
 
-    def __init__(self) -> None:
-        self.strip = np.zeros((1, _SIDE * hog.CELL, _TILES * _SIDE * hog.CELL), f32)
-        self.channels = np.zeros((hog.CHANNELS, _TILES * _CELLS), f32)
-        # The latest sample, the running template and the first sample.
-        self.tiles = np.zeros((3, _TILES, hog.CHANNELS * _CELLS), f32)
+    template: np.ndarray
+    first: np.ndarray
 
-    def start(self, frame: Frame, pose: Pose) -> None:
-        """Forget everything, and learn the target at `pose`."""
-        self.follow(frame, pose, learn=False)
-        self.tiles[1:] = self.tiles[0]
 
-    def follow(self, frame: Frame, pose: Pose, *, learn: bool) -> float:
-        """The target's size over that of `pose`. To `learn` is to learn it at that size."""
-        x, y, w, h = pose
-        sample(frame, (x, y, w * _MARGIN, h * _MARGIN), self.strip, _ZOOMS)
-        hog.fhog(self.strip, self.channels)
-        return float(_STEP ** _follow(self.channels, self.tiles, _RATE * learn))
+def empty_sizes(rotation: bool) -> Sizes:
+    """Room for the middle tile, and for the axes of size, shape and perhaps angle."""
+    return Sizes(*np.zeros((2, 3 + rotation, ORIENTATION_CHANNELS * _CELLS), f32))
 
 
 @kernel
-def _follow(channels: np.ndarray, tiles: np.ndarray, rate: float) -> float:
-    z, template, first = tiles[0], tiles[1], tiles[2]
-    _unit_tiles(channels.reshape(-1), z)
-    # scores[2 + d] is the mean correlation of each template tile with the sample's tile d steps on.
-    scores, known = np.zeros(5), np.empty(z.shape[1], f32)
-    for t in range(_TILES):
-        for i in range(known.size):
-            known[i] = template[t, i] + f32(_ANCHOR) * first[t, i]
-        length = math.sqrt(dot(known, known) + 1e-9)
-        for u in range(max(t - 2, 0), min(t + 3, _TILES)):
-            scores[2 + u - t] += dot(known, z[u]) / (length * (_TILES - abs(u - t)))
-    best = 2
-    for d in (1, 3):
-        if scores[d] > scores[best]:
-            best = d
-    between = vertex(scores[best - 1], scores[best], scores[best + 1])
-    steps = (best - 2 + between) * max(scores[best], 0.0) ** _TRUST
-    for t in range(_TILES):
-        position = min(max(t + steps, 0.0), _TILES - 1.000001)
-        u, share = int(position), f32(position - int(position))
-        for i in range(known.size):
-            known[i] = z[u, i] + share * (z[u + 1, i] - z[u, i])
-        for i in range(known.size):
-            template[t, i] += f32(rate) * (known[i] - template[t, i])
-    return steps
-
-
-@helper
-def _unit_tiles(features: np.ndarray, z: np.ndarray) -> None:
-    """Cut the strip's features into tiles, each less its channels' means, faded at the rim, of length 1."""
-    for t in range(_TILES):
-        tile = z[t]
-        for channel in range(hog.CHANNELS):
-            total = f32(0)
-            for row in range(_SIDE):
-                for x in range(_SIDE):
-                    value = features[index(((channel * _SIDE + row) * _TILES + t) * _SIDE + x)]
-                    tile[channel * _CELLS + row * _SIDE + x] = value
+def cut_tiles(picture: Picture, pose: Pose, out: np.ndarray) -> None:
+    """Write the features of the middle tile, of length 1, and in the next rows their slope on each axis."""
+    side, tiles = SIDE * CELL, 2 * len(out) - 1
+    strip, channels = (
+        np.empty((1, side, tiles * side), f32),
+        np.empty((ORIENTATION_CHANNELS, tiles * _CELLS), f32),
+    )
+    for t in range(tiles):
+        axis, step = (t + 1) // 2, STEP if t % 2 else -STEP
+        w, h = (
+            pose.w * MARGIN * math.exp(step * _AXES[axis, 0]),
+            pose.h * MARGIN * math.exp(step * _AXES[axis, 1]),
+        )
+        sample(picture, Pose(pose.x, pose.y, w, h, pose.angle + step * _AXES[axis, 2]), strip, t * side, side)
+    orientation_channels(strip, channels)
+    tile, gain = np.empty(out.shape[1], f32), 1.0
+    for t in range(tiles):
+        for k in range(ORIENTATION_CHANNELS):
+            total, first = f32(0), index(k * _CELLS)
+            for row in range(SIDE):
+                for column in range(SIDE):
+                    value = channels[k, index((row * tiles + t) * SIDE + column)]
+                    tile[first + index(row * SIDE + column)] = value
                     total += value
-            for i in range(_CELLS):
-                tile[channel * _CELLS + i] = (tile[channel * _CELLS + i] - total * f32(1 / _CELLS)) * _FADE[i]
-        gain = f32(1 / math.sqrt(dot(tile, tile) + 1e-6))
+            for i in range(index(_CELLS)):
+                tile[first + i] = (tile[first + i] - total * f32(1 / _CELLS)) * _FADE[i]
+        if not t:  # One gain for all, or the tile with the least background would always win.
+            gain = 1 / math.sqrt(dot(tile, tile) + 1e-6)
+        weight, line = f32(gain * (1.0 if not t else 0.5 if t % 2 else -0.5)), out[(t + 1) // 2]
         for i in range(tile.size):
-            tile[i] *= gain
+            line[i] = weight * tile[i] + (line[i] if t and not t % 2 else f32(0))
+
+
+@kernel
+def align(tiles: np.ndarray, sizes: Sizes, anchor: float, caution: float, steps: np.ndarray) -> None:
+    """Write the steps along each axis that match `tiles` to the template plus `anchor` times the first look.
+
+    A step counts by the correlation of the two slopes to the power `caution`, since a target that bends says
+    little about its size.
+    """
+    known = np.empty_like(tiles)
+    for t in range(len(tiles)):
+        for i in range(tiles.shape[1]):
+            known[t, i] = sizes.template[t, i] + f32(anchor) * sizes.first[t, i]
+    for t in range(1, len(tiles)):
+        slope = (dot(known[0], tiles[t]) - dot(tiles[0], known[t])) / 2
+        curve = math.sqrt((dot(known[t], known[t]) + 1e-4) * (dot(tiles[t], tiles[t]) + 1e-4))
+        trust = max(dot(known[t], tiles[t]) / curve, 0.01) ** caution
+        steps[t - 1] = min(max(slope / curve * trust, -_LONGEST), _LONGEST)
+
+
+@kernel
+def learn_tiles(tiles: np.ndarray, steps: np.ndarray, rate: float, template: np.ndarray) -> None:
+    """Blend in the tiles as they would be after those steps. The middle tile is changed on the way."""
+    for t in range(1, len(tiles)):
+        step = f32(steps[t - 1])
+        for i in range(tiles.shape[1]):
+            tiles[0, i] += step * tiles[t, i]
+    blend(template.reshape(-1), tiles.reshape(-1), rate)

@@ -13,20 +13,22 @@ import numpy as np
 from scipy.special import expit
 
 from tracker.errors import InputError
-from tracker.network.shapes import STRIDE, TRAINED_SIDE, cells, resized
+from tracker.network.shapes import STRIDE, TEMPLATE_SIDE, TRAINED_SIDE, points, resized
 from tracker.network.weights import Folder, chosen_folder, find_weights
 from tracker.opencv import cv2
 
-TEMPLATE_SIDE = 127
 SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # docs/neural.md shows why none is smaller
 
 
 class Network:
     """Holds only the name of the weights' folder, so it is cheap to make, copy and share among threads."""
 
-    def __init__(self, folder: Folder | None = None) -> None:
+    def __init__(self, folder: Folder | None = None, ready: tuple[int, ...] = ()) -> None:
+        """Bad files are refused now. The nets for the search sides in `ready` are also loaded now."""
         self._folder = chosen_folder(folder)
-        _parts(self._folder)  # so that bad files are refused now
+        _parts(self._folder)
+        for side in ready:
+            _load(self._folder, side)
 
     def embed(self, patch: np.ndarray) -> np.ndarray:
         """The template, (96, 8, 8), of the target in a patch of `TEMPLATE_SIDE`."""
@@ -50,16 +52,6 @@ class Network:
         x, y = points(side).T
         boxes = np.column_stack([x + (right - left) / 2, y + (bottom - top) / 2, left + right, top + bottom])
         return expit(target - background), boxes
-
-
-@cache
-def points(side: int) -> np.ndarray:
-    """Where the candidates are judged from: (n, 2) as x and y from the centre, a square grid row by row."""
-    count = cells(side) - 1
-    steps = (np.arange(count) - (count - 1) / 2) * STRIDE
-    grid = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
-    grid.flags.writeable = False
-    return grid
 
 
 def _side_of(patch: np.ndarray, sides: Sequence[int]) -> int:
@@ -99,3 +91,11 @@ class _Part:
 def _parts(folder: Path | None) -> tuple[_Part, _Part]:
     backbone, head = find_weights("v3", folder)
     return _Part(backbone), _Part(head)
+
+
+@cache
+def _load(folder: Path | None, side: int) -> None:
+    """OpenCV sets a net up on its first run."""
+    network = Network(folder)
+    template = network.embed(np.zeros((3, TEMPLATE_SIDE, TEMPLATE_SIDE), np.float32))
+    network.search(template, np.zeros((3, side, side), np.float32))

@@ -6,9 +6,23 @@ on the onnx package.
 """
 
 import struct
+from functools import cache
+
+import numpy as np
 
 STRIDE = 16  # pixels from one cell of features to the next
+TEMPLATE_SIDE = 127
 TRAINED_SIDE = 255
+
+
+@cache
+def points(side: int) -> np.ndarray:
+    """Where the candidates are judged from: (n, 2) as x and y from the centre, a square grid row by row."""
+    count = cells(side) - 1
+    steps = (np.arange(count) - (count - 1) / 2) * STRIDE
+    grid = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
+    grid.flags.writeable = False
+    return grid
 
 
 def cells(side: int) -> int:

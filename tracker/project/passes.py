@@ -48,7 +48,7 @@ class Pass:
         """Take the next frame."""
         if self._tracker is not None:
             result = self._tracker.update(image)
-            self.rows[self.done] = (*result.box, result.confidence, result.found, 0.0, 0.0)
+            self.rows[self.done] = (*result.box, result.confidence, result.found, 0.0, result.angle)
         elif self.start and self.start[0] == self.left[0]:
             tracker = new_tracker()
             tracker.init(image, self.start[1])

@@ -1,19 +1,25 @@
 """The named trackers."""
 
+import os
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tracker.errors import InputError
-from tracker.trackers.config import Config
+from tracker.model.config import Config
+from tracker.model.tuning import Tuning
 from tracker.trackers.core import Tracker
 from tracker.trackers.spec import DEFAULT_PRESET, parse_spec
+from tracker.trackers.warmup import warm_up
+
+if TYPE_CHECKING:
+    from tracker.network.nanotrack import Network
 
 # Henriques et al., 2012.
 _CSK = Config(
     features="grey",
     kernel="gaussian",
     padding=1.0,
-    learning_rate=0.075,
+    tuning=Tuning(learning_rate=0.075),
     regularization=1e-2,
     patch_side=32,
     label_sigma=1 / 16,
@@ -26,12 +32,25 @@ _KCF = Config(
     features="hog",
     kernel="gaussian",
     padding=1.5,
-    learning_rate=0.02,
+    tuning=Tuning(),
     regularization=1e-4,
-    patch_side=80,
+    patch_side=64,
     label_sigma=0.1,
 )
-_KCF_ON_GREY: dict[str, Any] = {"learning_rate": 0.075, "kernel_sigma": 0.2, "degree": 7, "patch_side": 64}
+_KCF_ON_GREY: dict[str, Any] = {"kernel_sigma": 0.2, "degree": 7}
+
+_LEADING = Tuning(
+    lead=True,
+    usual_rate=0.12,
+    leap_margin=0.22,
+    peak_power=0.45,
+    likeness_power=0.6,
+    lasting_power=0.15,
+    stray_power=0.5,
+    odds_channel=0.7,
+    around_rate=0.07,
+    second_look=0.35,
+)
 
 PRESETS = {
     "csk": _CSK,
@@ -41,28 +60,29 @@ PRESETS = {
         _KCF,
         features="hog-colour",
         padding=2.0,
+        patch_side=80,
         regularization=1e-2,
         scale=True,
+        histogram=True,
         squareness=0.5,
-        momentum=0.6,
+        tuning=_LEADING,
     ),
     "accurate": Config(
         features="hog-colour",
         kernel="linear",
         padding=3.0,
-        learning_rate=0.03,
-        regularization=0.07,
+        regularization=0.05,
         scale=True,
         histogram=True,
+        scenery=True,
         patch_side=128,
-        label_sigma=0.085,
+        label_sigma=0.1,
         constrained=True,
-        squareness=0.9,
-        momentum=0.6,
-        nearness=0.1,
-        sweep=4,
+        squareness=0.7,
+        tuning=_LEADING._replace(learning_rate=0.03, nearness=0.2, sweep=4),
     ),
 }
+PRESETS["neural"] = PRESETS["accurate"]
 _WITH_PAPER = ("csk", "dcf", "kcf")
 
 
@@ -70,9 +90,9 @@ def create(name: str = DEFAULT_PRESET, **options: Any) -> Tracker:
     """Make a tracker.
 
     Args:
-        name: "csk", "dcf", "kcf", "fast" or "accurate". It may carry options, as in "kcf:kernel=linear".
+        name: "csk", "dcf", "kcf", "fast", "accurate" or "neural", perhaps with options: "kcf:kernel=linear".
         options: Changes to the preset, such as `kernel`, `features`, `padding`, `learning_rate`,
-            `regularization`, `scale`, `lost_below`, `recover` and `paper`.
+            `regularization`, `scale`, `lost_below`, `recover`, `paper` and, for "neural", `weights`.
 
     Raises:
         TrackerError: The name or an option is unknown, or a value is out of range.
@@ -100,12 +120,24 @@ class KCFTracker(Tracker):
 def _configure(name: str, options: dict[str, Any]) -> Config:
     if name not in PRESETS:
         raise InputError(f"there is no tracker {name!r}: choose from {', '.join(PRESETS)}")
-    preset = PRESETS[name]
+    preset, options = PRESETS[name], dict(options)
+    weights = options.pop("weights", None) if name == "neural" else None
     asked = preset.with_options(options)
     if asked.paper:
         if name not in _WITH_PAPER:
             raise InputError(f"paper=True is for {', '.join(_WITH_PAPER)}: {name} follows no single paper")
-        preset = replace(preset, lost_below=0.0, recover=False)
+        preset = preset.with_options({"lost_below": 0, "recover": False})
     if asked.features == "grey" and preset.features != "grey" and not preset.constrained:
-        preset = replace(preset, **_KCF_ON_GREY)
-    return preset.with_options(options)
+        preset = replace(preset, **_KCF_ON_GREY).with_options({"learning_rate": _CSK.tuning.learning_rate})
+    warm_up(replace(PRESETS[DEFAULT_PRESET], backend=asked.backend))
+    return replace(preset.with_options(options), network=_load_network(weights) if name == "neural" else None)
+
+
+def _load_network(folder: object) -> "Network":
+    """From the weights in `folder`, or in the usual places if that is None."""
+    if not isinstance(folder, str | os.PathLike | None):
+        raise InputError(f"weights must be a folder, not {folder!r}")
+    from tracker.network.nanotrack import Network
+    from tracker.trackers.outline import NEAR_SIDE, WIDE_SIDE
+
+    return Network(folder, ready=(NEAR_SIDE, WIDE_SIDE))

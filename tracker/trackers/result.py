@@ -19,11 +19,21 @@ class Result:
         box: The target, or its last good box while it is lost.
         confidence: From 0 to 1, how this frame's best match compares with the good frames so far.
         found: False while the target is lost.
+        velocity: (vx, vy) in pixels a frame.
+        expected: The centre (x, y) where the target is thought to be now, also while it is lost.
+        angle: Degrees clockwise since the first frame, or 0 without `rotation`. The box stays upright.
     """
 
     box: Box
     confidence: float
     found: bool
+    velocity: tuple[float, float] = (0.0, 0.0)
+    expected: tuple[float, float] = None  # type: ignore[assignment]
+    angle: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.expected is None:
+            object.__setattr__(self, "expected", Box(*self.box).center)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,7 +4,7 @@ from typing import Any
 
 from tracker.errors import InputError
 
-PRESET_NAMES = ("csk", "dcf", "kcf", "fast", "accurate")
+PRESET_NAMES = ("csk", "dcf", "kcf", "fast", "accurate", "neural")
 DEFAULT_PRESET = "accurate"
 
 

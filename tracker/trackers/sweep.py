@@ -7,11 +7,7 @@ class Sweep:
     """Tiles the frame, and hands out tile centres in widening rings round a point, over and over."""
 
     def __init__(
-        self,
-        point: tuple[float, float],
-        stride: tuple[float, float],
-        size: tuple[int, int],
-        rings: float = math.inf,
+        self, point: tuple[float, float], stride: tuple[float, float], size: tuple[int, int]
     ) -> None:
         """Tiles are at most `stride` apart in a frame of `size`; each pair is (x, y)."""
         self.columns, self.rows = (math.ceil(side / step) for side, step in zip(size, stride, strict=True))
@@ -19,8 +15,7 @@ class Sweep:
         self.x, self.y = point[0] / self.step_x - 0.5, point[1] / self.step_y - 0.5
         self.column = min(max(round(self.x), 0), self.columns - 1)
         self.row = min(max(round(self.y), 0), self.rows - 1)
-        widest = max(self.column, self.columns - 1 - self.column, self.row, self.rows - 1 - self.row)
-        self.last_ring = min(widest, rings)
+        self.last_ring = max(self.column, self.columns - 1 - self.column, self.row, self.rows - 1 - self.row)
         self.handed_out = 0
         self._ring = -1
         self._waiting: list[tuple[int, int]] = []

@@ -14,9 +14,7 @@ from tracker.bench.run.contenders import Contender
 from tracker.bench.run.peers import Peer
 from tracker.box import Box
 from tracker.errors import InputError
-from tracker.trackers.spec import PRESET_NAMES
 
-_WARM_UP_LOST_FRAMES = 12
 _warmed_up: set[tuple[Contender, np.dtype]] = set()
 
 
@@ -69,9 +67,6 @@ def warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:
     spare = contender.create()
     spare.init(frame.copy(), box)
     spare.update(frame.copy())
-    if contender.name in PRESET_NAMES:  # the search for a lost target has kernels of its own
-        for image in [np.zeros_like(frame)] * _WARM_UP_LOST_FRAMES + [frame] * _WARM_UP_LOST_FRAMES:
-            spare.update(image)
     _warmed_up.add((contender, frame.dtype))
 
 

@@ -55,11 +55,8 @@ def _timed(call: Callable[..., Any], *arguments: object) -> tuple[float, Any]:
 
 
 def _started(spec: str, frame: np.ndarray, box: Box) -> tracker.Tracker:
-    """A tracker on its first frame, with its code loaded."""
+    """A tracker on its first frame."""
     subject = tracker.create(spec)
-    subject.init(frame, box)
-    for _ in range(3):
-        subject.update(frame)
     subject.init(frame, box)
     return subject
 

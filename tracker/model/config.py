@@ -3,43 +3,57 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tracker.compute.fourier import BACKENDS
 from tracker.errors import InputError
-from tracker.features.extractors import FeatureFunction
-from tracker.filters.kernels import KERNEL_NAMES
-from tracker.filters.ridge import KernelFunction
+from tracker.features import channels
+from tracker.features.channels import FEATURE_NAMES, FeatureFunction
+from tracker.filters.kernels import KERNEL_NAMES, KernelFunction
+from tracker.model.tuning import Tuning
+
+if TYPE_CHECKING:
+    from tracker.network.nanotrack import Network
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Config:
-    """The fields down to `backend` are the public options; docs/api.md says what each does."""
+    """The fields down to `backend` are the public options of docs/api.md, as are three of `tuning`."""
 
     features: str | FeatureFunction
     kernel: str | KernelFunction
     padding: float
-    learning_rate: float
     regularization: float
     scale: bool = False
+    aspect: bool = True
+    rotation: bool = False
     histogram: bool = False
-    lost_below: float = 0.5
-    recover: bool = True
     paper: bool = False
     backend: str = "pyfftw"
 
+    tuning: Tuning
     patch_side: int  # In pixels. Chosen so that the grid of cells FFTs well without a measured plan.
     label_sigma: float  # As a share of the target's size.
     kernel_sigma: float = 0.5
     degree: int = 9
     grey_about_mean: bool = True
     constrained: bool = False
+    scenery: bool = False  # Keep a plate of the scene while the camera is still.
+    network: "Network | None" = None
     squareness: float = 0.0  # From 0, a window shaped like the box, to 1, a square one.
-    momentum: float = 0.0  # The share of the recent velocity by which the window leads.
-    nearness: float = 0.0  # A match one target size away is scaled by exp(-nearness).
-    sweep: int = 2  # Windows searched in each lost frame, besides the one at the last position.
+
+    @property
+    def feature_kind(self) -> int:
+        """Which of our own features are meant."""
+        grey = channels.ABOUT_MEAN if self.grey_about_mean else channels.ABOUT_GREY
+        return {"hog": channels.HOG, "hog-colour": channels.HOG_COLOUR}.get(str(self.features), grey)
+
+    @property
+    def calls_back(self) -> bool:
+        """Whether kernels run a user's function."""
+        return callable(self.features) or callable(self.kernel)
 
     @property
     def sees_colour(self) -> bool:
@@ -54,8 +68,13 @@ class Config:
             allowed, wanted = _RULES[name]
             if not allowed(value):
                 raise InputError(f"{name} must be {wanted}, not {value!r}")
-        numbers: dict[str, Any] = {name: float(options[name]) for name in _NUMBERS if name in options}
-        config = replace(self, **options | numbers)
+        # A kernel is compiled for the types that it is given, so 1 must become 1.0.
+        values: dict[str, Any] = {
+            name: float(value) if name in _NUMBERS else bool(value) if name in _SWITCHES else value
+            for name, value in options.items()
+        }
+        tuned = {name: values.pop(name) for name in options if name in Tuning._fields}
+        config = replace(self, tuning=self.tuning._replace(**tuned), **values)
         if config.constrained and config.kernel != "linear":
             raise InputError(
                 "kernel must be 'linear' for the accurate preset, whose filter is held to the box"
@@ -79,6 +98,7 @@ def _between(low: float, high: float) -> Rule:
 
 
 _SWITCH: Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False")
+_SWITCHES = ("scale", "aspect", "rotation", "histogram", "recover", "paper")
 _NUMBERS = {
     "padding": _between(0, 10),
     "learning_rate": _between(0, 1),
@@ -86,9 +106,9 @@ _NUMBERS = {
     "lost_below": _between(0, 1),
 }
 _RULES: dict[str, Rule] = {
-    "features": _one_of(("grey", "hog", "hog-colour"), function=True),
+    "features": _one_of(FEATURE_NAMES, function=True),
     "kernel": _one_of(KERNEL_NAMES, function=True),
     **_NUMBERS,
-    **dict.fromkeys(("scale", "histogram", "recover", "paper"), _SWITCH),
+    **dict.fromkeys(_SWITCHES, _SWITCH),
     "backend": _one_of(BACKENDS),
 }
