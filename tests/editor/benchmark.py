@@ -82,8 +82,8 @@ def opencv_takes(capture, frame):
 def moving(tab, clip):
     capture, choose = cv2.VideoCapture(str(clip)), random.Random(0).randrange
     jumps, peer = [], []
-    for repeat in range(15):  # evenly spread over the distances from a key frame
-        frame = choose(FRAMES // PERIOD) * PERIOD + 8 + 16 * repeat
+    for repeat in range(10):  # evenly spread over the distances from a key frame
+        frame = choose(FRAMES // PERIOD) * PERIOD + 12 + 24 * repeat
         tab.go(frame)
         jumps.append(shown_after(tab))
         time.sleep(LOOK_SECONDS)

@@ -172,3 +172,13 @@ def test_nearby_frames_are_exact_and_serve_other_readers_without_decoding(name, 
         monkeypatch.setattr(Decoder, "packets", None)
         second.seek(49, 20)
         assert contents(second) == straight[49:19:-1]
+
+
+def test_strides_forwards_are_exact_and_leave_out_frames_that_none_builds_on(tmp_path, decoded):
+    path = video(tmp_path / "a.mp4", "-g", 36, "-x264-params", "scenecut=0:b-adapt=0")
+    straight, recording = contents(read(path)), videofile.VideoFile(path)
+    assert contents(recording.forwards(37, 38)) == [straight[37]]
+    decoded.clear()
+    for index in (53, 54, 55, 70, 71):
+        assert contents(recording.forwards(index, index + 1)) == [straight[index]]
+    assert len(decoded) < 71 - 37

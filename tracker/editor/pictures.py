@@ -14,6 +14,7 @@ from tracker.project.footage import Footage
 NEARBY_BYTES = 256 * 2**20  # of decoded video round the playhead
 _MOST_NEARBY = 240  # frames; more of a small video would only cost time
 _MARGIN = 8  # frames that are kept on both sides of the playhead, wherever the window is centred
+_STRIDE = 16  # frames that the window moves by, since each move backwards costs a jump
 _IDLE_SECONDS = 0.12
 _ENCODINGS = {"jpg": [cv2.IMWRITE_JPEG_QUALITY, 90], "png": [cv2.IMWRITE_PNG_COMPRESSION, 1]}
 
@@ -61,7 +62,7 @@ class Pictures:
         video = self._recording if isinstance(self._recording, VideoFile) else None
         if video:
             room = min(NEARBY_BYTES // video.frame_bytes, _MOST_NEARBY)
-            video.nearby.move(window(self._footage.frames, room, index, centre))
+            video.nearby.move(window(self._footage.frames, room, index, _STRIDE * round(centre / _STRIDE)))
         frame = next(self._recording.forwards(index, index + 1), None)
         if frame is None:
             raise SourceError(f"{self._footage.name} has changed, and no longer has a frame {index}")

@@ -34,6 +34,7 @@ class Decoder:
         # An AVI holds only times of decoding, and FFmpeg's guesses at the times of showing are poor.
         self._is_avi = self.container.format.name == "avi"
         self.shuffled = self._is_avi and stream.has_b_frames
+        self.wanted: int | None = None  # as given to `jump`. It may be raised while those frames are read
         stream.thread_type = "AUTO"
         # One thread more than there are cores keeps them busy while a frame is converted and tracked.
         stream.thread_count = min(cv2.getNumberOfCPUs() + 1, _MOST_THREADS)
@@ -117,6 +118,7 @@ class Decoder:
         """
         if key is None or aim is None:
             return None
+        self.wanted = wanted
         try:
             self.container.seek(aim, stream=self.stream)
             packets: Iterator[av.Packet] = itertools.dropwhile(
@@ -126,7 +128,7 @@ class Decoder:
             if (
                 wanted is not None and self.stream.codec_context.name == "h264"
             ):  # there it changes no other frame
-                packets = self._hurried(packets, wanted)
+                packets = self._hurried(packets)
             # Frames stored after a key frame may be shown before it.
             frames = itertools.dropwhile(lambda frame: (frame.pts or 0) < key, self.decode(packets))
             first = next(frames, None)
@@ -141,9 +143,10 @@ class Decoder:
         """Release the file."""
         self.container.close()
 
-    def _hurried(self, packets: Iterator[av.Packet], wanted: int) -> Iterator[av.Packet]:
+    def _hurried(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         for packet in packets:
-            self.stream.codec_context.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
+            early = (packet.pts or 0) < (self.wanted or 0)
+            self.stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
             yield packet
 
     def _open(self) -> InputContainer:

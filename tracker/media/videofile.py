@@ -105,6 +105,11 @@ class VideoFile:
             wanted == self._next or self._timeline.key_before(wanted) <= self._next < wanted
         ):
             coming, self._next = (self._jump(wanted) if wanted else None) or (self._rewind(), 0)
+        elif self._decoder.wanted is not None and self._next < wanted < len(self.times):
+            self._decoder.wanted, self._next = (
+                self._timeline.stamps[wanted],
+                wanted,
+            )  # so that playing catches up
         for decoded in coming:
             self._next = max(self._next, decoded.index + 1)
             self.nearby.offer(decoded)
@@ -132,7 +137,7 @@ class VideoFile:
             wanted = timeline.stamps[sure] if hurry else None
             frames = self._decoder.jump(timeline.stamps[key], timeline.stamps[aim], wanted)
             if frames is not None:
-                return _numbered(self._decoder, timeline, frames, key, sure), sure
+                return _numbered(self._decoder, timeline, frames, key), sure
         return None
 
 
@@ -144,13 +149,14 @@ def _scanned(path: Path, version: object) -> Timeline:
     return timeline
 
 
-def _numbered(
-    decoder: Decoder, timeline: Timeline, frames: Iterator[av.VideoFrame], index: int, sure: int
-) -> _Decoding:
-    """Frames from `index` on, of which some before `sure` may be missing."""
+def _numbered(decoder: Decoder, timeline: Timeline, frames: Iterator[av.VideoFrame], index: int) -> _Decoding:
+    """Frames from `index` on, of which some before the one that the decoder wants may be missing."""
     try:
         for frame in frames:
-            while index < sure and frame.pts != timeline.stamps[index]:
+            while decoder.wanted is not None and index < len(timeline.stamps):
+                stamp = timeline.stamps[index] or 0
+                if stamp == frame.pts or stamp >= decoder.wanted:
+                    break
                 index += 1
             if index == len(timeline.times):  # the file has grown since it was scanned
                 return
