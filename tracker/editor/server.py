@@ -36,6 +36,7 @@ class Server:
             stack.enter_context(listener)
             self.document = stack.enter_context(contextlib.closing(Document(project, path)))
             api = stack.enter_context(contextlib.closing(Api(self.document)))
+            stack.callback(self.document.solving.close)  # first, since an export may be waiting for it
             self._stack = stack.pop_all()
         token = secrets.token_urlsafe(24)
         self.address = f"http://{_HOST}:{listener.getsockname()[1]}/{token}/"

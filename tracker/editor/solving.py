@@ -48,6 +48,7 @@ class Solving:
             self._warm_up()
         while not self._closed:
             self._edited.clear()
+            self.error = None
             if not self._closed and not self._project.snapshot().solved:
                 self._solve()
             if not self._closed:
