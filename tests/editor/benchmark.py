@@ -79,7 +79,7 @@ def opencv_takes(capture, frame):
     return 1000 * (time.perf_counter() - start)
 
 
-def moving(tab, clip):
+def jumping(tab, clip):
     capture, choose = cv2.VideoCapture(str(clip)), random.Random(0).randrange
     jumps, peer = [], []
     for repeat in range(10):  # evenly spread over the distances from a key frame
@@ -89,10 +89,13 @@ def moving(tab, clip):
         time.sleep(LOOK_SECONDS)
         peer.append(opencv_takes(capture, frame))
     report("Jump", jumps, peer)
+
+
+def stepping(tab):
     for key, step in ("ArrowRight", 1), ("ArrowLeft", -1):
         tab.go(frame := 5000 + 2400 * step)
         steps = []
-        for _ in range(60):
+        for _ in range(30):
             tab.press(key)
             tab.shows(frame := frame + step)
             steps.append(shown_after(tab))
@@ -165,7 +168,8 @@ def main(folder):
             tab = Tab(browser, address, (1440, 900))
             tab.page.evaluate(STOPWATCH)
             fixing(tab)
-            moving(tab, clip)
+            jumping(tab, clip)
+            stepping(tab)
             playing(tab)
             print(f"The server's peak memory: {max(readings) / 1e6:.0f} MB")
 

@@ -182,3 +182,13 @@ def test_strides_forwards_are_exact_and_leave_out_frames_that_none_builds_on(tmp
     for index in (53, 54, 55, 70, 71):
         assert contents(recording.forwards(index, index + 1)) == [straight[index]]
     assert len(decoded) < 71 - 37
+
+
+def test_filling_ahead_first_costs_steps_forwards_no_jump(tmp_path, monkeypatch):
+    recording = videofile.VideoFile(video(tmp_path / "a.mp4", "-g", 36))
+    recording.nearby.move(range(20, 70))
+    next(recording.forwards(50, 51))
+    monkeypatch.setattr(Decoder, "jump", None)
+    for index in range(51, 60):
+        recording.fill_nearby(lambda: True, index)
+        assert stamps(recording.forwards(index, index + 1)) == [index]

@@ -34,6 +34,7 @@ class Pictures:
         self._reading = threading.Lock()
         self._asked = threading.Event()
         self._filler: threading.Timer | None = None
+        self._last = 0
 
     @property
     def pixel_aspect(self) -> float:
@@ -67,16 +68,18 @@ class Pictures:
         if frame is None:
             raise SourceError(f"{self._footage.name} has changed, and no longer has a frame {index}")
         if video:
-            self._asked = threading.Event()
-            self._filler = threading.Timer(_IDLE_SECONDS, self._fill, (video, self._asked))
+            # Unless the user is stepping back, what lies ahead comes first, while the decoder is there.
+            first = 0 if self._last - _STRIDE < index < self._last else index
+            self._last, self._asked = index, threading.Event()
+            self._filler = threading.Timer(_IDLE_SECONDS, self._fill, (video, first, self._asked))
             self._filler.start()
             return frame.image
         return self._exposure(frame.image)
 
-    def _fill(self, video: VideoFile, asked: threading.Event) -> None:
+    def _fill(self, video: VideoFile, first: int, asked: threading.Event) -> None:
         with self._reading, contextlib.suppress(SourceError):  # it is reported if that frame is asked for
             if not asked.is_set():
-                video.fill_nearby(asked.is_set)
+                video.fill_nearby(asked.is_set, first)
 
     def _stop_filler(self) -> None:
         self._asked.set()

@@ -69,9 +69,12 @@ class VideoFile:
                 yield self._convert(block.pop())
             stop = first
 
-    def fill_nearby(self, cancelled: Callable[[], bool]) -> None:
-        """Decode the frames that `nearby` lacks. It asks `cancelled` after each frame, within a jump too."""
-        for index in self.nearby.window:
+    def fill_nearby(self, cancelled: Callable[[], bool], first: int = 0) -> None:
+        """Decode the frames that `nearby` lacks, those from `first` on before the others.
+
+        It asks `cancelled` after each frame, within a jump too.
+        """
+        for index in sorted(self.nearby.window, key=lambda index: index < first):
             if not (self.nearby.get(index) or self._decode(index, cancelled)):
                 return
 
