@@ -22,6 +22,11 @@ from tracker.trackers.spec import parse_spec
 PathLike = str | os.PathLike[str]
 
 
+def has_angle(spec: str) -> bool:
+    """Whether a tracker's results get the column `angle`."""
+    return parse_spec(spec)[1].get("rotation") is True
+
+
 class Outputs:
     """Many outputs as one. Where one fails, the others still get the frame, and are still finished."""
 
@@ -114,8 +119,7 @@ class OutputPlan:
             calibration.check_targets(ids)
             if self.effect:
                 self.effect.check_targets(ids)
-        angle = parse_spec(spec)[1].get("rotation") is True
-        options = replace(self.options, calibration=calibration, doubt=doubt, angle=angle)
+        options = replace(self.options, calibration=calibration, doubt=doubt, angle=has_angle(spec))
         outputs = [open_output(format, path, paths, source, options) for format, path in self.exports]
         if self.video:
             video, wait = paths.reserve(self.video), ids is not None

@@ -133,7 +133,8 @@ class Targets:
         label = self._labels.setdefault(id, "")
         targets = [target for target in frame.targets if target.id != id]
         if box is not None:
-            targets.append(Sighting(id, box, 1.0, True, label, keyframe=True))
+            angle = next((target.angle for target in frame.targets if target.id == id), 0.0)
+            targets.append(Sighting(id, box, 1.0, True, label, keyframe=True, angle=angle))
         marks = tuple(mark for mark in frame.marks if mark.id != id)
         # A target that is removed on the frame where it was added leaves no trace.
         if box is not None or id in self._settled_ids:

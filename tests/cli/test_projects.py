@@ -12,6 +12,7 @@ import pytest
 from tests.project.clips import true_box, write_images
 from tracker import Project
 from tracker.media.sources import open_source
+from tracker.opencv import cv2
 from tracker.project.passes import Pass
 
 KCF = "--tracker", "kcf"
@@ -206,3 +207,18 @@ def test_a_truncated_video_is_not_taken_for_a_shorter_one(run):
     done = run("track", *flags)
     assert (done.status, done.out) == (1, "") and "truncated" in done.lines[0]
     assert len(rows_of(run("track", *flags, "--end", 3).out)) == 3
+
+
+@pytest.mark.parametrize("way", [(), ("--both-ways",)])
+def test_rotation_adds_the_angle_as_the_last_column(run, way):
+    Path("wheel").mkdir()
+    still = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8), (0, 0), 2)
+    for index in range(21):
+        turned = cv2.warpAffine(still, cv2.getRotationMatrix2D((79.5, 79.5), -2 * index, 1), (160, 160))
+        cv2.imwrite(f"wheel/{index:02}.png", cv2.normalize(turned, None, 0, 255, cv2.NORM_MINMAX))
+    Path("boxes.csv").write_text("0,1,50,50,60,60\n10,1,50,50,60,60\n")
+    rows = rows_of(
+        run("track", "wheel", "--boxes", "boxes.csv", "--tracker", "accurate:rotation=true", *way).out
+    )
+    assert list(rows[0])[-1] == "angle"
+    assert [float(row["angle"]) for row in rows] == pytest.approx(range(0, 41, 2), abs=4)

@@ -5,13 +5,14 @@ import threading
 import weakref
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.project.clips import Oracle, frames, number_of, true_box
+from tests.project.clips import Oracle, frames, number_of, true_box, write_images
 from tracker import Project, TrackerError
 from tracker.box import Box, iou
 from tracker.project.solver import solve
@@ -276,3 +277,19 @@ def test_a_slip_past_the_last_mark_is_doubted(monkeypatch):
 
     monkeypatch.setattr("tracker.trackers.presets.create", lambda spec: Slipping([]))
     assert marked(frames(200), 30).doubts() == [(1, 61, 120)]
+
+
+def test_the_angle_runs_on_through_marks_and_past_a_whole_turn(monkeypatch, tmp_path):
+    class Turning(Oracle):
+        """Turns by 7 degrees a frame."""
+
+        def init(self, frame, box):
+            super().init(frame, box)
+            self.first = number_of(frame)
+
+        def update(self, frame):
+            return replace(super().update(frame), angle=7 * (number_of(frame) - self.first) % 360)
+
+    monkeypatch.setattr("tracker.trackers.presets.create", lambda spec, **options: Turning([]))
+    marked(write_images(tmp_path / "clip", 100), 10, 80, rotation=True).export(f"project:{tmp_path}/p.json")
+    assert np.allclose(Project.load(tmp_path / "p.json").table()["angle"], 7 * np.arange(100))

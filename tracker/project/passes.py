@@ -1,12 +1,13 @@
 """One tracker's way along some frames, which can be left and taken up again."""
 
+import math
 from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from tracker.box import Box
-from tracker.project.rows import blank_rows, mark_row
+from tracker.project.rows import TURN, blank_rows, mark_row
 from tracker.trackers.result import Result
 
 
@@ -37,6 +38,7 @@ class Pass:
         self.waiting = box is None
         self.rows = blank_rows(len(frames))
         self.done = 0
+        self._angle = 0.0
         self._tracker: Follower | None = None
 
     @property
@@ -48,7 +50,10 @@ class Pass:
         """Take the next frame."""
         if self._tracker is not None:
             result = self._tracker.update(image)
-            self.rows[self.done] = (*result.box, result.confidence, result.found, 0.0, result.angle)
+            self.rows[self.done] = (*result.box, result.confidence, result.found, 0.0, 0.0)
+            turn, self._angle = math.remainder(result.angle - self._angle, 360), result.angle
+            # It belongs to the later of the two frames.
+            self.rows[self.done - (self.frames.step < 0), TURN] = self.frames.step * turn
         elif self.start and self.start[0] == self.left[0]:
             tracker = new_tracker()
             tracker.init(image, self.start[1])

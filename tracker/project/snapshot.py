@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.outputs import has_angle
 from tracker.project.edits import Doubt, Edits
 from tracker.project.footage import Footage
-from tracker.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, blank_rows, mark_row, runs
+from tracker.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, TURN, blank_rows, mark_row, runs
 from tracker.project.stretches import Stretch
 
 
@@ -30,18 +31,25 @@ class Snapshot:
         return all(stretch.solved is not None for stretch in self.all_stretches)
 
     def path(self, id: int) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers of the frames on which a target is present and tracked so far, and a row for each."""
+        """The numbers of the frames on which a target is present and tracked so far, and a row for each.
+
+        The turns are added up, to give the angle since the first of those frames.
+        """
         boxes = {frame: box for frame, box in self.edits.targets[id].marks.items() if box}
         pieces = {frame: mark_row(box)[None] for frame, box in boxes.items()}
         for stretch in self.stretches[id]:
             rows = pieces[stretch.span.first] = stretch.so_far().copy()
+            if stretch.span.after:  # a stretch holds no row for its mark, which turns as the frame before it
+                pieces[stretch.span.last + 1][0, TURN] = np.nan_to_num(rows[-1, TURN])
             for doubt in self.accepted_in(stretch):
                 rows[doubt.first - stretch.span.first : doubt.last + 1 - stretch.span.first, DOUBT] = 0
         order = sorted(pieces)
         frames = np.concatenate([np.arange(0), *(first + np.arange(len(pieces[first])) for first in order)])
         rows = np.concatenate([blank_rows(0), *(pieces[first] for first in order)])
         known = ~np.isnan(rows).any(axis=1)
-        return frames[known], rows[known]
+        frames, rows = frames[known], rows[known]
+        rows[:, TURN] = rows[:, TURN].cumsum()
+        return frames, rows
 
     def paths(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The frames, ids and rows of every target's path, in order of frame and then of id."""
@@ -73,7 +81,10 @@ class Snapshot:
         x, y, w, h = np.where(found[:, None], rows[:, BOX], np.nan).T
         columns = {"frame": frames, "time": self.footage.times[frames], "id": ids}
         columns |= {"x": x, "y": y, "w": w, "h": h, "cx": x + w / 2, "cy": y + h / 2}
-        return columns | {"confidence": rows[:, CONFIDENCE], "found": found, "doubt": rows[:, DOUBT] > 0}
+        columns |= {"confidence": rows[:, CONFIDENCE], "found": found, "doubt": rows[:, DOUBT] > 0}
+        if has_angle(self.edits.spec):
+            columns["angle"] = np.where(found, rows[:, TURN], np.nan)
+        return columns
 
 
 def _doubts_in(stretch: Stretch) -> Iterator[tuple[Doubt, float]]:
