@@ -68,7 +68,9 @@ def test_a_drag_shows_while_it_is_under_way(user, scene):
 
 @pytest.mark.parametrize("preset", PRESET_NAMES)
 @pytest.mark.parametrize("deep", [False, True], ids=["colour", "12-bit grey"])
-def test_the_inside_view_has_three_pictures(sit_down, scene, preset, deep):
+def test_the_inside_view_has_three_pictures(request, sit_down, scene, preset, deep):
+    if preset == "neural":
+        request.getfixturevalue("weights")
     frames = [scene.frame(index) for index in range(3)]
     user = sit_down([frame[..., 1].astype(np.uint16) * 16 for frame in frames] if deep else frames, preset)
     screen = Screen(user.player)
