@@ -90,6 +90,8 @@ class Tuning(NamedTuple):
     least_colour: float = 0.12  # The colour odds, less half its surroundings', for a place to be searched.
     unique: float = 0.3  # With this lead in those odds over every other place, a match needs no margin.
     same_scene: float = 0.8  # The correlation at which the snapshot already showed a match.
+    ageing: float = 0.2  # A hidden target changes, so scores up to `most_margin` are raised by this share,
+    ageing_frames: int = 30  # over this many frames.
     outdo: float = 1.15  # A match must beat by this factor what was turned down at its place.
     rival_speed: float = 0.08  # Sizes a frame that a turned-down match may have moved,
     rival_reach: float = 2.5  # up to this many.
@@ -103,8 +105,8 @@ class Tuning(NamedTuple):
     same_object: float = 0.25  # Under this IoU, the network has found something else.
     vote: float = 0.1  # What overlap with a sure filter adds to the merit of one of the network's boxes.
     worth_asking: float = 0.75  # The share of the score it needs, for a match to be shown to the network.
-    undecided: float = 4.0  # The network's log odds that neither back nor doubt a match,
-    decisive: float = 2.5  # and how far from there they do so in full.
+    undecided: float = 6.0  # The most log odds that neither back nor doubt a match. They are `decisive` under
+    decisive: float = 2.5  # the usual ones, and this far from there they back or doubt in full.
     odds_rate: float = 0.03  # Of its usual log odds.
     backing: float = 0.4  # The most that it adds to a score,
     lost_backing: float = 0.6  # of which this share once the target is lost, since it also knows its kind.

@@ -22,8 +22,7 @@ def network(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     near = outline.around(best.pose if plausible else query.expected)
     side = NEAR_SIDE if merit >= 1 else WIDE_SIDE
     found, odds = outline.ask(query.picture, near, side, tuning.vote * min(best.score, 1.0) * plausible)
-    undecided = min(tuning.undecided, outline.usual - tuning.decisive)  # It never gets to know some targets.
-    backing = min(max((odds - undecided) / tuning.decisive, -1.0), 1.0)
+    backing = min(max((odds - outline.undecided(tuning)) / tuning.decisive, -1.0), 1.0)
     others = [candidate for candidate in candidates if candidate is not best]
     if plausible and overlap(found, near) > tuning.same_object:
         own = best

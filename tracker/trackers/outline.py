@@ -35,7 +35,7 @@ class Outline:
         assert config.network
         self._network, self._scale, self._aspect = config.network, config.scale, config.aspect
         self._template = self._network.embed(_cut(picture, pose, TEMPLATE_SIDE))
-        self.usual = 2 * config.tuning.undecided
+        self.usual = config.tuning.undecided + config.tuning.decisive
         # The user's box may hold more or less than the network would draw, and the user is right.
         found, _ = self.ask(picture, pose, NEAR_SIDE, 1.0)
         self._bias = config.tuning.calibration * _between(found, pose) * (overlap(found, pose) > 0.4)
@@ -45,6 +45,10 @@ class Outline:
         """The outline is now the filter's pose."""
         self._offsets = -self._bias
         self.wait = self.strain = 0
+
+    def undecided(self, tuning: Tuning) -> float:
+        """The log odds that neither back nor doubt a match. The network never gets to know some targets."""
+        return min(tuning.undecided, self.usual - tuning.decisive)
 
     def around(self, pose: Pose) -> Pose:
         """The outline, if the filter is at `pose`."""
@@ -81,7 +85,7 @@ class Outline:
             agreed = (
                 chosen.teach is None and overlap(chosen.outline, self.around(motion.pose)) > tuning.agreed
             )
-            agreed &= (chosen.odds or 0.0) > tuning.undecided + tuning.decisive / 2
+            agreed &= (chosen.odds or 0.0) > self.undecided(tuning) + tuning.decisive / 2
             self._offsets += tuning.outline_rate * (_between(motion.pose, chosen.outline) - self._offsets)
             strained = chosen.teach is not None or overlap(chosen.outline, motion.pose) < tuning.strained
             self.wait, self.strain = tuning.network_rest * agreed, (self.strain + 1) * strained

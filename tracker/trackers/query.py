@@ -36,13 +36,13 @@ def look_at(query: Query, pose: Pose, *, anywhere: bool = False) -> Candidate:
     if candidate.distance < tuning.near or hinted or not tuning.lost_below:
         return candidate
     if state.motion.depth(found) < tuning.leaving:  # The smear past the frame's edge can look like anything.
-        return candidate._replace(score=score * tuning.first_drop)
+        return candidate._replace(score=candidate.score * tuning.first_drop)
     if anywhere:
         return candidate
     trusted = not state.loss or state.loss.is_young(tuning.snapshot_grace)
     if (
         trusted
-        and score >= needed(state.phase, candidate, tuning)
+        and candidate.score >= needed(state.phase, candidate, tuning)
         and state.snapshot.showed(picture, found, tuning.same_scene)
     ):
         return candidate._replace(bystander=True, clutter=max(score, 1.0))
@@ -60,4 +60,6 @@ def _with_history(query: Query, loss: Loss, candidate: Candidate) -> Candidate:
     if state.phase is Phase.LEFT and not rivals:  # What went out by an edge comes back by one.
         bystander = state.motion.depth(pose) > tuning.entrance
     clutter = max((rival.score for rival in rivals), default=0.0) if bystander or loss.swept_at else None
-    return candidate._replace(distance=distance, clutter=clutter, bystander=bystander)
+    aged = candidate.score * (1 + tuning.ageing * min(loss.age / tuning.ageing_frames, 1.0))
+    score = max(min(aged, 0.99 * tuning.above(tuning.most_margin)), candidate.score)
+    return candidate._replace(score=score, distance=distance, clutter=clutter, bystander=bystander)
