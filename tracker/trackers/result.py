@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tracker.box import Box
@@ -27,9 +27,10 @@ class Result:
     box: Box
     confidence: float
     found: bool
-    velocity: tuple[float, float] = (0.0, 0.0)
-    expected: tuple[float, float] = None  # type: ignore[assignment]
-    angle: float = 0.0
+    # Equality rests on the first three alone, so a result still equals one that is made from those.
+    velocity: tuple[float, float] = field(default=(0.0, 0.0), compare=False)
+    expected: tuple[float, float] = field(default=None, compare=False)  # type: ignore[assignment]
+    angle: float = field(default=0.0, compare=False)
 
     def __post_init__(self) -> None:
         if self.expected is None:
