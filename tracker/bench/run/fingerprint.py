@@ -80,7 +80,8 @@ def code_digest(contender: Contender, read: Callable[[Path], bytes] = _content_d
             pending += _imports(file.read_bytes()) if file.suffix == ".py" else []
     homes = _distributions() if libraries else {}
     versions = [metadata.version(home) for name in libraries for home in sorted(homes.get(name, ()))]
-    return digest([read(file) for file in sources], versions)
+    # A folder that is on the import path twice must not make the same code look different.
+    return digest([read(file) for file in dict.fromkeys(file.resolve() for file in sources)], versions)
 
 
 _distributions = cache(metadata.packages_distributions)  # it reads the file list of every installed package
