@@ -5,8 +5,6 @@ import logging
 import threading
 from collections.abc import Callable
 
-import numpy as np
-
 from tracker.errors import TrackerError
 from tracker.project.project import Project
 
@@ -70,8 +68,7 @@ class Solving:
 
     def _warm_up(self) -> None:
         """Load the tracker's code while the user looks for a first box. Any fault shows when they draw it."""
-        image = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+        from tracker.trackers.presets import create
+
         with contextlib.suppress(TrackerError):
-            trial = Project([image] * 3, self._project.tracker)
-            trial.mark(0, (32, 32, 32, 32))
-            trial.solve()
+            create(self._project.tracker)
