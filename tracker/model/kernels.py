@@ -211,7 +211,9 @@ def _follow_shape(
     parts, memory = rig.parts, known.parts
     notes = memory.notes[0]
     pose = Pose(pose.x, pose.y, pose.w, pose.h, pose.angle + notes.spin)
-    if notes.shape_rests:
+    height, width, _ = picture.shape
+    depth = min(min(pose.x, width - pose.x) / pose.w, min(pose.y, height - pose.y) / pose.h)
+    if notes.shape_rests or depth < parts.tuning.cut_off:
         notes.shape_rests = False
         return pose.w, pose.h, pose.angle
     tuning, tiles, steps = parts.tuning, np.empty_like(memory.sizes.first), np.zeros(3)

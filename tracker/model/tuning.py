@@ -66,6 +66,7 @@ class Tuning(NamedTuple):
     anchor: float = 0.4  # The first look's weight beside the running template.
     steady_shape: float = 0.15  # Steps of the tiles. After a smaller change, the next frame is not measured.
     spin_rate: float = 0.4  # Of the turn that is expected on each frame.
+    cut_off: float = 0.2  # Box sides. With its centre nearer the frame's edge, too little shows to size it.
     shape_pull: float = 0.012  # Rate of return to the first aspect, which keeps noise from adding up.
 
     # Motion.

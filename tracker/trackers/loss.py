@@ -71,7 +71,8 @@ class Loss:
 
     def _remember(self, candidate: Candidate, tuning: Tuning) -> None:
         """Keep one entry for each rival. A much weaker match beside one is something else."""
-        score, bystander = candidate.score, candidate.bystander
+        bystander = candidate.bystander
+        score = max(candidate.score, (candidate.clutter or 0.0) * bystander)
         for rival in self.rivals_at(candidate.pose, tuning):
             if candidate.score * tuning.outdo**2 > rival.score:
                 self._rivals.remove(rival)

@@ -6,7 +6,7 @@ from tracker.features.frame import Picture
 from tracker.features.patch import Pose, sizes_apart
 from tracker.model.kernels import search
 from tracker.model.rig import Rig
-from tracker.trackers.decide import Candidate, Phase, needed
+from tracker.trackers.decide import Candidate, Phase
 from tracker.trackers.loss import Loss
 from tracker.trackers.state import State
 
@@ -37,14 +37,11 @@ def look_at(query: Query, pose: Pose, *, anywhere: bool = False) -> Candidate:
         return candidate
     if state.motion.depth(found) < tuning.leaving:  # The smear past the frame's edge can look like anything.
         return candidate._replace(score=candidate.score * tuning.first_drop)
-    if anywhere:
+    # A match that falls short is tested too, as the snapshot may be too old by the time that it passes.
+    if anywhere or candidate.bystander or candidate.score < tuning.lost_below:
         return candidate
     trusted = not state.loss or state.loss.is_young(tuning.snapshot_grace)
-    if (
-        trusted
-        and candidate.score >= needed(state.phase, candidate, tuning)
-        and state.snapshot.showed(picture, found, tuning.same_scene)
-    ):
+    if trusted and state.snapshot.showed(picture, found, tuning.same_scene):
         return candidate._replace(bystander=True, clutter=max(score, 1.0))
     return candidate
 
