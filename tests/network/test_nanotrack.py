@@ -82,7 +82,9 @@ def test_threads_give_the_same_boxes(network):
 def test_the_boxes_do_not_depend_on_the_number_of_opencv_threads(network):
     with_three = boxes_at(network, 5)
     cv2.setNumThreads(1)
-    np.testing.assert_array_equal(boxes_at(network, 5), with_three)
+    # OpenCV 4 divides its sums among threads, so there they round differently.
+    rounding = 1e-3 if cv2.__version__.startswith("4.") else 0
+    np.testing.assert_allclose(boxes_at(network, 5), with_three, atol=rounding, rtol=0)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
