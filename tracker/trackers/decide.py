@@ -1,5 +1,6 @@
 """The middle of the frame step: which candidate, if any, is the target. It has no side effects."""
 
+import math
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ def decide(phase: Phase, candidates: list[Candidate], tuning: Tuning) -> Decisio
         if phase is Phase.FOLLOWING:
             phase = Phase.LEFT if candidates[0].leaving else Phase.LOST
         # A lost frame's confidence says how near its best match came to being accepted.
-        return Decision(phase, None, lost_below * min(merit, 0.99))
+        return Decision(phase, None, min(lost_below * min(merit, 0.99), math.nextafter(lost_below, 0)))
     if best.teach is not None or (best.leaving and lost_below):  # It would learn the frame's edge.
         lesson = LEARN_NOTHING
     else:
