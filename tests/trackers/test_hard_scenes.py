@@ -139,3 +139,15 @@ def test_a_correction_keeps_the_velocity():
         made.update(render(box))
     made.correct(render(truth[-2]), truth[-2])
     assert made.update(render(truth[-1])).velocity == pytest.approx((6, 0), abs=0.6)
+
+
+def test_a_correction_to_something_that_has_never_moved_is_not_taken_for_scenery():
+    other = moved(START, 55, 0)
+    frame = render(other, background=render(START), sprite=texture(9, 48, 40))
+    made = started("accurate", frame)
+    for _ in range(5):
+        made.update(frame)
+    made.correct(frame, other)
+    results = [made.update(frame) for _ in range(5)]
+    assert all(result.found for result in results)
+    assert error(results[-1], other) < 2

@@ -114,6 +114,7 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box) -> None:
     reshaped = abs(math.log(pose.w * old.pose.h / (pose.h * old.pose.w))) > tuning.reshaped
     # A box that the model agrees with teaches nothing, and a detector's jitter would blur the template.
     if match.score < tuning.above(tuning.clear_margin) or match.distance > tuning.near / 2 or reshaped:
+        memory.parts.plate.lattice["step_x"] = 0  # The plate may hold this object, so `teach` starts anew.
         teach(rig.handle, memory.handle, rig.take_sample().handle, picture, pose, tuning.correction_rate)
         if state.outline:
             state.outline = Outline(rig.config, picture, pose)
