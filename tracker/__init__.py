@@ -11,9 +11,11 @@ from tracker.errors import TrackerError
 from tracker.trackers.result import Inspection, Result
 
 if TYPE_CHECKING:
+    from tracker.annotating import draw
+    from tracker.bench.table import benchmark
+    from tracker.multi.group import MultiTracker
     from tracker.project.project import Project
     from tracker.trackers.core import Tracker
-    from tracker.trackers.multi import MultiTracker
     from tracker.trackers.presets import CSKTracker, KCFTracker, create
     from tracker.tracking import Step, track
 
@@ -28,7 +30,9 @@ __all__ = [
     "Step",
     "Tracker",
     "TrackerError",
+    "benchmark",
     "create",
+    "draw",
     "track",
 ]
 
@@ -36,11 +40,13 @@ __all__ = [
 _HOMES = {
     "CSKTracker": "tracker.trackers.presets",
     "KCFTracker": "tracker.trackers.presets",
-    "MultiTracker": "tracker.trackers.multi",
+    "MultiTracker": "tracker.multi.group",
     "Project": "tracker.project.project",
     "Step": "tracker.tracking",
     "Tracker": "tracker.trackers.core",
+    "benchmark": "tracker.bench.table",
     "create": "tracker.trackers.presets",
+    "draw": "tracker.annotating",
     "track": "tracker.tracking",
 }
 

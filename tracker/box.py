@@ -35,6 +35,11 @@ class Box(NamedTuple):
         return self.x, self.y, self.x + self.w, self.y + self.h
 
 
+def box_round(x: float, y: float, w: float, h: float) -> Box:
+    """The box of that size round a centre."""
+    return Box(x - w / 2, y - h / 2, w, h)
+
+
 def as_numbers(value: Iterable[float], count: int, what: str) -> list[float]:
     """Read exactly `count` finite numbers of a sane size, or raise `InputError` naming `what`."""
     try:

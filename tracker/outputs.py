@@ -9,7 +9,7 @@ from typing import Self
 
 from tracker.drawing.effects import Effect, parse_effect
 from tracker.drawing.overlay import Overlay
-from tracker.drawing.plot import PlotOutput
+from tracker.drawing.plot import Plot, PlotOutput
 from tracker.errors import InputError
 from tracker.files import Output, OutputPaths
 from tracker.formats.exports import ExportOptions, open_output, parse_output
@@ -129,15 +129,12 @@ class OutputPlan:
                 else VideoOutput(video, source, Overlay().draw, wait_for_box=wait)
             )
         if self.plot:
-            outputs.append(
-                PlotOutput(
-                    paths.reserve(self.plot),
-                    f"{Path(source.name).name if source.files else source.name} ({spec})",
-                    calibration=calibration,
-                    motion=self._has("motion"),
-                    pixel_aspect=source.pixel_aspect,
-                )
+            title, motion = (
+                f"{Path(source.name).name if source.files else source.name} ({spec})",
+                self._has("motion"),
             )
+            plot = Plot(title, calibration=calibration, motion=motion, pixel_aspect=source.pixel_aspect)
+            outputs.append(PlotOutput(paths.reserve(self.plot), plot))
         return Outputs(outputs)
 
     def _has(self, format: str) -> bool:

@@ -22,7 +22,7 @@ class Targets:
 
     def __init__(self, spec: str, marks: Iterable[Mark] = (), **options: Any) -> None:
         # Imported this late so that a missing source or a bad output is reported without waiting for numba.
-        from tracker.trackers.multi import MultiTracker
+        from tracker.multi.group import MultiTracker
 
         self.spec = spec
         self.stopwatch = Stopwatch()

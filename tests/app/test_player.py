@@ -157,7 +157,7 @@ def test_every_key_is_harmless_without_a_target(user, tmp_path):
 
 
 def test_a_refused_box_is_explained_in_the_window(user, monkeypatch):
-    monkeypatch.setattr("tracker.trackers.multi.MAX_TARGETS", 1)
+    monkeypatch.setattr("tracker.multi.group.MAX_TARGETS", 1)
     user.drag(10, 10, 50, 50)
     user.drag(100, 100, 150, 150)
     assert list(user.boxes) == [1]

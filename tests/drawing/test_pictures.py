@@ -13,7 +13,7 @@ from tracker import Box
 from tracker.box import iou
 from tracker.demo.scene import PERIOD, Scene
 from tracker.drawing.overlay import LOST, Exposure, Overlay, colour_of
-from tracker.drawing.plot import PlotOutput
+from tracker.drawing.plot import Plot, PlotOutput
 from tracker.measuring.calibration import Calibration
 from tracker.media.sources import open_source
 from tracker.records import Sighting, TrackedFrame
@@ -99,10 +99,11 @@ def test_dim_deep_frames_are_stretched_in_spite_of_a_hot_pixel():
 
 
 def test_the_plot_has_a_gap_where_a_target_is_lost_and_keeps_labels_as_text(tmp_path):
-    with closing(PlotOutput(tmp_path / "a.svg", "$\\nonsense$")) as plot:
+    plot = Plot("$\\nonsense$")
+    with closing(PlotOutput(tmp_path / "a.svg", plot)) as output:
         for frame in story("$\\bad$ 東"):
-            plot.write(replace(frame, image=frame.image[..., 0]))
-        figure = plot.figure(next(story()).image)
+            output.write(replace(frame, image=frame.image[..., 0]))
+    figure = plot.figure()
     lines = {axes.get_ylabel(): axes.lines[0].get_ydata() for axes in figure.axes}
     np.testing.assert_array_equal(lines["x (px)"], [25.5, 26.5, np.nan, np.nan, 29.5, 30.5])
     np.testing.assert_array_equal(lines["confidence"], [0.75, 0.75, 0.125, 0.125, 0.75, 0.75])
@@ -110,11 +111,11 @@ def test_the_plot_has_a_gap_where_a_target_is_lost_and_keeps_labels_as_text(tmp_
     assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
 
 
-def test_a_calibrated_plot_draws_motion_with_units_and_shades_even_one_doubtful_frame(tmp_path):
-    plot = PlotOutput(tmp_path / "a.png", "", calibration=Calibration.parse(ruler="0,0,10,0,1cm"))
+def test_a_calibrated_plot_draws_motion_with_units_and_shades_even_one_doubtful_frame():
+    plot = Plot("", calibration=Calibration.parse(ruler="0,0,10,0,1cm"))
     for frame in story():
-        plot.write(replace(frame, targets=(replace(frame.targets[0], doubt=frame.index == 14),)))
-    panels = {axes.get_ylabel(): axes for axes in plot.figure(next(story()).image).axes}
+        plot.add(replace(frame, targets=(replace(frame.targets[0], doubt=frame.index == 14),)))
+    panels = {axes.get_ylabel(): axes for axes in plot.figure().axes}
     assert {"x (cm)", "y (cm)", "vy (cm/s)", "ay (cm/s²)", "distance (cm)"} < panels.keys()
     speed = panels["speed (cm/s)"]
     np.testing.assert_allclose(speed.lines[0].get_ydata(), [2.5, 2.5, np.nan, np.nan, 2.5, 2.5])
@@ -124,6 +125,6 @@ def test_a_calibrated_plot_draws_motion_with_units_and_shades_even_one_doubtful_
 
 def test_a_run_without_a_box_leaves_an_earlier_plot(tmp_path):
     (tmp_path / "a.png").write_bytes(b"earlier")
-    with closing(PlotOutput(tmp_path / "a.png", "")) as plot:
+    with closing(PlotOutput(tmp_path / "a.png", Plot(""))) as plot:
         plot.write(replace(next(story()), targets=()))
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]

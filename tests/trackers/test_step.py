@@ -11,6 +11,7 @@ from tracker.model.kernels import LEARN_ALL, LEARN_LOOK, LEARN_NOTHING
 from tracker.model.tuning import Tuning
 from tracker.trackers.commit import commit
 from tracker.trackers.decide import Candidate, Phase, decide
+from tracker.trackers.propose import propose
 from tracker.trackers.query import look_at
 
 POSE = Pose(50.0, 50.0, 20.0, 20.0)
@@ -51,10 +52,10 @@ def test_decisions(phase, only, then, lesson):
 def test_proposing_changes_nothing(name, lost):
     made = started(name)
     made.update(BACKGROUND if lost else WALK_FRAMES[1])
-    state = made._started("update")[2]
+    state = made._target.state
     before = pickle.dumps(state)
     for frame in (WALK_FRAMES[2], BACKGROUND):
-        made._propose(frame, None)
+        propose(made._target.query(frame))
     assert pickle.dumps(state) == before
 
 
@@ -62,7 +63,8 @@ def test_proposing_changes_nothing(name, lost):
 def test_a_candidate_is_learned_whatever_was_searched_after_it(name):
     plain, disturbed = started(name), started(name)
     for frame in WALK_FRAMES[1:]:
-        query, candidates = disturbed._propose(frame, None)
+        query = disturbed._target.query(frame)
+        candidates = propose(query)
         look_at(query, POSE)
         assert commit(
             query, candidates, decide(FOLLOWING, candidates, query.rig.parts.tuning)
@@ -73,10 +75,9 @@ def test_a_candidate_is_learned_whatever_was_searched_after_it(name):
 def test_a_copy_of_the_state_is_a_complete_checkpoint(name):
     made = started(name)
     made.update(WALK_FRAMES[1])
-    form, rig, state = made._started("update")
-    checkpoint, frames = copy.deepcopy(state), [*WALK_FRAMES[2:], BACKGROUND, WALK_FRAMES[5]]
+    checkpoint, frames = copy.deepcopy(made._target.state), [*WALK_FRAMES[2:], BACKGROUND, WALK_FRAMES[5]]
     expected = [made.update(frame) for frame in frames]
-    made._target = form, rig, checkpoint
+    made._target.state = checkpoint
     assert [made.update(frame) for frame in frames] == expected
 
 

@@ -10,7 +10,7 @@ from tracker.box import as_box
 from tracker.dependencies import require
 from tracker.errors import SourceError, TrackerError
 from tracker.media.images import read_image
-from tracker.trackers.multi import MultiTracker
+from tracker.multi.group import MultiTracker
 from tracker.trackers.result import Result
 from tracker.trackers.spec import DEFAULT_PRESET
 

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tracker.bench import PROTOCOLS
 from tracker.cli.messages import counted, say
 from tracker.cli.progress import progress
 from tracker.errors import TrackerError
+from tracker.limits import MAX_JOBS
 from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
 
 if TYPE_CHECKING:
@@ -20,8 +22,8 @@ _PATH = click.Path(path_type=Path)
 
 
 def _check_jobs(context: click.Context, parameter: click.Parameter, jobs: int) -> int:
-    if jobs == 0 or not -1 <= jobs <= 1024:
-        raise click.BadParameter("give a number of processes up to 1024, or -1 for one a core")
+    if jobs == 0 or not -1 <= jobs <= MAX_JOBS:
+        raise click.BadParameter(f"give a number of processes up to {MAX_JOBS}, or -1 for one a core")
     return jobs
 
 
@@ -42,7 +44,7 @@ _out = click.option(
 )
 _protocol = click.option(
     "--protocol",
-    type=click.Choice(["ope", "tre", "sre", "four-way", "key-frames"], case_sensitive=False),
+    type=click.Choice(PROTOCOLS, case_sensitive=False),
     default="ope",
     show_default=True,
     help="One pass, 20 start frames, 12 first boxes, from both ends and the middle, or both ways between "
@@ -90,7 +92,7 @@ def bench(
 
     data = load_dataset(dataset, sequences)
     evaluation = evaluate(
-        data, list(specs), protocol, out / "runs", jobs=jobs, scheduler=scheduler, progress=progress
+        data, specs, protocol, out / "runs", jobs=jobs, scheduler=scheduler, progress=progress
     )
     _stop_if_empty(evaluation, out)
     write_box_files(evaluation, out)

@@ -36,21 +36,17 @@ _INK = "0.15"
 _Track = dict[str, np.ndarray]
 
 
-class PlotOutput:
-    """Collects the tracks, and draws them when the run ends: as motion, with `motion` or a calibration."""
+class Plot:
+    """Collects the tracks, and draws them: as motion, with `motion` or a calibration."""
 
     def __init__(
         self,
-        path: Path,
         title: str,
         *,
         calibration: Calibration | None = None,
         motion: bool = False,
         pixel_aspect: float = 1.0,
     ) -> None:
-        if path.suffix.lower() not in _SUFFIXES:
-            raise OutputError(f"cannot write the plot {path}: end its name in one of {', '.join(_SUFFIXES)}")
-        self._path = path
         self._title = title
         self._calibration = calibration or Calibration()
         self._motion = motion or bool(calibration)
@@ -59,26 +55,31 @@ class PlotOutput:
         self._names: dict[int, str] = {}
         self._centres = Centres()
 
-    def write(self, frame: TrackedFrame) -> None:
+    def __bool__(self) -> bool:
+        """Whether it has any box."""
+        return bool(self._centres)
+
+    def add(self, frame: TrackedFrame) -> None:
+        """Take the next frame. The first one's picture is the backdrop."""
         if self._backdrop is None:
             self._backdrop = Exposure()(frame.image)
         self._names |= {target.id: f"#{target.id} {target.label[:30]}".strip() for target in frame.targets}
         self._centres.add(frame)
 
-    def close(self) -> None:
-        if self._backdrop is None or (not self._centres and self._path.exists()):  # no box replaces no plot
-            return
+    def render(self, kind: str, dpi: int = 130) -> bytes:
+        """The content of a file of that kind, such as "png"."""
         data = io.BytesIO()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            self.figure(self._backdrop).savefig(data, format=self._path.suffix[1:].lower(), dpi=130)
-        self._backdrop = None
-        write_bytes(self._path, data.getvalue())
+            self.figure().savefig(data, format=kind, dpi=dpi)
+        return data.getvalue()
 
-    def figure(self, backdrop: np.ndarray) -> "Figure":
+    def figure(self) -> "Figure":
         """The trajectories over the first frame, beside a panel for each quantity against time."""
         from matplotlib.figure import Figure
 
+        backdrop = self._backdrop
+        assert backdrop is not None
         panels = _MOTION_PANELS if self._motion else _PIXEL_PANELS
         figure = Figure(figsize=(13, 8) if self._motion else (12, 5), layout="constrained")
         axes = figure.subplot_mosaic(panels, width_ratios=[1.15] + [1] * (len(panels[0]) - 1))  # type: ignore[arg-type]
@@ -160,6 +161,24 @@ class PlotOutput:
         else:
             axes["cy"].invert_yaxis()
             axes["confidence"].set_ylim(0, 1.05)
+
+
+class PlotOutput:
+    """Writes a plot to a file when the run ends."""
+
+    def __init__(self, path: Path, plot: Plot) -> None:
+        if path.suffix.lower() not in _SUFFIXES:
+            raise OutputError(f"cannot write the plot {path}: end its name in one of {', '.join(_SUFFIXES)}")
+        self._path, self._plot, self._unsaved = path, plot, False
+
+    def write(self, frame: TrackedFrame) -> None:
+        self._plot.add(frame)
+        self._unsaved = True
+
+    def close(self) -> None:
+        if self._unsaved and (self._plot or not self._path.exists()):  # an empty plot replaces no earlier one
+            self._unsaved = False
+            write_bytes(self._path, self._plot.render(self._path.suffix[1:].lower()))
 
 
 def _shade(panel: "Axes", track: _Track) -> dict[str, object]:

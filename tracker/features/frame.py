@@ -48,7 +48,7 @@ class FrameFormat:
     @classmethod
     def of(cls, frame: np.ndarray, box: Box) -> "FrameFormat":
         """Judge from a sparse grid of pixels over the frame and another over the target."""
-        pixels = _as_pixels(frame)
+        pixels = as_pixels(frame)
         height, width = pixels.shape[:2]
         check_overlap(box, width, height)
         left, top, right, bottom = (max(0, int(edge)) for edge in box.xyxy)
@@ -62,7 +62,7 @@ class FrameFormat:
         """Check a later frame against the first, and view it without a copy."""
         if type(frame) is np.ndarray and (frame.shape, frame.strides, frame.dtype) == self.usual:
             return Picture(np.frombuffer(frame.data.toreadonly(), np.uint8), *self.description)
-        pixels = _as_pixels(frame)
+        pixels = as_pixels(frame)
         height, width, _ = pixels.shape
         if height != self.height or width != self.width:
             raise InputError(
@@ -82,7 +82,8 @@ def _picture(pixels: np.ndarray, levels: tuple[float, float]) -> Picture:
     return Picture(memory, start, (height, width, depth), (row, column, channel), kind, levels)
 
 
-def _as_pixels(frame: np.ndarray) -> np.ndarray:
+def as_pixels(frame: np.ndarray) -> np.ndarray:
+    """Check a frame, and view it as (height, width, channels) in a type that kernels read."""
     if not isinstance(frame, np.ndarray):
         cause = " (did reading it fail?)" if frame is None else ""
         raise InputError(f"a frame must be a NumPy array, not {type(frame).__name__}{cause}")

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from tracker.box import Box, BoxLike, as_box
+from tracker.drawing.plot import Plot
 from tracker.errors import InputError
 from tracker.files import OutputPaths, write_work
 from tracker.measuring.calibration import Calibration
@@ -71,6 +72,24 @@ class Project:
         self._stretches: WeakValueDictionary[Span, Stretch] = WeakValueDictionary()
         self._files: dict[Path, bytes] = {}  # what each held when it was last loaded or saved
         self._editing, self._solving, self._saving = threading.RLock(), threading.Lock(), threading.Lock()
+
+    def __repr__(self) -> str:
+        snapshot = self.snapshot()
+        marks = sum(len(target.marks) for target in snapshot.edits.targets.values())
+        return (
+            f"<Project {self._footage.name!r}, frames={len(self._footage.frames)}, tracker={self.tracker!r}, "
+            f"targets={len(snapshot.edits.targets)}, marks={marks}, solved={snapshot.solved}>"
+        )
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it: the plot of what is solved so far. Looking never starts a long solve."""
+        snapshot, name = self.snapshot(), Path(self._footage.name).name
+        title = name if snapshot.solved else f"{name}: not solved yet, so call solve()"
+        with self._footage.open() as source:
+            plot = Plot(title, calibration=snapshot.edits.calibration, pixel_aspect=source.pixel_aspect)
+            for frame in replay(snapshot, source, 1):
+                plot.add(frame)
+        return plot.render("png", dpi=90)
 
     @classmethod
     def load(cls, path: PathLike, **options: Any) -> Self:

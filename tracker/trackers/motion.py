@@ -2,7 +2,7 @@
 
 import math
 
-from tracker.box import Box
+from tracker.box import Box, box_round
 from tracker.features.patch import Pose
 
 _SMALLEST_SIDE = 6.0  # Pixels. A smaller target is followed together with its surroundings.
@@ -27,6 +27,10 @@ class Motion:
         self._widest, self._tallest = max(width, self.pose.w), max(height, self.pose.h)
         # The centre stays in the frame, or no further out than the user put it.
         self._bounds = min(x, 0.0), min(y, 0.0), max(x, float(width)), max(y, float(height))
+
+    def moved_to(self, box: Box) -> "Motion":
+        """A motion at rest in a given box, at this one's angle."""
+        return Motion(box, self.width, self.height, self.pose.angle)
 
     def expected(self, lead: bool, hint: list[float] | None) -> Pose:
         """Where to search next."""
@@ -55,7 +59,7 @@ class Motion:
         if pose.angle:
             cos, sin = math.cos(pose.angle), math.sin(pose.angle)
             w, h = math.hypot(w * cos, h * sin), math.hypot(w * sin, h * cos)
-        return Box(pose.x - w / 2, pose.y - h / 2, w, h)
+        return box_round(pose.x, pose.y, w, h)
 
     def is_leaving(self, pose: Pose, share: float) -> bool:
         """Whether more than that share of a box is past an edge of the frame, and moving out."""

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from tracker.box import Box, iou
+from tracker.box import box_round, iou
 from tracker.compute.jit import f32
 from tracker.features.frame import Picture
 from tracker.features.patch import Pose, sample
@@ -101,7 +101,7 @@ class Outline:
 
 def overlap(a: Pose, b: Pose) -> float:
     """The IoU of two poses, taken as upright."""
-    return iou(*(Box(pose.x - pose.w / 2, pose.y - pose.h / 2, pose.w, pose.h) for pose in (a, b)))
+    return iou(box_round(*a[:4]), box_round(*b[:4]))
 
 
 def _between(a: Pose, b: Pose) -> np.ndarray:

@@ -97,30 +97,31 @@ def create(name: str = DEFAULT_PRESET, **options: Any) -> Tracker:
     Raises:
         TrackerError: The name or an option is unknown, or a value is out of range.
     """
-    if not isinstance(name, str):
-        raise InputError(f"a tracker's name must be text, such as 'fast', not {name!r}")
-    name, written = parse_spec(name)
-    return Tracker(_configure(name, written | options))
+    return Tracker(configure(name, options))
 
 
 class CSKTracker(Tracker):
     """CSK (Henriques et al., 2012): a Gaussian kernel on grey pixels. Takes the options of `create`."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(_configure("csk", options))
+        super().__init__(configure("csk", options))
 
 
 class KCFTracker(Tracker):
     """KCF (Henriques et al., 2015): a Gaussian kernel on fHOG. Takes the options of `create`."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(_configure("kcf", options))
+        super().__init__(configure("kcf", options))
 
 
-def _configure(name: str, options: dict[str, Any]) -> Config:
+def configure(spec: str, options: dict[str, Any]) -> Config:
+    """Check a preset's name and options, and make its kernels ready."""
+    if not isinstance(spec, str):
+        raise InputError(f"a tracker's name must be text, such as 'fast', not {spec!r}")
+    name, written = parse_spec(spec)
     if name not in PRESETS:
         raise InputError(f"there is no tracker {name!r}: choose from {', '.join(PRESETS)}")
-    preset, options = PRESETS[name], dict(options)
+    preset, options = PRESETS[name], written | options
     weights = options.pop("weights", None) if name == "neural" else None
     asked = preset.with_options(options)
     if asked.paper:

@@ -10,14 +10,16 @@ from tracker.trackers.motion import Motion
 from tracker.trackers.opening import Opening
 from tracker.trackers.outline import Outline
 from tracker.trackers.snapshot import Snapshot
+from tracker.trackers.trail import Trail
 
 
 @dataclass(slots=True)
 class State:
-    """Only the functions of `commit.py` change it."""
+    """Only `commit.py` and `given.py` change it."""
 
     memory: Bundle[Memory]
     motion: Motion
+    trail: Trail
     snapshot: Snapshot
     phase: Phase = Phase.FOLLOWING
     loss: Loss | None = None  # In every phase but FOLLOWING.

@@ -1,6 +1,10 @@
-"""The trackers that a benchmark compares: presets, peers and a user's own, all named in text."""
+"""The trackers that a benchmark compares: presets, peers and a user's own."""
 
+import copy
+import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +55,7 @@ class Contender:
         if not is_reference(name):
             known = ", ".join((*PRESET_NAMES, *PEER_NAMES))
             raise InputError(f"unknown tracker {name!r}: choose from {known}, or give package.module:Class")
-        factory = load_reference(name, self.folder)
-        try:
-            made = factory(**options)
-        except Exception as error:
-            raise InputError(f"cannot create {self.spec}: {describe_error(error)}") from error
-        if not all(callable(getattr(made, method, None)) for method in ("init", "update")):
-            raise InputError(f"{name} needs the methods init(frame, box) and update(frame)")
-        return made
+        return _made_by(partial(load_reference(name, self.folder), **options), self.spec)
 
     def _parse(self) -> tuple[str, dict[str, Any]]:
         module, _, rest = self.spec.partition(":")
@@ -66,3 +63,46 @@ class Contender:
         if module in PRESET_NAMES + PEER_NAMES or not is_reference(reference):
             return parse_spec(self.spec)
         return reference, parse_spec(rest)[1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Given(Contender):
+    """A tracker that a program hands over, under a label in `spec`.
+
+    Attributes:
+        subject: A name as for `Contender`, a class or function that makes trackers, or a tracker to copy.
+        serial: Tells it from an earlier one of that label.
+    """
+
+    subject: Any = field(compare=False)
+    serial: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    def create(self) -> Any:
+        if isinstance(self.subject, str):
+            return Contender(self.subject, self.folder).create()
+        makes = isinstance(self.subject, type) or (callable(self.subject) and not _is_tracker(self.subject))
+        return _made_by(self.subject if makes else partial(_copy_of, self.subject), self.spec)
+
+    def _parse(self) -> tuple[str, dict[str, Any]]:
+        return Contender(self.subject)._parse() if isinstance(self.subject, str) else ("", {})
+
+
+def _copy_of(subject: Any) -> Any:
+    try:
+        return copy.deepcopy(subject)
+    except Exception as error:
+        raise InputError(f"it cannot be copied, so give a function that makes one ({error})") from error
+
+
+def _made_by(factory: Callable[[], Any], name: str) -> Any:
+    try:
+        made = factory()
+    except Exception as error:
+        raise InputError(f"cannot create {name}: {describe_error(error)}") from error
+    if not _is_tracker(made):
+        raise InputError(f"{name} needs the methods init(frame, box) and update(frame)")
+    return made
+
+
+def _is_tracker(subject: Any) -> bool:
+    return all(callable(getattr(subject, method, None)) for method in ("init", "update"))

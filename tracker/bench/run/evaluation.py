@@ -1,6 +1,6 @@
 """Running trackers over a data set, and picking up where an earlier run stopped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import astuple, dataclass, field
 from functools import partial
@@ -50,7 +50,7 @@ class Evaluation:
 
 def evaluate(
     dataset: Dataset,
-    specs: list[str],
+    trackers: Iterable[str | Contender],
     protocol: str,
     store: Path,
     *,
@@ -59,7 +59,7 @@ def evaluate(
     progress: Progress = no_progress,
 ) -> Evaluation:
     """Run whatever the folder `store` does not hold yet, and keep each run there as it ends."""
-    contenders = [Contender(spec) for spec in dict.fromkeys(specs)]
+    contenders = [Contender(one) if isinstance(one, str) else one for one in dict.fromkeys(trackers)]
     for contender in contenders:
         contender.create()
     make_folder(store)

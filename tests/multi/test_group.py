@@ -73,6 +73,6 @@ def test_bad_options_are_refused_at_once(options, cause):
 
 def test_there_is_a_limit_to_the_targets(monkeypatch):
     many = crowd()
-    monkeypatch.setattr("tracker.trackers.multi.MAX_TARGETS", 8)
+    monkeypatch.setattr("tracker.multi.group.MAX_TARGETS", 8)
     with pytest.raises(tracker.TrackerError, match="limit"):
         many.add(FRAMES[0], STARTS[0])
