@@ -163,10 +163,10 @@ def test_nearby_frames_are_exact_and_serve_other_readers_without_decoding(name, 
     with open_source(path) as first, open_source(path) as second:
         file, asked = first.recording, iter(range(COUNT))
         for index in random.Random(0).choices(range(COUNT), k=20):
-            file.nearby.move(range(max(index - 9, 0), min(index + 9, COUNT)))
+            file.keep_at_hand(range(max(index - 9, 0), min(index + 9, COUNT)))
             assert contents(file.forwards(index, index + 1)) == [straight[index]]
             file.fill_nearby(lambda: next(asked, 1) % 5 == 0)
-        file.nearby.move(range(20, 50))
+        file.keep_at_hand(range(20, 50))
         file.fill_nearby(lambda: False)
         assert [index for index in range(COUNT) if file.nearby.get(index)] == [0, *range(20, 50)]
         monkeypatch.setattr(Decoder, "packets", None)
@@ -186,7 +186,7 @@ def test_strides_forwards_are_exact_and_leave_out_frames_that_none_builds_on(tmp
 
 def test_filling_ahead_first_costs_steps_forwards_no_jump(tmp_path, monkeypatch):
     recording = videofile.VideoFile(video(tmp_path / "a.mp4", "-g", 36))
-    recording.nearby.move(range(20, 70))
+    recording.keep_at_hand(range(20, 70))
     next(recording.forwards(50, 51))
     monkeypatch.setattr(Decoder, "jump", None)
     for index in range(51, 60):

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import click
 
 from tracker.bench import PROTOCOLS
+from tracker.cli.flags import jobs_flag, scheduler_flag
 from tracker.cli.messages import counted, say
 from tracker.cli.progress import progress
 from tracker.errors import TrackerError
-from tracker.limits import MAX_JOBS
 from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
 
 if TYPE_CHECKING:
@@ -19,14 +19,6 @@ if TYPE_CHECKING:
     from tracker.bench.run.evaluation import Evaluation
 
 _PATH = click.Path(path_type=Path)
-
-
-def _check_jobs(context: click.Context, parameter: click.Parameter, jobs: int) -> int:
-    if jobs == 0 or not -1 <= jobs <= MAX_JOBS:
-        raise click.BadParameter(f"give a number of processes up to {MAX_JOBS}, or -1 for one a core")
-    return jobs
-
-
 _dataset = click.argument("dataset", type=_PATH)
 _trackers = click.option(
     "--tracker",
@@ -55,12 +47,6 @@ _sequences = click.option(
     metavar="NAME,...",
     callback=lambda context, parameter, text: tuple(filter(None, map(str.strip, (text or "").split(",")))),
     help="Only these sequences, or the lists OTB-2013, TB-50 or OTB-100.",
-)
-jobs_flag = click.option(
-    "--jobs", metavar="N", default=1, callback=_check_jobs, help="Processes to run in; -1 for one a core."
-)
-scheduler_flag = click.option(
-    "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler."
 )
 
 

@@ -1,12 +1,11 @@
 """The flags of `track`, `webcam` and `batch`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tracker.cli.bench import jobs_flag, scheduler_flag
+from tracker.cli.flags import SOURCE_FLAGS, jobs_flag, scheduler_flag, with_flags
 from tracker.cli.request import Request
 from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
 
@@ -75,19 +74,8 @@ _FLAGS = [
     click.option("--show", is_flag=True, help="Open a window, in which you can also draw the boxes."),
     click.option("--start", metavar="N", type=int, default=0, help="The first frame, counted from 0."),
     click.option("--end", metavar="N", type=int, help="The first frame left out."),
-    click.option("--fps", metavar="F", type=float, help="Replace the source's rate. Images default to 30."),
-    click.option("--channel", metavar="N", type=int, help="The channel of a TIFF stack, counted from 0."),
-    click.option("--slice", metavar="N", type=int, help="The slice of a TIFF stack, counted from 0."),
+    *SOURCE_FLAGS,
 ]
-
-
-def _with(flags: list[Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for flag in reversed(flags):
-            function = flag(function)
-        return function
-
-    return decorate
 
 
 def _run(**arguments: Any) -> int:
@@ -104,7 +92,7 @@ def _run(**arguments: Any) -> int:
     is_flag=True,
     help="Also track backwards, so that a box repairs the frames before it, and list the doubts.",
 )
-@_with(_FLAGS)
+@with_flags(_FLAGS)
 def track(**arguments: Any) -> int:
     """Track targets through a video, images or a stream, or export a project.
 
@@ -117,7 +105,7 @@ def track(**arguments: Any) -> int:
 
 @click.command()
 @click.option("--camera", metavar="N", type=int, default=0, show_default=True, help="The camera's number.")
-@_with(_FLAGS)
+@with_flags(_FLAGS)
 def webcam(camera: int, **arguments: Any) -> int:
     """Track live from a camera, in a window: drag a box to start a target."""
     return _run(**arguments | {"source": camera, "show": True, "both_ways": False})
@@ -125,7 +113,7 @@ def webcam(camera: int, **arguments: Any) -> int:
 
 @click.command()
 @click.argument("projects", metavar="PROJECT...", type=_FILE, nargs=-1, required=True)
-@_with([*_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
+@with_flags([*_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
 def batch(projects: tuple[Path, ...], jobs: int, scheduler: str | None, **outputs: Any) -> None:
     """Solve and export many projects. One that fails does not stop the rest.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from tracker.cli.flags import SOURCE_FLAGS, with_flags
 from tracker.cli.messages import say
 from tracker.cli.signals import stopping_on_signals
 from tracker.errors import OutputError
@@ -14,9 +15,7 @@ from tracker.errors import OutputError
 @click.argument("source", metavar="[SOURCE|PROJECT]", required=False)
 @click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-@click.option("--fps", metavar="F", type=float, help="Replace the source's rate. Images default to 30.")
-@click.option("--channel", metavar="N", type=int, help="The channel of a TIFF stack, counted from 0.")
-@click.option("--slice", metavar="N", type=int, help="The slice of a TIFF stack, counted from 0.")
+@with_flags(SOURCE_FLAGS)
 def edit(source: str | None, port: int, no_browser: bool, **options: Any) -> None:
     """Mark, fix, measure and export tracks in the browser.
 
@@ -25,9 +24,11 @@ def edit(source: str | None, port: int, no_browser: bool, **options: Any) -> Non
     """
     import webbrowser
 
+    from tracker.editor.memory import return_frames_when_freed
     from tracker.editor.opening import make_demo_clip, open_project
     from tracker.editor.server import Server
 
+    return_frames_when_freed()
     project, path = open_project(str(make_demo_clip()) if source is None else source, **options)
     server = Server(project, path, port)
     with stopping_on_signals(server.stop), server:

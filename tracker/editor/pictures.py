@@ -63,7 +63,7 @@ class Pictures:
         video = self._recording if isinstance(self._recording, VideoFile) else None
         if video:
             room = min(NEARBY_BYTES // video.frame_bytes, _MOST_NEARBY)
-            video.nearby.move(window(self._footage.frames, room, index, _STRIDE * round(centre / _STRIDE)))
+            video.keep_at_hand(window(self._footage.frames, room, index, _STRIDE * round(centre / _STRIDE)))
         frame = next(self._recording.forwards(index, index + 1), None)
         if frame is None:
             raise SourceError(f"{self._footage.name} has changed, and no longer has a frame {index}")

@@ -19,7 +19,7 @@ class Decoded:
 
 
 class Nearby:
-    """Keeps the frames of `window` as any reader decodes them, and frame 0, which every reader needs."""
+    """Keeps the frames of `window` as they are offered, and frame 0, which every reader needs."""
 
     def __init__(self) -> None:
         self.window = range(0)

@@ -43,6 +43,7 @@ class VideoFile:
         self.frame_bytes = self._decoder.frame_bytes
         self._version = version_of(path)
         self.nearby = nearby_in(self._version)
+        self._keeps = False
         self._unread = True
         self._converter: Converter | None = None
         self._coming: _Decoding | None = None  # what the decoder would give if it went on
@@ -58,7 +59,8 @@ class VideoFile:
 
     def backwards(self, start: int, stop: int) -> Frames:
         """Decodes a block forwards and hands it out in reverse, then the block before it."""
-        room = max(BACKWARDS_BYTES // self.frame_bytes, 1)
+        # Beside the frames that are kept at hand, a block takes half the room.
+        room = max(BACKWARDS_BYTES // self.frame_bytes // (2 if self.nearby.window else 1), 1)
         while stop > start:
             first = start if stop - start <= room else self._timeline.key_before(stop - _SHORTEST_BLOCK)
             if first < stop - room:
@@ -68,6 +70,14 @@ class VideoFile:
             while block:
                 yield self._convert(block.pop())
             stop = first
+
+    def keep_at_hand(self, window: range) -> None:
+        """Share these frames with the file's other readers, as this one decodes them.
+
+        Only one reader keeps frames, since a kept frame holds on to all of its decoder's spare buffers.
+        """
+        self._keeps = True
+        self.nearby.move(window)
 
     def fill_nearby(self, cancelled: Callable[[], bool], first: int = 0) -> None:
         """Decode the frames that `nearby` lacks, those from `first` on before the others.
@@ -115,7 +125,8 @@ class VideoFile:
             )  # so that playing catches up
         for decoded in coming:
             self._next = max(self._next, decoded.index + 1)
-            self.nearby.offer(decoded)
+            if self._keeps:
+                self.nearby.offer(decoded)
             if decoded.index == wanted or cancelled():
                 self._coming = coming
                 return None if cancelled() else decoded
@@ -133,7 +144,7 @@ class VideoFile:
         timeline = self._timeline
         key = timeline.key_before(start)
         hurry = timeline.stamps_rise and start < len(timeline.stamps)
-        sure = max(start - (_STEPS_BACK if self.nearby.window else 0), key) if hurry else key
+        sure = max(start - (_STEPS_BACK if self._keeps else 0), key) if hurry else key
         # Some formats land past their aim, so the second try aims at the key frame before.
         for aim in (key, timeline.key_before(key - 1)) if key else ():
             self._unread = False
