@@ -24,11 +24,9 @@ def edit(source: str | None, port: int, no_browser: bool, **options: Any) -> Non
     """
     import webbrowser
 
-    from tracker.editor.memory import return_frames_when_freed
     from tracker.editor.opening import make_demo_clip, open_project
     from tracker.editor.server import Server
 
-    return_frames_when_freed()
     project, path = open_project(str(make_demo_clip()) if source is None else source, **options)
     server = Server(project, path, port)
     with stopping_on_signals(server.stop), server:

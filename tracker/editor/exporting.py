@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from tracker.editor.memory import return_freed_memory
 from tracker.errors import InputError, TrackerError
 from tracker.project.project import Project
 
@@ -73,6 +74,7 @@ class Export:
         except Exception as error:  # the page must not wait for ever
             _log.exception("The export failed: %r", error)
             self.error = repr(error)
+        return_freed_memory()
 
     def _write(self, project: Project, order: Order, name: str) -> None:
         if order.kind == "video":  # never the source's own name, which a download might replace

@@ -11,7 +11,7 @@ from tracker.media.videofile import VideoFile
 from tracker.opencv import cv2
 from tracker.project.footage import Footage
 
-NEARBY_BYTES = 256 * 2**20  # of decoded video round the playhead
+NEARBY_BYTES = 232 * 2**20  # of decoded video round the playhead
 _MOST_NEARBY = 240  # frames; more of a small video would only cost time
 _MARGIN = 8  # frames that are kept on both sides of the playhead, wherever the window is centred
 _STRIDE = 16  # frames that the window moves by, since each move backwards costs a jump

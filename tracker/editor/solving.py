@@ -1,15 +1,18 @@
 """Tracking on a thread of its own, which takes up each edit at once."""
 
 import contextlib
+import itertools
 import logging
 import threading
 from collections.abc import Callable
 
+from tracker.editor.memory import return_freed_memory
 from tracker.errors import TrackerError
 from tracker.project.project import Project
 
 _log = logging.getLogger(__name__)
 _QUIET_SECONDS = 2.0  # left to the first frame, before the tracker's code is loaded
+_TURNS_BETWEEN_RETURNS = 32  # frames of a solve; freed memory is slow to fetch again
 _CLOSING_SECONDS = 5.0  # compiling cannot be interrupted
 
 
@@ -27,6 +30,7 @@ class Solving:
         self.error: str | None = None
         self._edited = threading.Event()
         self._closed = False
+        self._turns = itertools.count()
         self._thread = threading.Thread(target=self._run, name="tracker-solver", daemon=True)
         self._thread.start()
 
@@ -62,9 +66,12 @@ class Solving:
             self.error = repr(error)
         self.progress = None
         self._finished()
+        return_freed_memory()
 
     def _report(self, done: int, total: int) -> None:
         self.progress = done / total
+        if next(self._turns) % _TURNS_BETWEEN_RETURNS == 0:
+            return_freed_memory()
 
     def _warm_up(self) -> None:
         """Load the tracker's code while the user looks for a first box. Any fault shows when they draw it."""
