@@ -14,7 +14,9 @@ ROOT = Path(__file__).parents[2]
 
 def test_the_example_benchmarks_a_feature_function_against_kcf(tmp_path, monkeypatch, no_plots):
     manual = (ROOT / "docs" / "benchmark.md").read_text(encoding="utf-8")
-    source, command = re.search(r"```python\n(.*?)```\s*```sh\n(.*?)```", manual, re.DOTALL).groups()
+    recipes = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
+    source = re.search(r"import numpy.*?(?=\ntable =)", recipes, re.DOTALL)[0]
+    command = re.search(r"python run_tracker.py bench data .*", manual)[0]
     assert len((source + command).splitlines()) < 20
     (tmp_path / "edges.py").write_text(source)
     monkeypatch.chdir(tmp_path)

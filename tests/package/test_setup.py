@@ -25,7 +25,7 @@ def name_of(requirement):
 @pytest.mark.parametrize("page", ["README.md", "docs/install.md"])
 def test_the_test_command_is_the_one_that_ci_runs(page):
     [command] = re.findall(
-        r"^\((python3 -m venv .*pytest)\)$", (ROOT / ".ci/run").read_text("utf-8"), re.MULTILINE
+        r"^\((python3 -m venv .*pytest.*)\)$", (ROOT / ".ci/run").read_text("utf-8"), re.MULTILINE
     )
     assert command in (ROOT / page).read_text("utf-8")
 

@@ -1,0 +1,95 @@
+"""Each recipe in the manual does its job."""
+
+import json
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from data.generate import FOLDER, SCENE
+from tests.media.footage import encode
+from tests.trackers.scenes import BACKGROUND, START, error, moved, render, texture
+from tests.trackers.test_manual import examples
+from tracker.box import Box, iou
+from tracker.media.sources import open_source
+
+MEASURE, LABEL, REDACT, LIVE, COMPARE = examples("docs/recipes.md")
+
+
+@pytest.fixture
+def _clip(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    encode(tmp_path / "clip.mp4", SCENE, "-preset", "ultrafast")
+
+
+def truth(number):
+    return Box(*SCENE.boxes(number)[0])
+
+
+@pytest.mark.usefixtures("_clip")
+def test_measuring():
+    exec(MEASURE, {})
+    motion = np.genfromtxt("motion.csv", delimiter=",", names=True)
+    assert motion["x"] == pytest.approx([truth(number).center[0] / 20 for number in range(80)], abs=0.15)
+    assert Path("motion.png").exists()
+
+
+@pytest.mark.usefixtures("_clip")
+def test_labelling():
+    exec(LABEL, {})
+    train, val = (json.loads(Path(f"dataset/{part}.json").read_text()) for part in ("train", "val"))
+    assert (len(train["images"]), len(val["images"])) == (13, 3)
+    assert [category["name"] for category in val["categories"]] == ["balloon"]
+    assert min(iou(Box(*row["bbox"]), truth(row["image_id"] - 1)) for row in val["annotations"]) > 0.7
+
+
+@pytest.mark.usefixtures("_clip")
+def test_redacting(capsys):
+    exec(REDACT, {})
+    assert capsys.readouterr().out == ""
+    with open_source("hidden.mp4") as hidden:
+        for number, (before, after) in enumerate(zip(SCENE, hidden, strict=True)):
+            left, top, right, bottom = map(round, truth(number).xyxy)
+            plain, blurred = (
+                np.abs(np.diff(picture[top:bottom, left:right].astype(int), axis=1)).mean()
+                for picture in (before, after.image)
+            )
+            assert blurred < plain / 3
+
+
+def test_the_live_loop_matches_corrects_adds_and_retires():
+    def boxes(number):
+        stays, leaves, arrives = (moved(START, number + dx, dy) for dx, dy in [(-80, -70), (0, 0), (60, 80)])
+        return [stays, *[leaves] * (number < 15), *[arrives] * (number >= 25)]
+
+    def frames():
+        for number in range(50):
+            if number % 4 == 3:  # The detector is several frames late, however fast the machine is.
+                may_answer.release()
+                names["answer"].result()
+            frame = BACKGROUND
+            for box in boxes(number):
+                frame = render(box, background=frame, sprite=texture(int(box.y), 48, 40))
+            seen[frame.tobytes()] = boxes(number)
+            yield frame
+        may_answer.release()
+
+    def detect(frame):
+        assert may_answer.acquire(timeout=60)
+        return seen[frame.tobytes()]
+
+    seen, may_answer = {}, threading.Semaphore(0)
+    names = {"frames": frames(), "detect": detect}
+    exec(LIVE, names)
+    assert list(names["results"]) == [1, 3]
+    assert max(map(error, names["results"].values(), boxes(49))) < 2
+
+
+def test_comparing(monkeypatch):
+    monkeypatch.chdir(FOLDER.parents[1])
+    exec(COMPARE, names := {})
+    table = names["table"]
+    assert table["tracker"].tolist() == ["kcf", "mine"]
+    assert table["precision"].min() > 0.8
+    assert table["auc"][0] != table["auc"][1]
