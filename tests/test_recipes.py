@@ -3,6 +3,7 @@
 import json
 import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -88,8 +89,9 @@ def test_the_live_loop_matches_corrects_adds_and_retires():
 
 def test_comparing(monkeypatch):
     monkeypatch.chdir(FOLDER.parents[1])
+    monkeypatch.setattr(np, "gradient", gradient := Mock(wraps=np.gradient))
     exec(COMPARE, names := {})
     table = names["table"]
     assert table["tracker"].tolist() == ["kcf", "mine"]
     assert table["precision"].min() > 0.8
-    assert table["auc"][0] != table["auc"][1]
+    assert gradient.call_count >= len(SCENE)

@@ -11,7 +11,7 @@ from tests.media.footage import decode, encode, flat, numbered, read, remux, sav
 from tracker.errors import InputError, SourceError, StateError
 from tracker.media import videofile
 from tracker.media.decoding import Decoder
-from tracker.media.nearby import Nearby
+from tracker.media.nearby import Decoded
 from tracker.media.sources import open_source
 
 COUNT = 72
@@ -86,7 +86,12 @@ def test_frames_are_numbered_as_opencv_numbers_them(tmp_path, name):
 def decoded(monkeypatch):
     """A weak reference to each frame that is decoded, which lives as long as the frame is held."""
     references = []
-    monkeypatch.setattr(Nearby, "offer", lambda self, frame: references.append(weakref.ref(frame)))
+
+    def watched(*fields):
+        references.append(weakref.ref(frame := Decoded(*fields)))
+        return frame
+
+    monkeypatch.setattr(videofile, "Decoded", watched)
     return references
 
 
