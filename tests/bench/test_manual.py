@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.bench.clips import BLOB, read_summary, run_command
+from tests.bench.clips import BLOB, read_summary, run_command, write_otb
+from tracker.opencv import cv2
 
 ROOT = Path(__file__).parents[2]
 
@@ -26,6 +27,22 @@ def test_the_example_benchmarks_a_feature_function_against_kcf(tmp_path, monkeyp
     mine, kcf = trackers["kcf:features=edges:gradients"], trackers["kcf"]
     assert mine["precision"] > 0.8
     assert mine["curves"] != kcf["curves"]
+
+
+@pytest.mark.peers
+def test_the_commands_of_the_readme_and_the_manual_run(clips, tmp_path, monkeypatch, no_plots):
+    if not hasattr(cv2, "TrackerCSRT_create"):
+        pytest.skip("needs an OpenCV contrib wheel")
+    pages = "".join(
+        (ROOT / page).read_text("utf-8") for page in ("README.md", "docs/benchmark.md", "docs/install.md")
+    )
+    commands = re.findall(r"run_tracker.py (\w+ (?:DATASET|OTB) (?!--scheduler).*)", pages)
+    assert {command.split()[0] for command in commands} == {"bench", "score", "recovery"}
+    write_otb(clips / "Long", 70)  # A recovery trial needs 65 frames.
+    monkeypatch.chdir(tmp_path)
+    names = {"DATASET": clips, "OTB": clips, "RESULTS": "results/results/kcf"}
+    for command in commands:
+        assert run_command(*(names.get(word, word) for word in command.split() if word != "...")) == 0
 
 
 class Targets(list):

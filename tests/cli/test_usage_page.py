@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from data.generate import FOLDER, SCENE
-from tests.media.footage import encode
+from tests.media.footage import decode, encode
 from tracker import limits
 from tracker.cli.commands import webcam
 from tracker.formats.annotations import read_ground_truth
@@ -35,6 +35,12 @@ def test_every_command_runs_and_keeps_its_targets(run):
         done = run(*shlex.split(command.removeprefix("python run_tracker.py")))
         assert done.status == 0, done.lines
         assert re.fullmatch(r"Tracked .*\)\. Wrote .*", done.lines[-1])
+
+
+def test_the_readmes_command_writes_boxes_and_a_video(run):
+    (command,) = re.findall("run_tracker.py (track .*)", (FOLDER.parents[1] / "README.md").read_text("utf-8"))
+    assert run(*command.split()).status == 0
+    assert len(Path("boxes.csv").read_text().splitlines()) - 1 == len(decode("boxes.mp4")[0]) == len(SCENE)
 
 
 def test_the_python_example_prints_every_frame(capsys):

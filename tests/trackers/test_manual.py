@@ -1,11 +1,14 @@
-"""The examples in the README and the API page run, and the maths page quotes the real code."""
+"""The examples in the README and the manual run, and the maths page quotes the real code."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.trackers.scenes import START, WALK, WALK_FRAMES, error
+import tracker
+from tests.trackers.scenes import BACKGROUND, START, WALK, WALK_FRAMES, error, render
+from tracker.box import Box
+from tracker.trackers import propose
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,6 +34,22 @@ def test_the_readme_example(monkeypatch, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) == len(list(ROOT.glob("data/*/img/*")))
     assert lines[-1].endswith("True")
+
+
+def test_the_example_of_a_source_finds_a_target_that_has_jumped_to_the_middle(monkeypatch):
+    def after_the_jump():
+        subject = tracker.create("fast", recover=False)
+        subject.init(render(corner), corner)
+        return error(subject.update(render(centre)), centre)
+
+    height, width = BACKGROUND.shape[:2]
+    corner = Box(5, 5, START.w, START.h)
+    centre = Box((width - START.w) // 2, (height - START.h) // 2, START.w, START.h)
+    assert after_the_jump() > 50
+    (example,) = examples("docs/architecture.md")
+    exec(example, names := {"look_at": propose.look_at})
+    monkeypatch.setattr(propose, "IN_DOUBT", [names["middle"], *propose.IN_DOUBT])
+    assert after_the_jump() < 3
 
 
 def test_the_maths_page_quotes_lines_that_exist():
