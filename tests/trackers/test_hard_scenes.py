@@ -1,6 +1,7 @@
 """Scenery, speed, the frame's edge and look-alikes: where a filter alone is sure and wrong."""
 
 import math
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from tests.trackers.scenes import (
     render,
     started,
     texture,
+    zoomed,
 )
 from tracker import Box
 
@@ -130,6 +132,34 @@ def test_two_boxes_that_the_user_put_on_one_object_both_keep_it():
     for box in (START, moved(START, 2, 1)):
         many.add(render(START), box)
     assert all(result.found for result in many.update(render(moved(START, 2, 0))).values())
+
+
+@pytest.mark.parametrize("name", SCALING)
+def test_a_look_alike_that_has_long_been_moving_is_not_taken_when_the_target_fades(name):
+    background, target = texture(0, 360, 480) // 3 + 70, Box(150, 150, 20, 24)
+
+    def picture(number):
+        without = render(Box(230, 60 + 2 * number, 20, 24), background=background)
+        gone = np.clip((number - 40) / 5, 0, 1)
+        return (render(target, background=without) * (1 - gone) + without * gone).astype(np.uint8)
+
+    results = follow(name, map(picture, range(54)), target)
+    assert max(error(result, target) for result in results) < 20
+    assert not results[-1].found
+
+
+@pytest.mark.parametrize("name", SCALING)
+def test_the_box_grows_with_a_target_whose_look_changes_as_it_comes(name):
+    truth = [zoomed(moved(START, 40, 0), 1.03**number) for number in range(40)]
+
+    def last_size(seed):
+        looks = [texture(seed + number, 48, 40) for number in range(3)]
+        sprites = [a + (b - a.astype(float)) * step / 20 for a, b in pairwise(looks) for step in range(20)]
+        frames = [render(box, sprite=sprite) for box, sprite in zip(truth, sprites, strict=True)]
+        box = follow(name, frames, truth[0])[-1].box
+        return np.sqrt(box.w * box.h / (START.w * START.h))
+
+    assert np.median([last_size(seed) for seed in (50, 100, 150, 200)]) > 1.75  # Of 3.2.
 
 
 def test_a_correction_keeps_the_velocity():

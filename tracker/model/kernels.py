@@ -17,7 +17,7 @@ from tracker.filters.appearance import describe, likeness
 from tracker.filters.constrained import respond_constrained, solve_constrained, train_constrained
 from tracker.filters.histogram import STRIDE, count, odds_map, quantise, weigh
 from tracker.filters.path import Pair, forecast, observe, straying
-from tracker.filters.response import blend, box_mean, find_peak
+from tracker.filters.response import blend, box_mean, dot, find_peak
 from tracker.filters.ridge import respond_ridge, train_ridge
 from tracker.filters.scale import STEP, align, cut_tiles, learn_tiles
 from tracker.filters.scenery import compare, keep_what_moved, learn_plate, start_plate
@@ -218,8 +218,11 @@ def _follow_shape(
         return pose.w, pose.h, pose.angle
     tuning, tiles, steps = parts.tuning, np.empty_like(memory.sizes.first), np.zeros(3)
     cut_tiles(picture, pose, tiles)
-    align(tiles, memory.sizes, tuning.anchor, tuning.caution, steps)
-    steps[0] *= tuning.size_gain
+    familiarity = min(max(dot(tiles[0], memory.sizes.first[0]), 0.0) / tuning.familiar, 1.0)
+    align(tiles, memory.sizes, tuning.anchor * familiarity**2, tuning.caution, steps)
+    notes.growth += tuning.trend_rate * (steps[0] - notes.growth)
+    trend = math.copysign(max(abs(notes.growth) - tuning.trend_noise, 0.0), notes.growth)
+    steps[0] = tuning.size_gain * (steps[0] + tuning.trend_gain * trend)
     steps[1] *= tuning.shape_gain * parts.aspect
     growth, stretch = STEP * steps[0], STEP * steps[1]
     notes.spin += tuning.spin_rate * STEP * steps[2]

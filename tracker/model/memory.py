@@ -23,6 +23,7 @@ _NOTES = np.dtype(
         ("bias_right", float),
         ("aspect", float),  # The logarithm of w/h of the last box that was given.
         ("shape_rests", bool),  # Whether to leave the size alone on the next frame.
+        ("growth", float),  # Steps of the tiles a frame, as a running mean.
         ("spin", float),  # Radians a frame.
         ("error", float),  # Sizes. The usual error of the path's forecast.
         ("crossing", float),  # Frames for which a look-alike may still be pulling the match aside.

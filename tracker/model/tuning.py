@@ -63,7 +63,11 @@ class Tuning(NamedTuple):
     size_gain: float = 1.1  # On the tiles' step, which falls short wherever the look has changed.
     shape_gain: float = 0.6
     caution: float = 0.35  # See `filters.scale.align`.
-    anchor: float = 0.4  # The first look's weight beside the running template.
+    anchor: float = 0.4  # The first look's weight beside the running template,
+    familiar: float = 0.6  # down to this correlation with it. Past that it would only hold the size back.
+    trend_rate: float = 0.1  # Of the mean growth. The template absorbs much of a growth that goes on,
+    trend_gain: float = 2.5  # so this multiple of the mean is added to each step,
+    trend_noise: float = 0.05  # less this many steps, which a target of one size also shows.
     steady_shape: float = 0.15  # Steps of the tiles. After a smaller change, the next frame is not measured.
     spin_rate: float = 0.4  # Of the turn that is expected on each frame.
     cut_off: float = 0.2  # Box sides. With its centre nearer the frame's edge, too little shows to size it.
@@ -91,6 +95,8 @@ class Tuning(NamedTuple):
     least_colour: float = 0.12  # The colour odds, less half its surroundings', for a place to be searched.
     unique: float = 0.3  # With this lead in those odds over every other place, a match needs no margin.
     same_scene: float = 0.8  # The correlation at which the snapshot already showed a match.
+    waning: float = 0.9  # Under this score a loss may be near, and look-alikes move,
+    haste: int = 16  # so the snapshot ages by this many frames at a time.
     ageing: float = 0.2  # A hidden target changes, so scores up to `most_margin` are raised by this share,
     ageing_frames: int = 30  # over this many frames.
     outdo: float = 1.15  # A match must beat by this factor what was turned down at its place.
@@ -115,7 +121,7 @@ class Tuning(NamedTuple):
     outline_rate: float = 0.6
     outline_share: float = 0.95  # The outline's weight in the reported box, beside the filter's,
     rigid_share: float = 0.5  # and for a target that keeps its look, whose size the filter knows well.
-    calibration: float = 0.4  # The share of its first disagreement with the user's box that is taken off.
+    calibration: float = 0.6  # The share of its first disagreement with the user that is taken off its boxes.
     strained: float = 0.58  # Under this IoU with the outline, the filter's box no longer fits,
     patience: int = 2  # and after this many answers in a row, it starts again from the outline.
 

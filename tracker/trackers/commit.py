@@ -51,7 +51,7 @@ def _follow(query: Query, chosen: Candidate, lesson: int) -> None:
     motion.move(pose.x, pose.y, w, h, angle)
     if state.outline:
         state.outline.advance(chosen, motion, memory.parts.usual["lasting"][0], tuning)
-    state.snapshot.life -= 1
+    state.snapshot.life -= tuning.haste if chosen.score < tuning.waning else 1
     if state.snapshot.life <= 0 and lesson == LEARN_ALL and not state.loss:
         state.snapshot = Snapshot(picture, motion.pose)
 

@@ -4,6 +4,7 @@ The two are kept apart because the filter does best in a box that changes slowly
 """
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tracker.features.frame import Picture
 from tracker.features.patch import Pose, sample
 from tracker.model.config import Config
 from tracker.model.tuning import Tuning
-from tracker.network.shapes import TEMPLATE_SIDE, points
+from tracker.network.shapes import STRIDE, TEMPLATE_SIDE, points
 from tracker.trackers.decide import Candidate
 from tracker.trackers.motion import Motion
 
@@ -36,14 +37,18 @@ class Outline:
         self._network, self._scale, self._aspect = config.network, config.scale, config.aspect
         self._template = self._network.embed(_cut(picture, pose, TEMPLATE_SIDE))
         self.usual = config.tuning.undecided + config.tuning.decisive
-        # The user's box may hold more or less than the network would draw, and the user is right.
-        found, _ = self.ask(picture, pose, NEAR_SIDE, 1.0)
+        # The user's box may hold more or less than the network would draw, and the user is right. Each answer
+        # sizes the next window and mostly repeats that size, so a bias that was left in would add up.
+        self._bias = np.zeros(4)
+        nudge = STRIDE / 4 * _context(pose.w, pose.h) / TEMPLATE_SIDE  # Answers vary between its cells.
+        nudged = [pose._replace(x=pose.x + x, y=pose.y + y) for x, y in product((-nudge, nudge), repeat=2)]
+        found = Pose(*np.mean([self.ask(picture, near, NEAR_SIDE, 1.0)[0] for near in nudged], axis=0))
         self._bias = config.tuning.calibration * _between(found, pose) * (overlap(found, pose) > 0.4)
         self.fit_to_pose()
 
     def fit_to_pose(self) -> None:
         """The outline is now the filter's pose."""
-        self._offsets = -self._bias
+        self._offsets = np.zeros(4)
         self.wait = self.strain = 0
 
     def undecided(self, tuning: Tuning) -> float:
@@ -68,7 +73,7 @@ class Outline:
             -_PENALTY * np.expm1(np.minimum(change, 9))
         ) + _WINDOW_SHARE * window
         best = (merit + vote * shared / (w * h + near.w * near.h - shared)).argmax()
-        found = Pose(*map(float, (near.x + x[best], near.y + y[best], w[best], h[best])))
+        found = _offset(Pose(near.x + x[best], near.y + y[best], w[best], h[best]), self._bias)
         if not (self._scale and self._aspect):
             growth = math.sqrt(found.w * found.h / (near.w * near.h)) if self._scale else 1.0
             found = found._replace(w=near.w * growth, h=near.h * growth)
@@ -94,7 +99,7 @@ class Outline:
                 likeness, (tuning.least_likeness - 0.1, 0.9), (tuning.outline_share, tuning.rigid_share)
             )
         )
-        x, y, w, h, _ = _offset(motion.pose, share * (self._offsets + self._bias))
+        x, y, w, h, _ = _offset(motion.pose, share * self._offsets)
         shrink = min(max(motion.width, motion.pose.w) / w, max(motion.height, motion.pose.h) / h, 1.0)
         motion.box = motion.box_of(Pose(*motion.inside(x, y), w * shrink, h * shrink))
 

@@ -79,10 +79,13 @@ PRESETS = {
         label_sigma=0.1,
         constrained=True,
         squareness=0.7,
-        tuning=_LEADING._replace(learning_rate=0.03, nearness=0.2, sweep=4),
+        tuning=_LEADING._replace(learning_rate=0.03, nearness=0.2, sweep=4, steady_shape=0.08),
     ),
 }
-PRESETS["neural"] = PRESETS["accurate"]
+# The network follows the size too, so the filter may rest from that as often as in `fast`.
+PRESETS["neural"] = replace(
+    PRESETS["accurate"], tuning=PRESETS["accurate"].tuning._replace(steady_shape=_LEADING.steady_shape)
+)
 _WITH_PAPER = ("csk", "dcf", "kcf")
 
 
