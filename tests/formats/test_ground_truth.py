@@ -181,3 +181,12 @@ def test_any_boxes_in_any_dialect_read_back_exactly(read, boxes, separator, line
     boxes = [*boxes, (1, 2, 3, 4)]  # not all from 0 to 1
     rows = ["xywh"] * header + [map(repr, box) for box in boxes]
     np.testing.assert_array_equal(read(line_end.join(map(separator.join, rows)).encode(encoding)), boxes)
+
+
+def test_a_spreadsheets_total_is_not_a_box_but_a_target_may_have_that_name(tmp_path):
+    path, rows = tmp_path / "truth.csv", "name,x,y,w,h\na,10,20,30,40\nb,12,22,30,40\n"
+    path.write_text(rows + "Total,22,42,60,80\n")
+    with pytest.raises(InputError, match="line 4: this row is the total"):
+        read_ground_truth(path)
+    path.write_text(rows + "Total,22,24,30,40\n")
+    assert read_ground_truth(path)[-1].tolist() == [22, 24, 30, 40]

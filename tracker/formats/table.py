@@ -22,6 +22,7 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _MISSING = frozenset({"nan", "-nan", "na", "n/a", "#n/a", "null", "none"})
 # A spreadsheet's #N/A, #DIV/0! or ##### is a cell, not a comment.
 _COMMENT = re.compile(r"```|#(?![A-Z/0]+[!?]?$|#+$)")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _SEPARATORS = ";\t,|"
 _SNIFFED_LINES = 50
 _LARGEST_COUNT = 2**31 - 1
@@ -108,6 +109,8 @@ def read_table(
     if decimal_comma:
         rows = [replace(row, decimal_comma=True) for row in rows]
     body = [row for row in rows[start:] if not row.is_comment]
+    if len(body) > 2 and _is_total(body[-1], body[:-1]):
+        raise body[-1].error("this row is the total of those above, and not a box: delete it")
     return Table(separator, rows[:start], body, [row for row in rows[start:] if row.is_comment])
 
 
@@ -162,6 +165,23 @@ def _is_note(row: Row) -> bool:
         and not _is_value(row.cells[0])
         and row.value_count <= max(2, len(row.cells) / 2)
     )
+
+
+def _is_total(last: Row, rows: list[Row]) -> bool:
+    """Whether a spreadsheet's sums close the table. A target that is merely called Total does not add up."""
+
+    def figure(row: Row, column: int) -> float:
+        return row.number(column) if _NUMBER.fullmatch(row.text(column)) else 0.0
+
+    if not any(map(_TOTAL.fullmatch, last.cells)):
+        return False
+    sums = [
+        column
+        for column in range(len(last.cells))
+        if (total := figure(last, column))
+        and math.isclose(total, sum(figure(row, column) for row in rows), rel_tol=0.01)
+    ]
+    return len(sums) >= 4  # enough for a box
 
 
 def _is_value(cell: str) -> bool:
