@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.demo.scene import Scene
-from tracker.formats.annotations import ONE_BASED
-from tracker.opencv import cv2
+from tracker.base.opencv import cv2
+from tracker.media.annotations import ONE_BASED
+from tracker.media.demo.scene import Scene
 
 FOLDER = Path(__file__).parent / "Balloon"
 SCENE = Scene((480, 270), length=80)

@@ -11,8 +11,8 @@ import pytest
 
 import tracker
 from data.generate import FOLDER
-from tests.trackers.scenes import START, WALK, WALK_FRAMES, moved
-from tracker.drawing.overlay import LOST, colour_of
+from tests.engine.scenes import START, WALK, WALK_FRAMES, moved
+from tracker.results.drawing.overlay import LOST, colour_of
 
 FRAME = WALK_FRAMES[0]
 

@@ -11,11 +11,11 @@ import pytest
 import tracker
 from tests.media.footage import encode, save, scene
 from tracker import Box
-from tracker.box import iou
-from tracker.errors import InputError, OutputError, SourceError
+from tracker.base.box import iou
+from tracker.base.errors import InputError, OutputError, SourceError
+from tracker.base.records import Mark
 from tracker.media.sources import open_source
-from tracker.pipeline import Pipeline
-from tracker.records import Mark
+from tracker.runs.pipeline import Pipeline
 
 FIRST, SECOND = scene(2).boxes(0)
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from data.generate import FOLDER, SCENE
+from tests.engine.scenes import BACKGROUND, START, error, moved, render, texture
+from tests.engine.test_manual import examples
 from tests.media.footage import encode
-from tests.trackers.scenes import BACKGROUND, START, error, moved, render, texture
-from tests.trackers.test_manual import examples
-from tracker.box import Box, iou
+from tracker.base.box import Box, iou
 from tracker.media.sources import open_source
 
 MEASURE, LABEL, REDACT, LIVE, COMPARE = examples("docs/recipes.md")

@@ -6,18 +6,18 @@ The names in `__all__`, `tracker.adapters` and the command are public. Everythin
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tracker.box import Box
-from tracker.errors import TrackerError
-from tracker.trackers.result import Inspection, Result
+from tracker.base.box import Box
+from tracker.base.errors import TrackerError
+from tracker.engine.result import Inspection, Result
 
 if TYPE_CHECKING:
-    from tracker.annotating import draw
     from tracker.bench.table import benchmark
-    from tracker.multi.group import MultiTracker
-    from tracker.project.project import Project
-    from tracker.trackers.core import Tracker
-    from tracker.trackers.presets import CSKTracker, KCFTracker, create
-    from tracker.tracking import Step, track
+    from tracker.engine.core import Tracker
+    from tracker.engine.multi.group import MultiTracker
+    from tracker.engine.presets import CSKTracker, KCFTracker, create
+    from tracker.results.drawing.annotating import draw
+    from tracker.runs.project.project import Project
+    from tracker.runs.tracking import Step, track
 
 __all__ = [
     "Box",
@@ -38,16 +38,16 @@ __all__ = [
 
 # Loaded on first use, so that `--help` pays for neither NumPy, OpenCV nor numba.
 _HOMES = {
-    "CSKTracker": "tracker.trackers.presets",
-    "KCFTracker": "tracker.trackers.presets",
-    "MultiTracker": "tracker.multi.group",
-    "Project": "tracker.project.project",
-    "Step": "tracker.tracking",
-    "Tracker": "tracker.trackers.core",
+    "CSKTracker": "tracker.engine.presets",
+    "KCFTracker": "tracker.engine.presets",
+    "MultiTracker": "tracker.engine.multi.group",
+    "Project": "tracker.runs.project.project",
+    "Step": "tracker.runs.tracking",
+    "Tracker": "tracker.engine.core",
     "benchmark": "tracker.bench.table",
-    "create": "tracker.trackers.presets",
-    "draw": "tracker.annotating",
-    "track": "tracker.tracking",
+    "create": "tracker.engine.presets",
+    "draw": "tracker.results.drawing.annotating",
+    "track": "tracker.runs.tracking",
 }
 
 if not TYPE_CHECKING:

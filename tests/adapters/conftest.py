@@ -1,6 +1,6 @@
 import pytest
 
-from tracker.demo.scene import Scene
+from tracker.media.demo.scene import Scene
 
 
 @pytest.fixture(scope="session")

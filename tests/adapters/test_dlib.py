@@ -6,7 +6,7 @@ import pytest
 import tracker
 from tracker.adapters import _rectangles
 from tracker.adapters import dlib as ours
-from tracker.box import Box, iou
+from tracker.base.box import Box, iou
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import pytest
 
-from tracker.box import Box, iou
+from tracker.base.box import Box, iou
 
 PAGE = Path(__file__).parents[2] / "docs" / "switching.md"
 EXAMPLES = dict(

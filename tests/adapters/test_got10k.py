@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tracker
-from tracker.box import Box, iou
+from tracker.base.box import Box, iou
 
 toolkit = pytest.importorskip("got10k.trackers", reason="needs the got10k extra")
 

@@ -6,8 +6,8 @@ import pytest
 
 import tracker
 from tracker.adapters import opencv
-from tracker.box import Box, iou
-from tracker.demo.scene import Scene
+from tracker.base.box import Box, iou
+from tracker.media.demo.scene import Scene
 
 contrib = pytest.mark.skipif(not hasattr(cv2, "legacy"), reason="needs an OpenCV contrib wheel")
 libraries = pytest.mark.parametrize(

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import tracker
-from tracker.box import Box, iou
-from tracker.demo.scene import Scene
+from tracker.base.box import Box, iou
+from tracker.media.demo.scene import Scene
 
 pytestmark = pytest.mark.skipif(not find_spec("trax"), reason="needs the trax extra")
 

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
+from tracker.base.opencv import cv2
 from tracker.cli import main
-from tracker.opencv import cv2
 
 BLOB = "tests.bench.subjects:Blob"
 STILL = "tests.bench.subjects:Still"

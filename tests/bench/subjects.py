@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from tracker.opencv import cv2
+from tracker.base.opencv import cv2
 
 
 class Still:

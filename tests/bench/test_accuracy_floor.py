@@ -17,7 +17,7 @@ from tracker.bench.datasets.load import load_dataset
 from tracker.bench.report.scores import Curves
 from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.workers import run_calls
-from tracker.trackers.spec import PRESET_NAMES
+from tracker.engine.spec import PRESET_NAMES
 
 RECORD = Path(__file__).with_name("recorded_auc.json")
 SETS = ("otb", "field")

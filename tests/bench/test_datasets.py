@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from tests.bench.clips import square_boxes, square_frames, touch_frames, write_boxes, write_frames, write_otb
+from tracker.base.errors import InputError, SourceError
 from tracker.bench.datasets import otb
 from tracker.bench.datasets.load import load_dataset
-from tracker.errors import InputError, SourceError
 from tracker.media.encoding import VideoWriter
 
 ONE = np.array([1, 1, 0, 0])

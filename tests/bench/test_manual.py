@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.bench.clips import BLOB, read_summary, run_command, write_otb
-from tracker.opencv import cv2
+from tracker.base.opencv import cv2
 
 ROOT = Path(__file__).parents[2]
 

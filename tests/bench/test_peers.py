@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from tests.bench.clips import run_command
+from tracker.base.box import Box
+from tracker.base.errors import DependencyError
+from tracker.base.opencv import cv2
 from tracker.bench.datasets.load import load_dataset
 from tracker.bench.report.summary import summarize
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.evaluation import evaluate
 from tracker.bench.run.peers import create_peer
 from tracker.bench.run.trace import follow
-from tracker.box import Box
-from tracker.errors import DependencyError
-from tracker.opencv import cv2
 
 TEXTURE = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (160, 200, 3), np.uint8), (0, 0), 1)
 BOX = Box(60, 60, 40, 40)

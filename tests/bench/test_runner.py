@@ -22,11 +22,11 @@ from tests.bench.clips import (
     write_otb,
 )
 from tracker import Box, Result, TrackerError
+from tracker.base.errors import InputError
 from tracker.bench.datasets.load import load_dataset
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.evaluation import evaluate
 from tracker.bench.run.trace import follow
-from tracker.errors import InputError
 
 FIRST = Box(20, 30, 12, 12)
 

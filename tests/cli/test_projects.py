@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.project.clips import true_box, write_images
+from tests.runs.clips import true_box, write_images
 from tracker import Project
+from tracker.base.opencv import cv2
 from tracker.media.sources import open_source
-from tracker.opencv import cv2
-from tracker.project.passes import Pass
+from tracker.runs.project.passes import Pass
 
 KCF = "--tracker", "kcf"
 

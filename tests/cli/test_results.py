@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from data.generate import FOLDER, SCENE
-from tests.measuring import throw
 from tests.media.footage import box_text, decode, encode, scene
 from tests.media.test_writing import beep, hear
-from tracker.formats.marks import BOXES_HEADER
+from tests.results import throw
 from tracker.media.sources import open_source
+from tracker.results.formats.marks import BOXES_HEADER
 
 BOTH_KINDS = pytest.mark.parametrize("kind", [[], ["--both-ways"]], ids=["forward", "both ways"])
 

@@ -15,9 +15,9 @@ import tifffile
 from data.generate import FOLDER, SCENE
 from tests.media.footage import Camera, box_text, decode, encode, scene
 from tracker import Box
-from tracker.box import iou
+from tracker.base.box import iou
 from tracker.cli import progress
-from tracker.formats.annotations import otb_targets
+from tracker.media.annotations import otb_targets
 from tracker.media.images import read_image
 
 FIRST, SECOND = map(box_text, scene(2).boxes(0))
@@ -126,8 +126,8 @@ def test_a_box_takes_an_id_that_the_file_leaves_free_and_early_rows_are_announce
 
 def test_webcam_takes_the_flags_of_track_and_opens_the_window(run, monkeypatch):
     camera = Camera(monkeypatch)
-    monkeypatch.setattr("tracker.app.display.check_display", lambda: None)
-    monkeypatch.setattr("tracker.app.live.run_live", list)
+    monkeypatch.setattr("tracker.window.display.check_display", lambda: None)
+    monkeypatch.setattr("tracker.window.live.run_live", list)
     done = run("webcam", "--camera", 2, "--box", FIRST, "--tracker", "kcf", "--end", 5, "--out", "a.csv")
     assert (done.status, done.lines) == (0, ["Showed 5 frames. Wrote a.csv."])
     assert (camera.opened, camera.released, len(rows("a.csv"))) == ([2], True, 5)

@@ -8,10 +8,10 @@ import pytest
 
 from data.generate import FOLDER, SCENE
 from tests.media.footage import decode, encode
-from tracker import limits
+from tracker.base import limits
 from tracker.cli.commands import webcam
-from tracker.formats.annotations import read_ground_truth
-from tracker.formats.exports import FORMATS
+from tracker.media.annotations import read_ground_truth
+from tracker.results.formats.exports import FORMATS
 
 PAGE = "".join((FOLDER.parents[1] / f"docs/{name}.md").read_text("utf-8") for name in ("usage", "formats"))
 DATA_NOTE = (FOLDER.parent / "README.md").read_text(encoding="utf-8")

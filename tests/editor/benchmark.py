@@ -16,9 +16,9 @@ import psutil
 
 from tests.editor.driver import Tab, chromium, command
 from tests.media.footage import encode
-from tracker.demo.scene import PERIOD, Scene
+from tracker.base.opencv import cv2
+from tracker.media.demo.scene import PERIOD, Scene
 from tracker.media.libav import av
-from tracker.opencv import cv2
 
 FRAMES = 18_000
 SCENE = Scene((1920, 1080), occluder=False)

@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 from tests.editor.driver import CHROMIUM, Tab, chromium, command
 from tests.media.footage import encode, numbered, read, scene
 from tracker import Box, Project
-from tracker.box import iou
-from tracker.opencv import cv2
+from tracker.base.box import iou
+from tracker.base.opencv import cv2
 
 pytestmark = pytest.mark.skipif(
     not CHROMIUM, reason="the editor's page is tested in chromium, which is not on PATH"

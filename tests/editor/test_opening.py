@@ -9,11 +9,11 @@ import pytest
 
 from tests.editor.driver import ROOT
 from tests.media.footage import flat, read, save
+from tracker.base.errors import InputError
 from tracker.cli import main
-from tracker.demo.scene import Scene
 from tracker.editor import opening
 from tracker.editor.opening import make_demo_clip, open_project
-from tracker.errors import InputError
+from tracker.media.demo.scene import Scene
 
 
 def marked(source, **options):

@@ -14,12 +14,12 @@ import tifffile
 
 from tests.media.footage import read, scene
 from tracker import Project
+from tracker.base.opencv import cv2
 from tracker.editor.exporting import FORMAT_ENDINGS
 from tracker.editor.guard import MAX_REQUEST_BYTES
 from tracker.editor.pictures import window
 from tracker.editor.routes import STATIC
-from tracker.formats.exports import FORMATS
-from tracker.opencv import cv2
+from tracker.results.formats.exports import FORMATS
 
 BOXES = scene(3).boxes(0)
 

@@ -9,11 +9,11 @@ import pytest
 
 from tests.media.mjpeg import read_stamp, stamp
 from tracker import Box
-from tracker.demo.scene import Scene
+from tracker.base.opencv import cv2
+from tracker.base.records import Sighting, TrackedFrame
+from tracker.media.demo.scene import Scene
 from tracker.media.libav import av
 from tracker.media.sources import open_source
-from tracker.opencv import cv2
-from tracker.records import Sighting, TrackedFrame
 
 
 @cache

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from tracker.opencv import cv2
+from tracker.base.opencv import cv2
 
 BITS = 12
 

@@ -11,8 +11,8 @@ import pytest
 import tracker
 from tests.media.footage import Camera, encode, scene
 from tests.media.mjpeg import MjpegServer, read_stamp, stamp
-from tracker.box import iou
-from tracker.errors import SourceError
+from tracker.base.box import iou
+from tracker.base.errors import SourceError
 from tracker.media import libav, live
 from tracker.media.sources import open_source
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.media.footage import decode, encode, flat, numbered, read, remux, save, stamps
-from tracker.errors import InputError, SourceError, StateError
+from tracker.base.errors import InputError, SourceError, StateError
 from tracker.media import videofile
 from tracker.media.decoding import Decoder
 from tracker.media.nearby import Decoded

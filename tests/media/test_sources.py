@@ -10,7 +10,7 @@ import pytest
 
 from tests.media.footage import encode, numbered, read, remux
 from tests.media.mjpeg import read_stamp
-from tracker.errors import InputError, SourceError
+from tracker.base.errors import InputError, SourceError
 from tracker.media.libav import av
 from tracker.media.sources import open_source
 

@@ -9,10 +9,10 @@ from PIL import Image, ImageOps
 
 import tracker
 from tests.media.footage import flat, read, read_until_error, save, scene, values
-from tracker.errors import InputError, SourceError
+from tracker.base.errors import InputError, SourceError
+from tracker.base.opencv import cv2
 from tracker.media.images import read_image
 from tracker.media.sources import open_source
-from tracker.opencv import cv2
 
 
 def labelled(axes):

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from tests.media.footage import Camera, decode, encode, numbered, read, remux, scene, stamps, story
-from tracker.errors import InputError, OutputError
+from tracker.base.errors import InputError, OutputError
+from tracker.base.records import TrackedFrame
 from tracker.media.encoding import VideoWriter
 from tracker.media.libav import av
 from tracker.media.sources import open_source
-from tracker.media.video import VideoOutput
-from tracker.records import TrackedFrame
+from tracker.results.video import VideoOutput
 
 SUFFIXES = [".mp4", ".mov", ".mkv", ".webm", ".avi"]
 UNEVEN = [0, 1, 2, 3, 4, 5, 8, 11, 14, 17, 18, 19, 40, 41]
@@ -164,7 +164,7 @@ def test_a_killed_run_leaves_an_mp4_with_all_but_its_last_frames(tmp_path):
     script = """
 import os, pathlib, sys
 from tracker.media.sources import open_source
-from tracker.media.video import VideoOutput
+from tracker.results.video import VideoOutput
 source = open_source(sys.argv[1], end=40)
 output = VideoOutput(pathlib.Path(sys.argv[2]), source, lambda frame: frame.image)
 for frame in source:

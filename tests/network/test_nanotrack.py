@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from tracker import Box, TrackerError
-from tracker.box import iou
-from tracker.demo.scene import Scene
-from tracker.network.nanotrack import SEARCH_SIDES, TEMPLATE_SIDE, Network, points
-from tracker.network.weights import find_weights
+from tracker.base.box import iou
+from tracker.engine.network.nanotrack import SEARCH_SIDES, TEMPLATE_SIDE, Network, points
+from tracker.engine.network.weights import find_weights
+from tracker.media.demo.scene import Scene
 
 SCENE = Scene((640, 360), occluder=False)
 FRAME, TARGET = SCENE.frame(0), SCENE.boxes(0)[0]

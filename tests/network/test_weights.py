@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tracker import TrackerError
-from tracker.network.weights import CHECKSUMS, find_weights
+from tracker.engine.network.weights import CHECKSUMS, find_weights
 
 FILES = {"back.onnx": b"a backbone" * 1000, "head.onnx": b"a head" * 1000}
 

@@ -11,37 +11,15 @@ PACKAGE = Path(__file__).parents[2] / "tracker"
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"app", "editor", "bench", "adapters"},
-    {"project"},
-    {"tracking", "annotating"},
-    {"pipeline"},
-    {"targets", "outputs"},
-    {"media", "demo"},
-    {"formats"},
-    {"drawing"},
-    {"measuring"},
-    {"multi"},
-    {"trackers"},
-    {"model"},
-    {"network"},
-    {"filters"},
-    {"features"},
+    {"editor", "window", "bench", "adapters"},
+    {"runs"},
+    {"results"},
+    {"media"},
+    {"engine"},
+    {"maths"},
+    {"base"},
 ]
-VOCABULARY = {
-    "box",
-    "compute",
-    "dependencies",
-    "errors",
-    "files",
-    "imagefiles",
-    "limits",
-    "opencv",
-    "records",
-    "stopwatch",
-}
-# These carry frames and tables in and out, and know nothing of trackers.
-IN_AND_OUT = {"media", "formats", "drawing", "measuring", "demo"}
-DEPTH = {part: depth for depth, row in enumerate([*LAYERS, VOCABULARY]) for part in row}
+DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}
 GUI_CALLS = {"imshow", "namedWindow", "selectROI", "waitKey", "waitKeyEx", "pollKey", "destroyAllWindows"}
 
 MODULES = {
@@ -68,12 +46,11 @@ def wrong_way(module, tree):
     """The parts that a module imports and must not. A name from the public face counts as the top."""
     own = part_of(module)
     used = {part_of(name) for name in imports(module, tree) if name.startswith("tracker.")}
-    allowed = {own} | VOCABULARY | {part for part in DEPTH if DEPTH[part] > DEPTH[own]}
-    return used - (allowed & (IN_AND_OUT | VOCABULARY) if own in IN_AND_OUT else allowed)
+    return used - {own} - {part for part in DEPTH if DEPTH[part] > DEPTH[own]}
 
 
 def test_every_part_has_a_layer():
-    assert {part_of(module) for module in MODULES} <= set(DEPTH)
+    assert {part_of(module) for module in MODULES} == set(DEPTH)
 
 
 def test_imports_point_down():
@@ -83,28 +60,27 @@ def test_imports_point_down():
 @pytest.mark.parametrize(
     ("module", "line", "part"),
     [
-        ("tracker.media.video", "from tracker.trackers.core import Tracker", "trackers"),
-        ("tracker.bench.run", "def f():\n    import tracker.app.live", "app"),
-        ("tracker.filters.ridge", "from ..pipeline import track", "pipeline"),
-        ("tracker.formats.marks", "from tracker.media.images import read_image", "media"),
-        ("tracker.box", "from tracker import cli", "cli"),
+        ("tracker.media.sources", "from tracker.results.formats.marks import parse_box", "results"),
+        ("tracker.bench.run", "def f():\n    import tracker.window.live", "window"),
+        ("tracker.maths.filters.ridge", "from ...engine import core", "engine"),
+        ("tracker.base.box", "from tracker import cli", "cli"),
     ],
 )
 def test_an_import_the_wrong_way_is_noticed(module, line, part):
     assert wrong_way(module, ast.parse(line)) == {part}
 
 
-def test_only_the_app_touches_the_gui():
+def test_only_the_window_touches_the_gui():
     users = {
         module
         for module, tree in MODULES.items()
         for node in ast.walk(tree)
         if isinstance(node, ast.Attribute) and node.attr in GUI_CALLS and ast.unparse(node.value) == "cv2"
     }
-    assert users == {"tracker.app.window"}
+    assert users == {"tracker.window.window"}
 
 
-@pytest.mark.parametrize(("library", "home"), [("cv2", "tracker.opencv"), ("av", "tracker.media.libav")])
+@pytest.mark.parametrize(("library", "home"), [("cv2", "tracker.base.opencv"), ("av", "tracker.media.libav")])
 def test_opencv_and_pyav_are_each_imported_in_one_place(library, home):
     users = {
         module

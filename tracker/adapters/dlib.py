@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tracker.adapters._colour import from_rgb
-from tracker.box import Box
-from tracker.errors import InputError, StateError
-from tracker.trackers.presets import create
+from tracker.base.box import Box
+from tracker.base.errors import InputError, StateError
+from tracker.engine.presets import create
 
 try:  # dlib's own rectangles where there are any, because its other functions take nothing else
     from dlib import drectangle, rectangle

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tracker.adapters._colour import from_rgb
-from tracker.box import BoxLike
-from tracker.dependencies import require
-from tracker.trackers.presets import create
-from tracker.trackers.spec import DEFAULT_PRESET
+from tracker.base.box import BoxLike
+from tracker.base.dependencies import require
+from tracker.engine.presets import create
+from tracker.engine.spec import DEFAULT_PRESET
 
 if TYPE_CHECKING:
     from got10k.trackers import Tracker as _Base

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from tracker.box import Box, BoxLike, as_box
-from tracker.opencv import cv2
-from tracker.trackers.presets import create
+from tracker.base.box import Box, BoxLike, as_box
+from tracker.base.opencv import cv2
+from tracker.engine.presets import create
 
 __all__ = [
     "TRACKER_KCF_CN",

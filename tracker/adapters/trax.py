@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from tracker.adapters._colour import from_rgb
-from tracker.box import as_box
-from tracker.dependencies import require
-from tracker.errors import SourceError, TrackerError
+from tracker.base.box import as_box
+from tracker.base.dependencies import require
+from tracker.base.errors import SourceError, TrackerError
+from tracker.engine.multi.group import MultiTracker
+from tracker.engine.result import Result
+from tracker.engine.spec import DEFAULT_PRESET
 from tracker.media.images import read_image
-from tracker.multi.group import MultiTracker
-from tracker.trackers.result import Result
-from tracker.trackers.spec import DEFAULT_PRESET
 
 __all__ = ["serve"]
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from tracker.base.errors import InputError, TrackerError
+from tracker.base.limits import MAX_JOBS
 from tracker.bench import PROTOCOLS
 from tracker.bench.datasets.load import load_dataset
 from tracker.bench.report.boxfiles import write_box_files
@@ -17,9 +19,7 @@ from tracker.bench.report.write import write_report
 from tracker.bench.run.contenders import Given
 from tracker.bench.run.evaluation import evaluate
 from tracker.bench.run.store import make_folder
-from tracker.errors import InputError, TrackerError
-from tracker.limits import MAX_JOBS
-from tracker.trackers.spec import DEFAULT_PRESET
+from tracker.engine.spec import DEFAULT_PRESET
 
 _log = logging.getLogger(__name__)
 

@@ -10,12 +10,12 @@ from typing import NoReturn
 
 import click
 
+from tracker.base.errors import TrackerError
 from tracker.cli import bench
 from tracker.cli.commands import batch, track, webcam
 from tracker.cli.compile import compile_kernels
 from tracker.cli.edit import edit
 from tracker.cli.messages import plain_lines, say
-from tracker.errors import TrackerError
 
 
 @click.group(

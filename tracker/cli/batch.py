@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tracker.base.errors import InputError, TrackerError
+from tracker.base.files import STANDARD_OUTPUT, writing
 from tracker.bench.report.tables import printable
 from tracker.bench.run.workers import run_calls
 from tracker.cli.messages import counted, say
 from tracker.cli.solving import describe, doubt_lines
-from tracker.errors import InputError, TrackerError
-from tracker.files import STANDARD_OUTPUT, writing
-from tracker.outputs import OutputPlan
-from tracker.project.project import Project, write_outputs
+from tracker.results.outputs import OutputPlan
+from tracker.runs.project.project import Project, write_outputs
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tracker.base.errors import TrackerError
 from tracker.bench import PROTOCOLS
 from tracker.cli.flags import jobs_flag, scheduler_flag
 from tracker.cli.messages import counted, say
 from tracker.cli.progress import progress
-from tracker.errors import TrackerError
-from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
+from tracker.engine.spec import DEFAULT_PRESET, PRESET_NAMES
 
 if TYPE_CHECKING:
     from tracker.bench.datasets.load import Failure

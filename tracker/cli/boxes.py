@@ -4,14 +4,14 @@ import itertools
 
 import numpy as np
 
-from tracker.box import Box
+from tracker.base.box import Box
+from tracker.base.errors import InputError
+from tracker.base.limits import MAX_TARGETS
+from tracker.base.records import Mark
 from tracker.cli.messages import counted, say
 from tracker.cli.request import Request
-from tracker.errors import InputError
-from tracker.limits import MAX_TARGETS
 from tracker.media.source import Source
-from tracker.pipeline import Pipeline
-from tracker.records import Mark
+from tracker.runs.pipeline import Pipeline
 
 
 def gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request: Request) -> list[Mark]:

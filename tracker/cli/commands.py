@@ -7,7 +7,7 @@ import click
 
 from tracker.cli.flags import SOURCE_FLAGS, jobs_flag, scheduler_flag, with_flags
 from tracker.cli.request import Request
-from tracker.trackers.spec import DEFAULT_PRESET, PRESET_NAMES
+from tracker.engine.spec import DEFAULT_PRESET, PRESET_NAMES
 
 _FILE = click.Path(path_type=Path, readable=False)
 _OUTPUT_FLAGS = [
@@ -121,6 +121,6 @@ def batch(projects: tuple[Path, ...], jobs: int, scheduler: str | None, **output
     .track.json or .json, and {folder} is the folder that it is in.
     """
     from tracker.cli.batch import run_batch
-    from tracker.outputs import OutputPlan
+    from tracker.results.outputs import OutputPlan
 
     run_batch(projects, OutputPlan.parse(**outputs), jobs, scheduler)

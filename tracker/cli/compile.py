@@ -2,7 +2,7 @@
 
 import click
 
-from tracker.errors import OutputError
+from tracker.base.errors import OutputError
 
 
 @click.command("compile")
@@ -12,8 +12,8 @@ def compile_kernels() -> None:
     One set of kernels serves every preset and every kind of frame. They are made for this kind of processor,
     and kept in NUMBA_CACHE_DIR if that is set. The folder may be read-only afterwards.
     """
-    from tracker.compute.cache import writable_folder
-    from tracker.trackers.presets import create
+    from tracker.engine.presets import create
+    from tracker.maths.compute.cache import writable_folder
 
     if not (folder := writable_folder()):
         raise OutputError(

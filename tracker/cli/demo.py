@@ -7,17 +7,17 @@ from pathlib import Path
 
 import click
 
-from tracker.box import iou
+from tracker.base.box import iou
+from tracker.base.errors import OutputError
+from tracker.base.files import OutputPaths, is_replaceable
+from tracker.base.records import Mark, Sighting, TrackedFrame
 from tracker.cli.messages import say
 from tracker.cli.tracking import run_to_end
-from tracker.demo.scene import Scene
-from tracker.drawing.overlay import Overlay
-from tracker.errors import OutputError
-from tracker.files import OutputPaths, is_replaceable
+from tracker.media.demo.scene import Scene
 from tracker.media.sources import open_source
-from tracker.media.video import VideoOutput
-from tracker.pipeline import Pipeline
-from tracker.records import Mark, Sighting, TrackedFrame
+from tracker.results.drawing.overlay import Overlay
+from tracker.results.video import VideoOutput
+from tracker.runs.pipeline import Pipeline
 
 _IN_VIEW, _HIDDEN = 0.5, 0.1  # visible shares of the balloon
 

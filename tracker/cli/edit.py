@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from tracker.base.errors import OutputError
 from tracker.cli.flags import SOURCE_FLAGS, with_flags
 from tracker.cli.messages import say
 from tracker.cli.signals import stopping_on_signals
-from tracker.errors import OutputError
 
 
 @click.command()

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tracker.limits import MAX_JOBS
+from tracker.base.limits import MAX_JOBS
 
 
 def with_flags(flags: list[Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tracker.dependencies import is_reference, load_reference
-from tracker.trackers.spec import parse_spec
+from tracker.base.dependencies import is_reference, load_reference
+from tracker.engine.spec import parse_spec
 
 
 @dataclass(frozen=True)

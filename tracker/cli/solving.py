@@ -5,20 +5,20 @@ import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tracker.box import Box
+from tracker.base.box import Box
+from tracker.base.errors import InputError
+from tracker.base.files import PipeClosedError
+from tracker.base.records import Mark
 from tracker.cli.boxes import gather_marks
 from tracker.cli.messages import PIPE_CLOSED_STATUS, counted, listed, say, warn
 from tracker.cli.progress import progress
 from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
-from tracker.errors import InputError
-from tracker.files import PipeClosedError
-from tracker.measuring.calibration import Calibration
-from tracker.outputs import OutputPlan
-from tracker.project.file import is_project
-from tracker.project.project import Project, add_marks, write_outputs
-from tracker.project.snapshot import Snapshot
-from tracker.records import Mark
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.outputs import OutputPlan
+from tracker.runs.project.file import is_project
+from tracker.runs.project.project import Project, add_marks, write_outputs
+from tracker.runs.project.snapshot import Snapshot
 
 _MOST_DOUBTS = 20
 

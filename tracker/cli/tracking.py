@@ -6,21 +6,21 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from tracker.base.errors import InputError, OutputError, TrackerError
+from tracker.base.files import STANDARD_OUTPUT, OutputPaths, PipeClosedError
 from tracker.cli.boxes import check_all_reached, check_first_box, gather_marks
 from tracker.cli.messages import PIPE_CLOSED_STATUS, counted, listed, say, warn
 from tracker.cli.progress import progress
 from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
 from tracker.cli.solving import run_both_ways
-from tracker.errors import InputError, OutputError, TrackerError
-from tracker.files import STANDARD_OUTPUT, OutputPaths, PipeClosedError
-from tracker.formats.imports import parse_input, read_input
-from tracker.formats.marks import parse_box
-from tracker.measuring.calibration import Calibration
-from tracker.outputs import OutputPlan
-from tracker.pipeline import Pipeline
-from tracker.project.file import is_project
-from tracker.tracking import open_for_tracking
+from tracker.results.formats.imports import parse_input, read_input
+from tracker.results.formats.marks import parse_box
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.outputs import OutputPlan
+from tracker.runs.pipeline import Pipeline
+from tracker.runs.project.file import is_project
+from tracker.runs.tracking import open_for_tracking
 
 
 def run(request: Request) -> int:
@@ -39,7 +39,7 @@ def run(request: Request) -> int:
     options = request.users_code()
     with open_for_tracking(request.source, request.spec, **request.source_options, **options) as source:
         if request.show:
-            from tracker.app.display import check_display
+            from tracker.window.display import check_display
 
             check_display()
         marks = gather_marks(boxes, planned, source, request)
@@ -75,7 +75,7 @@ def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False)
     try:
         with stopping_on_signals(pipeline.stop) as signals, pipeline:
             if show:
-                from tracker.app.live import run_live
+                from tracker.window.live import run_live
 
                 run_live(pipeline)
                 summary = f"Showed {counted(pipeline.frames_done, 'frame')}."

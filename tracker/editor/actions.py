@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from tracker.errors import InputError
-from tracker.measuring.calibration import Calibration
-from tracker.project.project import Project
-from tracker.trackers.spec import PRESET_NAMES
+from tracker.base.errors import InputError
+from tracker.engine.spec import PRESET_NAMES
+from tracker.results.measuring.calibration import Calibration
+from tracker.runs.project.project import Project
 
 
 class _Action(Struct, tag_field="do", tag=str.lower, forbid_unknown_fields=True):

@@ -4,11 +4,11 @@ import threading
 from collections import deque
 from pathlib import Path
 
+from tracker.base.errors import InputError, TrackerError
 from tracker.editor.actions import Action
 from tracker.editor.solving import Solving
-from tracker.errors import InputError, TrackerError
-from tracker.project.project import Project
-from tracker.project.snapshot import Snapshot
+from tracker.runs.project.project import Project
+from tracker.runs.project.snapshot import Snapshot
 
 UNDO_STEPS = 500
 

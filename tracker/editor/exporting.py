@@ -10,9 +10,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from tracker.base.errors import InputError, TrackerError
 from tracker.editor.memory import return_freed_memory
-from tracker.errors import InputError, TrackerError
-from tracker.project.project import Project
+from tracker.runs.project.project import Project
 
 _log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tracker.demo.scene import Scene
-from tracker.errors import InputError
-from tracker.files import write_bytes
+from tracker.base.errors import InputError
+from tracker.base.files import write_bytes
+from tracker.media.demo.scene import Scene
 from tracker.media.encoding import VideoWriter
-from tracker.project.file import is_project
-from tracker.project.project import Project
+from tracker.runs.project.file import is_project
+from tracker.runs.project.project import Project
 
 DEMO_CLIP = Path("demo-clip.mp4")
 _SUFFIX = ".track.json"

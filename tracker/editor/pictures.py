@@ -5,11 +5,11 @@ import threading
 
 import numpy as np
 
-from tracker.drawing.overlay import Exposure
-from tracker.errors import InputError, SourceError
+from tracker.base.errors import InputError, SourceError
+from tracker.base.opencv import cv2
 from tracker.media.videofile import VideoFile
-from tracker.opencv import cv2
-from tracker.project.footage import Footage
+from tracker.results.drawing.overlay import Exposure
+from tracker.runs.project.footage import Footage
 
 NEARBY_BYTES = 232 * 2**20  # of decoded video round the playhead
 _MOST_NEARBY = 240  # frames; more of a small video would only cost time

@@ -14,13 +14,13 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from tracker.base.errors import InputError, TrackerError
 from tracker.editor import views
 from tracker.editor.actions import Action
 from tracker.editor.document import Document
 from tracker.editor.exporting import Export, Order
 from tracker.editor.pictures import Pictures
-from tracker.errors import InputError, TrackerError
-from tracker.project import file
+from tracker.runs.project import file
 
 STATIC = Path(__file__).with_name("static")
 

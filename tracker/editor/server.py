@@ -9,11 +9,11 @@ from typing import Self
 
 import uvicorn
 
+from tracker.base.errors import OutputError
 from tracker.editor.document import Document
 from tracker.editor.guard import Guard
 from tracker.editor.routes import Api, application
-from tracker.errors import OutputError
-from tracker.project.project import Project
+from tracker.runs.project.project import Project
 
 _HOST = "127.0.0.1"
 

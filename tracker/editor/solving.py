@@ -6,9 +6,9 @@ import logging
 import threading
 from collections.abc import Callable
 
+from tracker.base.errors import TrackerError
 from tracker.editor.memory import return_freed_memory
-from tracker.errors import TrackerError
-from tracker.project.project import Project
+from tracker.runs.project.project import Project
 
 _log = logging.getLogger(__name__)
 _QUIET_SECONDS = 2.0  # left to the first frame, before the tracker's code is loaded
@@ -75,7 +75,7 @@ class Solving:
 
     def _warm_up(self) -> None:
         """Load the tracker's code while the user looks for a first box. Any fault shows when they draw it."""
-        from tracker.trackers.presets import create
+        from tracker.engine.presets import create
 
         with contextlib.suppress(TrackerError):
             create(self._project.tracker)

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tracker.drawing.overlay import colour_of
 from tracker.editor.document import Document
 from tracker.editor.exporting import Export
-from tracker.measuring.motion import motion_table
-from tracker.project.footage import Footage
-from tracker.project.rows import BOX, DOUBT, FOUND
-from tracker.project.snapshot import Snapshot
-from tracker.trackers.spec import PRESET_NAMES
+from tracker.engine.spec import PRESET_NAMES
+from tracker.results.drawing.overlay import colour_of
+from tracker.results.measuring.motion import motion_table
+from tracker.runs.project.footage import Footage
+from tracker.runs.project.rows import BOX, DOUBT, FOUND
+from tracker.runs.project.snapshot import Snapshot
 
 
 def clip(footage: Footage, path: Path) -> dict[str, Any]:

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tracker.errors import SourceError
+from tracker.base.errors import SourceError
+from tracker.base.opencv import cv2
 from tracker.media.libav import InputContainer, av, open_input, picture_stream
 from tracker.media.recording import DEFAULT_FPS
-from tracker.opencv import cv2
 
 _MOST_THREADS = 16  # FFmpeg advises no more
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"

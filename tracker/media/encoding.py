@@ -9,8 +9,8 @@ from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from tracker.errors import InputError, OutputError
-from tracker.files import GrowingFile, cannot_write
+from tracker.base.errors import InputError, OutputError
+from tracker.base.files import GrowingFile, cannot_write
 from tracker.media.libav import ColorRange, Colorspace, VideoReformatter, av, open_input
 from tracker.media.original import Original
 from tracker.media.sound import Soundtrack

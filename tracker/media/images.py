@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.errors import SourceError
-from tracker.imagefiles import TIFF_SUFFIXES
+from tracker.base.errors import SourceError
+from tracker.base.opencv import cv2
+from tracker.media.imagefiles import TIFF_SUFFIXES
 from tracker.media.planes import NO_CHOICE, Plane
-from tracker.opencv import cv2
 
 # Keeps grey and 16-bit data as they are and, unlike IMREAD_UNCHANGED, obeys the EXIF orientation.
 _AS_STORED = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR

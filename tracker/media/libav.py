@@ -3,7 +3,7 @@
 from pathlib import Path
 
 # OpenCV comes first: with PyAV's copy of libxcb loaded before Qt's, opening a window hangs on Linux.
-from tracker.opencv import cv2
+from tracker.base.opencv import cv2
 
 # isort: split
 import av

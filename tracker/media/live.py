@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.errors import SourceError
+from tracker.base.errors import SourceError
+from tracker.base.opencv import cv2
+from tracker.base.records import Frame
 from tracker.media.decoding import Decoder
 from tracker.media.libav import Converter, av
 from tracker.media.readers import Frames
-from tracker.opencv import cv2
-from tracker.records import Frame
 
 RECONNECT_SECONDS = 20.0
 _RETRY_SECONDS = 0.25

@@ -5,7 +5,7 @@ import numbers
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tracker.errors import InputError, SourceError
+from tracker.base.errors import InputError, SourceError
 
 
 class Axis(NamedTuple):

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Generator
 
-from tracker.records import Frame
+from tracker.base.records import Frame
 
 Frames = Generator[Frame, None, None]
 

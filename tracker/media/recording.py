@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
+from tracker.base.records import Frame
 from tracker.media.readers import Frames
-from tracker.records import Frame
 
 DEFAULT_FPS = 30.0  # for frames that come without times
 

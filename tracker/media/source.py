@@ -4,19 +4,28 @@ import numbers
 import reprlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tracker.errors import InputError, SourceError, StateError
-from tracker.formats.exports.source import Playback
-from tracker.limits import MAX_FRAME_SIDE
+from tracker.base.errors import InputError, SourceError, StateError
+from tracker.base.limits import MAX_FRAME_SIDE
+from tracker.base.records import Frame
 from tracker.media.original import Original, describe
 from tracker.media.readers import Reader
 from tracker.media.recording import Recording
-from tracker.records import Frame
+
+
+class Playback(NamedTuple):
+    """A video file as a player sees it: its mean rate, its frames' own times, and its pixels' shape."""
+
+    path: Path
+    rate: Fraction
+    times: np.ndarray
+    pixel_aspect: Fraction
 
 
 @dataclass(eq=False)

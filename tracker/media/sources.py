@@ -13,18 +13,18 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from tracker.errors import InputError, SourceError
-from tracker.formats.annotations import ONE_BASED, otb_files, otb_targets, read_ground_truth
-from tracker.imagefiles import IMAGE_SUFFIXES, TIFF_SUFFIXES, images_among, list_images
+from tracker.base.errors import InputError, SourceError
+from tracker.base.records import Frame
 from tracker.media import live
+from tracker.media.annotations import ONE_BASED, otb_files, otb_targets, read_ground_truth
 from tracker.media.decoding import Decoder
+from tracker.media.imagefiles import IMAGE_SUFFIXES, TIFF_SUFFIXES, images_among, list_images
 from tracker.media.images import read_image
 from tracker.media.planes import Plane
 from tracker.media.readers import Frames, Reader, ThreadedReader
 from tracker.media.recording import DEFAULT_FPS, Recording, Stills
 from tracker.media.source import Source, size_change
 from tracker.media.videofile import VideoFile, read_through
-from tracker.records import Frame
 
 SourceLike = str | os.PathLike[str] | int | Iterable[np.ndarray]
 

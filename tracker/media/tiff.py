@@ -11,10 +11,10 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFrame, TiffPage, TiffPageSeries
 
-from tracker.errors import SourceError, TrackerError
-from tracker.limits import MAX_FRAME_SIDE
+from tracker.base.errors import SourceError, TrackerError
+from tracker.base.limits import MAX_FRAME_SIDE
+from tracker.base.opencv import cv2
 from tracker.media.planes import Axis, Plane, pick
-from tracker.opencv import cv2
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is reported here, in plain words
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.errors import SourceError
+from tracker.base.errors import SourceError
+from tracker.base.records import Frame
 from tracker.media.decoding import BrokenOffError, Decoder
 from tracker.media.libav import Converter, av
 from tracker.media.nearby import Decoded, nearby_in, version_of
 from tracker.media.readers import Frames
 from tracker.media.timeline import Timeline, scan
-from tracker.records import Frame
 
 BACKWARDS_BYTES = 192 * 2**20  # of decoded frames, held to be handed out in reverse
 _SHORTEST_BLOCK = 16  # frames; a jump for each would cost more than decoding them

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.base.errors import SourceError
+from tracker.base.opencv import cv2
 from tracker.bench.datasets.otb import OtbFacts
-from tracker.errors import SourceError
-from tracker.formats.annotations import read_ground_truth
+from tracker.media.annotations import read_ground_truth
 from tracker.media.images import read_image
 from tracker.media.videofile import VideoFile
-from tracker.opencv import cv2
 
 ZERO_BASED = np.zeros(4)
 

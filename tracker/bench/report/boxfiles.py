@@ -9,6 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.base.errors import InputError, SourceError
+from tracker.base.files import is_replaceable, remove, set_aside_together, write_text
+from tracker.base.tables.delimited import read_table
 from tracker.bench.datasets.load import Dataset, Failure
 from tracker.bench.datasets.otb import TIGER1_SKIPPED, plain_name
 from tracker.bench.datasets.sequence import Sequence
@@ -16,10 +19,7 @@ from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.protocols import Run, plan_runs
 from tracker.bench.run.store import make_folder
 from tracker.bench.run.trace import Trace
-from tracker.errors import InputError, SourceError
-from tracker.files import is_replaceable, remove, set_aside_together, write_text
-from tracker.formats.annotations import read_ground_truth
-from tracker.formats.table import read_table
+from tracker.media.annotations import read_ground_truth
 
 _LONGEST_NAME = 100
 _DEPTH = 2

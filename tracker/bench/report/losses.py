@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.base.box import Box
+from tracker.base.opencv import cv2
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.report.scores import WRONG_OVERLAP, overlaps
-from tracker.box import Box
-from tracker.opencv import cv2
 
 LOST_FRAMES = 5
 _SHOWN_PER_TRACKER = 2

@@ -12,7 +12,7 @@ from tracker.bench.report.scores import OVERLAP_THRESHOLDS, PIXEL_THRESHOLDS
 from tracker.bench.report.summary import Summary
 from tracker.bench.report.tables import printable
 from tracker.bench.run.peers import PEER_NAMES
-from tracker.trackers.spec import PRESET_NAMES
+from tracker.engine.spec import PRESET_NAMES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

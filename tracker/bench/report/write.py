@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tracker.base.errors import TrackerError
+from tracker.base.files import remove, write_bytes, write_text
 from tracker.bench.report.losses import picture_losses
 from tracker.bench.report.page import render_page
 from tracker.bench.report.plots import PLOTS, draw
@@ -16,8 +18,6 @@ from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.store import make_folder
 from tracker.bench.run.workers import run_calls
-from tracker.errors import TrackerError
-from tracker.files import remove, write_bytes, write_text
 
 log = logging.getLogger(__name__)
 

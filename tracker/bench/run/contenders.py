@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import tracker
+from tracker.base.dependencies import is_reference, load_reference
+from tracker.base.errors import InputError
 from tracker.bench.run.peers import PEER_NAMES, create_peer
 from tracker.bench.run.workers import describe_error
-from tracker.dependencies import is_reference, load_reference
-from tracker.errors import InputError
-from tracker.trackers.spec import PRESET_NAMES, parse_spec
+from tracker.engine.spec import PRESET_NAMES, parse_spec
 
 
 @dataclass(frozen=True)

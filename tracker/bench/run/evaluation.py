@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 
+from tracker.base.errors import SourceError, TrackerError
 from tracker.bench.datasets.load import Dataset, Failure
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.run.contenders import Contender
@@ -15,7 +16,6 @@ from tracker.bench.run.protocols import Run, plan_runs
 from tracker.bench.run.store import load_trace, make_folder, save_trace
 from tracker.bench.run.trace import Trace, follow
 from tracker.bench.run.workers import run_calls
-from tracker.errors import SourceError, TrackerError
 
 # Given the number of frames to come, opens a function to call with each number of frames done.
 Progress = Callable[[int], AbstractContextManager[Callable[[int], object]]]

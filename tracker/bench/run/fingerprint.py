@@ -13,13 +13,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import tracker
+from tracker.base.errors import StateError
+from tracker.base.opencv import cv2
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.peers import PEER_NAMES
-from tracker.errors import StateError
-from tracker.opencv import cv2
 
 _PACKAGE = Path(tracker.__file__).parent
-_PEERS_USE = ("bench", "media", "network", "project")
+_PEERS_USE = ("bench", "media", "engine/network", "runs/project")
 _LIBRARIES = ("kcf-tracker", "numpy", "scipy", "numba", "pyfftw", "av", "dlib", "dlib-bin")
 
 

@@ -5,16 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from tracker.base.box import Box
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.peers import Peer
 from tracker.bench.run.protocols import Run
 from tracker.bench.run.trace import Trace, read_answer, warm_up
-from tracker.box import Box
-from tracker.project.rows import BOX, DOUBT, FOUND, blank_rows, mark_row
-from tracker.project.solver import solve
-from tracker.project.stretches import Stretch, spans_of
-from tracker.trackers.result import Result
+from tracker.engine.result import Result
+from tracker.runs.project.rows import BOX, DOUBT, FOUND, blank_rows, mark_row
+from tracker.runs.project.solver import solve
+from tracker.runs.project.stretches import Stretch, spans_of
 
 
 def solve_between(contender: Contender, sequence: Sequence, run: Run) -> Trace:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tracker.box import Box
-from tracker.network.nanotrack import SEARCH_SIDES, TEMPLATE_SIDE, Network, points
-from tracker.opencv import cv2
+from tracker.base.box import Box
+from tracker.base.opencv import cv2
+from tracker.engine.network.nanotrack import SEARCH_SIDES, TEMPLATE_SIDE, Network, points
 
 _SEARCH_SIDE = SEARCH_SIDES[-1]
 _CHANGE_PENALTY = 0.138  # on a candidate's change of size and aspect

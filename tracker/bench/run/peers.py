@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tracker.box import Box
-from tracker.errors import DependencyError
-from tracker.opencv import cv2
+from tracker.base.box import Box
+from tracker.base.errors import DependencyError
+from tracker.base.opencv import cv2
 
 
 class Peer:
@@ -92,7 +92,7 @@ def _from_contrib(name: str, factory: str) -> OpenCVPeer:
 
 
 def _opencv_nano() -> OpenCVPeer:
-    from tracker.network.weights import find_weights
+    from tracker.engine.network.weights import find_weights
 
     settings = cv2.TrackerNano.Params()
     settings.backbone, settings.neckhead = map(str, find_weights("v2"))

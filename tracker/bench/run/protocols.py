@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.base.box import Box
 from tracker.bench.datasets.sequence import Sequence
-from tracker.box import Box
 
 KEY_INTERVAL = 60
 _TRE_RUNS = 20

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.base.files import write_bytes, writing
 from tracker.bench.run.trace import Trace
-from tracker.files import write_bytes, writing
 
 
 def make_folder(folder: Path) -> None:

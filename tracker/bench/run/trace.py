@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from tracker.base.box import Box
+from tracker.base.errors import InputError
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.peers import Peer
-from tracker.box import Box
-from tracker.errors import InputError
 
 _warmed_up: set[tuple[Contender, np.dtype]] = set()
 

@@ -12,9 +12,9 @@ from typing import TypeVar
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from tracker.dependencies import require
-from tracker.errors import SourceError, TrackerError
-from tracker.opencv import cv2
+from tracker.base.dependencies import require
+from tracker.base.errors import SourceError, TrackerError
+from tracker.base.opencv import cv2
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")

@@ -8,6 +8,8 @@ from itertools import product
 
 import numpy as np
 
+from tracker.base.box import Box
+from tracker.base.errors import SourceError, TrackerError
 from tracker.bench.datasets.load import Dataset, Failure
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.report.scores import RIGHT_OVERLAP, overlaps
@@ -17,8 +19,6 @@ from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.trace import Trace, follow
 from tracker.bench.run.workers import one_thread, run_calls
 from tracker.bench.studies.trials import LEAD_FRAMES, Trial, plan_trials
-from tracker.box import Box
-from tracker.errors import SourceError, TrackerError
 
 _TIMINGS = 3
 # Processor time is blind to other programs, but Windows counts it in steps of 16 ms.

@@ -18,22 +18,22 @@ from typing import Any
 import numpy as np
 
 import tracker
+from tracker.base.box import Box, iou
+from tracker.base.errors import DependencyError
+from tracker.base.files import OutputPaths
+from tracker.base.opencv import cv2
+from tracker.base.records import Mark
 from tracker.bench.report.scores import RIGHT_OVERLAP
 from tracker.bench.report.tables import NOTHING, Rows
 from tracker.bench.run.peers import create_peer
 from tracker.bench.run.protocols import KEY_INTERVAL
 from tracker.bench.run.workers import one_thread
-from tracker.box import Box, iou
-from tracker.demo.scene import Scene
-from tracker.errors import DependencyError
-from tracker.files import OutputPaths
-from tracker.formats.exports import open_output
+from tracker.engine.spec import PRESET_NAMES
+from tracker.media.demo.scene import Scene
 from tracker.media.encoding import VideoWriter
 from tracker.media.sources import open_source
-from tracker.opencv import cv2
-from tracker.pipeline import Pipeline
-from tracker.records import Mark
-from tracker.trackers.spec import PRESET_NAMES
+from tracker.results.formats.exports import open_output
+from tracker.runs.pipeline import Pipeline
 
 _SD, _HD, _4K = (854, 480), (1920, 1080), (3840, 2160)
 _NOISE = 8

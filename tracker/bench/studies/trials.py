@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.base.box import Box
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.run.protocols import start_frames
-from tracker.box import Box
 
 POINTS = 4
 LEAD_FRAMES = 20

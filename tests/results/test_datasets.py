@@ -1,0 +1,116 @@
+"""COCO, and the choice and split of frames that it shares with YOLO."""
+
+import json
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.media.footage import story
+from tracker.base.errors import InputError, OutputError
+from tracker.base.files import OutputPaths
+from tracker.media.images import read_image
+from tracker.results.formats.exports import ExportOptions, open_output
+
+
+def export(format, path, frames=None, **options):
+    with closing(open_output(format, path, OutputPaths(), None, ExportOptions(**options))) as output:
+        for frame in story('é "car"') if frames is None else frames:
+            output.write(frame)
+    return path
+
+
+def coco(path):
+    return pytest.importorskip("pycocotools.coco").COCO(path)
+
+
+def numbers(paths):
+    return sorted(int(Path(path).stem[-6:]) for path in paths)
+
+
+def contents(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+
+
+def test_pycocotools_reads_the_set_back_and_scores_its_own_boxes_as_perfect(tmp_path):
+    truth = coco(export("coco", tmp_path) / "annotations.json")
+    assert numbers(image["file_name"] for image in truth.imgs.values()) == [10, 11, 14, 15]
+    image = truth.imgs[12]
+    picture = read_image(tmp_path / "images" / image["file_name"])
+    assert (picture.shape[:2], picture.mean()) == (
+        (image["height"], image["width"]),
+        pytest.approx(110, abs=1),
+    )
+    assert [
+        (truth.cats[box["category_id"]]["name"], box["track_id"], box["bbox"], box["area"])
+        for box in truth.imgToAnns[12]
+    ] == [('é "car"', 1, [11.5, 20, 30, 40], 1200), ("object", 7, [180, 0, 20, 20], 400)]
+    found = truth.loadRes([box | {"score": 1} for box in truth.anns.values()])
+    scores = pytest.importorskip("pycocotools.cocoeval").COCOeval(truth, found, "bbox")
+    for step in (scores.evaluate, scores.accumulate, scores.summarize):
+        step()
+    assert scores.stats[0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("split", "train"), [(0.5, [10, 11]), (0.01, [10, 11, 14]), (0.99, [10])])
+def test_the_last_share_is_held_out(tmp_path, split, train):
+    supervision = pytest.importorskip("supervision")
+    yolo, folder = (export(format, tmp_path / format, split=split) for format in ("yolo", "coco"))
+    assert "train: images/train\nval: images/val\n" in (yolo / "data.yaml").read_text("utf-8")
+    for part, frames in (("train", train), ("val", [10, 11, 14, 15][len(train) :])):
+        places = (f"images/{part}", f"labels/{part}", "data.yaml")
+        data = supervision.DetectionDataset.from_yolo(*(str(yolo / place) for place in places))
+        assert numbers(path for path, _, boxes in data if len(boxes)) == frames
+        data = coco(folder / f"{part}.json")
+        assert numbers(data.imgs[id]["file_name"] for id in data.imgToAnns) == frames
+        assert len(data.imgs) == len(frames) and len(data.cats) == 2
+
+
+@pytest.mark.parametrize("format", ["yolo", "coco"])
+def test_every_nth_frame_is_taken(tmp_path, format):
+    assert numbers(export(format, tmp_path, every=5).glob("images/*")) == [10, 15]
+
+
+@pytest.mark.parametrize("format", ["yolo", "coco"])
+@pytest.mark.parametrize(("first", "second"), [(0, 0.5), (0.5, 0), (0.75, 0.25)])
+def test_a_new_split_leaves_nothing_of_the_old_one(tmp_path, format, first, second):
+    export(format, tmp_path / "a", split=first)
+    again, fresh = (export(format, tmp_path / name, split=second, every=2) for name in "ab")
+    assert contents(again) == contents(fresh)
+
+
+@pytest.mark.parametrize(("format", "name"), [("yolo", "a"), ("coco", "a"), ("coco", "a.json")])
+def test_an_empty_set_is_written_with_a_warning(tmp_path, caplog, format, name):
+    assert export(format, tmp_path / name, every=12).exists()
+    assert "is empty" in caplog.text
+
+
+def test_a_json_file_gets_the_annotations_alone(tmp_path):
+    assert len(coco(export("coco", tmp_path / "a.json")).anns) == 6
+    export("coco", tmp_path / "b.json", split=0.5)
+    assert contents(tmp_path) == ["a.json", "b.train.json", "b.val.json"]
+
+
+def test_edited_annotations_are_kept_and_a_run_without_a_box_changes_nothing(tmp_path):
+    index = export("coco", tmp_path) / "annotations.json"
+    edited = json.dumps(json.loads(index.read_text()) | {"annotations": []}, indent=4)
+    index.write_text(edited)
+    export("coco", tmp_path, [])
+    assert index.read_text() == edited
+    export("coco", tmp_path)
+    assert (tmp_path / "kept-1/annotations.json").read_text() == edited
+
+
+def test_a_folder_holds_one_data_set(tmp_path):
+    paths = OutputPaths()
+    open_output("yolo", tmp_path, paths)
+    with pytest.raises(OutputError, match="two outputs"):
+        open_output("coco", tmp_path, paths)
+    with pytest.raises(OutputError, match="another data set"):
+        export("coco", export("yolo", tmp_path))
+
+
+@pytest.mark.parametrize("options", [{"every": 0}, {"every": 1.5}, {"split": 1}, {"split": float("nan")}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        ExportOptions(**options)

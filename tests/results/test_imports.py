@@ -1,0 +1,109 @@
+"""CVAT's and MOTChallenge's tracks as the user's boxes."""
+
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.media.footage import story
+from tests.results.test_exports import export
+from tracker import Box, TrackerError
+from tracker.base.records import Mark
+from tracker.results.formats.imports import parse_input, read_input
+
+CORNERS = 'xtl="10" ytl="20" xbr="40" ybr="60"'
+BOX = Box(10, 20, 30, 40)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(format, text, name="gt.txt"):
+        (tmp_path / name).write_text(text)
+        return read_input(format, tmp_path / name)
+
+    return read
+
+
+def cvat(*boxes, track='id="0" label="car"'):
+    rows = "".join(f"\n<box {box}/>" for box in boxes)
+    return f"<annotations><track {track}>{rows}</track></annotations>"
+
+
+@pytest.mark.parametrize(
+    ("format", "name", "labels"),
+    [("cvat", "a.xml", {"car", "object"}), ("mot", "a.zip", {"car", "object"}), ("mot", "a.txt", {""})],
+)
+def test_our_own_export_reads_back_with_its_gaps(tmp_path, format, name, labels):
+    marks = read_input(format, export(format, tmp_path / name))
+    boxes = {(f.index, t.id): t.box for f in story() for t in f.targets if t.found}
+    assert {(mark.frame, mark.id): mark.box for mark in marks} == boxes | {(12, 1): None, (15, 7): None}
+    assert {mark.label for mark in marks} == labels
+
+
+def test_cvat_gives_its_keyframes_alone_also_from_its_zip_file(read, tmp_path):
+    text = cvat(
+        f'frame="2" keyframe="1" outside="1" {CORNERS}',
+        f'frame="3" keyframe="1" outside="0" {CORNERS}',
+        f'frame="4" keyframe="0" outside="0" {CORNERS}',
+        f'frame="5" keyframe="1" outside="1" {CORNERS}',
+    )
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("annotations.xml", text)
+    marks = [Mark(3, 0, BOX, "car"), Mark(5, 0, None, "car")]
+    assert read("cvat", text) == read_input("cvat", tmp_path / "a.zip") == marks
+
+
+def test_a_turned_cvat_box_gives_its_bounds(read):
+    (mark,) = read("cvat", cvat(f'frame="0" rotation="90" {CORNERS}'))
+    assert mark.box == pytest.approx((5, 25, 40, 30))
+
+
+def test_mot_rows_that_stand_apart_are_keyframes_and_ignored_ones_are_left_out(read, tmp_path):
+    (tmp_path / "labels.txt").write_text("bus\ncar\n")
+    text = "1,4,11,21,30,40,1,2,1.0\n1,5,11,21,30,40,0,1,1.0\n9,4,11,21,30,40,1,2,1.0\n"
+    assert read("mot", text) == [Mark(0, 4, BOX, "car"), Mark(8, 4, BOX, "car")]
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "cause"),
+    [
+        ("mot", "", "holds no boxes"),
+        ("mot", "0,1,11,21,30,40", "line 1: the frame must be a whole number from 1"),
+        ("mot", "1,-1,11,21,30,40,0.9,-1,-1,-1", "line 1: the id must be"),
+        ("mot", "1,1", "line 1: expected frame, id"),
+        ("cvat", "frame,id", "is not CVAT's XML"),
+        ("cvat", f"<annotations><image><box {CORNERS}/></image></annotations>", "CVAT for video"),
+        ("cvat", cvat('frame="0" xtl="1"'), "line 2: .*finite"),
+        ("cvat", cvat(CORNERS), "line 2: the frame must be"),
+        (
+            "cvat",
+            "<a>{}{}</a>".format(
+                *(cvat(f'frame="0" {CORNERS}', track=f'id="{n}" task_id="{n}"') for n in "12")
+            ),
+            "second video",
+        ),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_cause(read, format, text, cause):
+    with pytest.raises(TrackerError, match=rf"gt\.txt.*{cause}"):
+        read(format, text)
+
+
+def test_a_bad_zip_file_is_refused_with_the_cause(read, tmp_path):
+    with pytest.raises(TrackerError, match="as a zip file"):
+        read("mot", "1,1,11,21,30,40", "a.zip")
+    with pytest.raises(TrackerError, match=r"holds no annotations\.xml"):
+        read_input("cvat", export("mot", tmp_path / "b.zip"))
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "path"),
+    [
+        ("a.txt", "boxes", "a.txt"),
+        ("a.XML", "cvat", "a.XML"),
+        ("MOT:a", "mot", "a"),
+        ("C:\\a", "boxes", "C:\\a"),
+    ],
+)
+def test_the_format_comes_from_the_prefix_or_the_suffix(text, format, path):
+    assert parse_input(text) == (format, Path(path))

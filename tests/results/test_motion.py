@@ -1,0 +1,99 @@
+"""Motion from known paths, with a tracker's jitter on them."""
+
+import numpy as np
+import pytest
+
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.motion import motion_table
+
+
+def track(times, x, y, id=1, jitter=0.0):
+    noise = np.random.default_rng(id).normal(0, jitter, (2, len(times)))
+    frames = np.arange(len(times))
+    return {
+        "frame": frames,
+        "time": times,
+        "id": np.full(len(times), id),
+        "cx": x + noise[0],
+        "cy": y + noise[1],
+    }
+
+
+def measure(*tracks, **flags):
+    table = {name: np.concatenate([each[name] for each in tracks]) for name in tracks[0]}
+    order = np.argsort(table["frame"], kind="stable")
+    return motion_table(
+        {name: column[order] for name, column in table.items()}, Calibration.parse(**flags), 500
+    )
+
+
+@pytest.mark.parametrize("steps", [[1 / 30] * 30, [1 / 240] * 240, [1 / 60, 1 / 20, 1 / 30] * 10])
+def test_a_throw_gives_g_on_every_frame_up_to_both_ends(steps):
+    t = np.cumsum(steps)
+    motion = measure(
+        track(t, 200 * t, 450 - 100 * (5 * t - 9.81 / 2 * t**2), jitter=0.2), ruler="0,0,100,0,1m"
+    )
+    np.testing.assert_allclose(motion["ay"], -9.81, rtol=0.01)
+    np.testing.assert_allclose(motion["speed"], np.hypot(2, 5 - 9.81 * t), atol=0.03)
+    assert set(motion["unit"]) == {"m"}
+
+
+def test_smoothing_keeps_a_quick_swing():
+    t = np.arange(300) / 30
+    motion = measure(track(t, 100 * np.sin(2 * np.pi * t), 0, jitter=0.2))
+    for name, truth in (
+        ("vx", np.cos(2 * np.pi * t) * 2 * np.pi),
+        ("ax", -np.sin(2 * np.pi * t) * 4 * np.pi**2),
+    ):
+        assert np.std((motion[name] / 100 - truth)[3:-3]) < 0.06 * np.std(truth)
+    assert motion["distance"][-1] == pytest.approx(4000 - 100 * np.sin(2 * np.pi / 30), rel=0.01)
+
+
+@pytest.mark.parametrize("fps", [30, 240])
+def test_a_bounce_does_not_disturb_the_flights_beside_it(fps):
+    t = np.arange(4 * fps) / fps
+    flight = t % 1.1
+    height = 200 * 9.81 / 2 * flight * (1.1 - flight)
+    motion = measure(track(t, 50 * t, 450 - height, jitter=0.3), ruler="0,0,200,0,1m")
+    np.testing.assert_allclose(motion["ay"][(flight > 0.2) & (flight < 0.9)], -9.81, rtol=0.02)
+    np.testing.assert_allclose(motion["y"], (50 + height) / 200, atol=0.01)
+
+
+def test_a_pause_in_the_recording_is_not_smoothed_over():
+    steps = np.arange(40.0)
+    motion = measure(track(steps + 1000 * (steps >= 20), 3 * steps, 0))
+    np.testing.assert_allclose(motion["vx"], 3)
+
+
+def test_jitter_adds_little_distance_to_a_target_at_rest():
+    still = track(np.arange(600) / 30, 50, 50, jitter=0.3)
+    assert measure(still)["distance"][-1] < 0.02 * np.hypot(np.diff(still["cx"]), np.diff(still["cy"])).sum()
+
+
+@pytest.mark.parametrize("absent", [False, True])
+def test_nothing_is_smoothed_or_travelled_across_a_loss(absent):
+    t = np.arange(22.0)
+    gap = (t == 10) | (t == 11)
+    table = track(t, np.where(gap, np.nan, np.where(t < 10, t, 500 - 2 * t)), 0)
+    motion = measure({name: column[~gap] for name, column in table.items()} if absent else table)
+    blank = [] if absent else [np.nan] * 2
+    np.testing.assert_allclose(motion["vx"], [1] * 10 + blank + [-2] * 10)
+    assert motion["distance"][-1] == pytest.approx(9 + 18)
+
+
+@pytest.mark.parametrize("count", range(8))
+def test_a_short_track_gives_only_what_it_can(count):
+    t = np.arange(float(count))
+    motion = measure(track(t, 3 * t, 0))
+    for name, truth, needs in (("x", 3 * t, 1), ("vx", 3, 2), ("ax", 0, 3)):
+        np.testing.assert_allclose(motion[name], truth if count >= needs else np.nan, atol=1e-9)
+
+
+def test_a_target_as_the_origin_cancels_a_shaking_camera():
+    t = np.arange(40) / 20
+    shake = np.random.default_rng(0).normal(0, 20, 40)
+    landmark = track(t, np.where(t == 1, np.nan, 50 + shake), 300 + shake, id=4)
+    motion = measure(track(t, 60 + 10 * t + shake, 200 + shake), landmark, origin="4")
+    rows = motion["id"] == 1
+    for name, truth in (("x", 10 + 10 * t), ("y", 100), ("speed", 10)):
+        np.testing.assert_allclose(motion[name][rows], np.where(t == 1, np.nan, truth))

@@ -1,0 +1,1 @@
+"""What every other part speaks in: boxes, errors, limits, tables of boxes and safe writing."""

@@ -1,0 +1,1 @@
+"""Delimited text that holds boxes, read as people save it."""

@@ -1,0 +1,155 @@
+"""The public `MultiTracker`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from tracker.base.box import BoxLike, box_round, check_overlap
+from tracker.base.errors import InputError
+from tracker.base.limits import MAX_TARGETS
+from tracker.engine.commit import commit
+from tracker.engine.core import step
+from tracker.engine.multi.contest import Contest
+from tracker.engine.multi.detections import Attendance, crowded, pair_up, read_detections
+from tracker.engine.multi.recent import RecentFrames
+from tracker.engine.multi.threads import Threads
+from tracker.engine.presets import configure
+from tracker.engine.propose import propose
+from tracker.engine.result import Inspection, Result
+from tracker.engine.spec import DEFAULT_PRESET
+from tracker.engine.target import Target, as_age
+from tracker.maths.features.frame import as_pixels
+
+
+class MultiTracker:
+    """One tracker for each target, under ids that count from 1 and are never reused.
+
+    Args:
+        tracker: The preset for every target, as in `create`.
+        threads: The most threads to use; by default one a core, up to 4. Results do not depend on it.
+        options: As in `create`.
+    """
+
+    def __init__(self, tracker: str = DEFAULT_PRESET, *, threads: int | None = None, **options: Any) -> None:
+        self._threads = Threads(threads)
+        self._config = configure(tracker, options)
+        self._targets: dict[int, Target] = {}
+        self._attendance: dict[int, Attendance] = {}
+        self._contest = Contest()
+        self._recent = RecentFrames()
+        self._last_id = 0
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        """The ids of the present targets, oldest first."""
+        return tuple(self._targets)
+
+    def __len__(self) -> int:
+        return len(self._targets)
+
+    def __contains__(self, target: object) -> bool:
+        return target in self._targets
+
+    def add(self, frame: np.ndarray, box: BoxLike) -> int:
+        """Start following a box, and return its id."""
+        _check_count(len(self) + 1)
+        target = Target(self._config, frame, box)
+        if not self._last_id:  # No detector has answered, so there is none to wait for.
+            self._recent.age = 0
+        id = self._admit(target)
+        self._contest.note_given(id, self._targets)
+        return id
+
+    def update(
+        self, frame: np.ndarray, hints: Mapping[int, Iterable[float] | None] | None = None
+    ) -> dict[int, Result]:
+        """Find every target in the next frame. `hints` gives, by id, an (x, y) centre at which to search."""
+        if not isinstance(hints := {} if hints is None else hints, Mapping):
+            raise InputError(f"hints must be a dict from ids to centres (x, y), not {type(hints).__name__}")
+        for id in hints:
+            self._target(id)
+        queries = {id: target.query(frame, hints.get(id)) for id, target in self._targets.items()}
+        # All propose before any commits, so that no two take one object.
+        steps = self._contest.settle(queries, self._threads.map(propose, queries))
+        results = self._threads.map(lambda decided: commit(*decided), steps)
+        self._recent.add(frame)
+        for attendance in self._attendance.values():
+            attendance.frames += 1
+        return results
+
+    def correct(self, target: int, frame: np.ndarray, box: BoxLike, age: int = 0) -> None:
+        """Move one target to a box that is `age` frames old, keeping what its tracker has learned."""
+        self._target(target).correct(frame, box, age)
+        self._attendance[target] = Attendance(self._attendance[target].hits + 1)
+        self._contest.note_given(target, self._targets)
+
+    def assign(self, frame: np.ndarray, detections: Any, age: int = 0) -> list[int]:
+        """Take a detector's answer: correct the targets that it saw, add new ones, and retire the gone.
+
+        Args:
+            frame: The latest frame, which `update` has had.
+            detections: Boxes as (x, y, w, h), or supervision's `Detections`.
+            age: How many frames before `frame` they were seen.
+
+        Returns:
+            The id of each detection, in their order.
+        """
+        boxes, age, (height, width, _) = read_detections(detections), as_age(age), as_pixels(frame).shape
+        for number, box in enumerate(boxes):
+            check_overlap(box, width, height, f" of detection {number}")
+        ids = pair_up(self._targets, frame, boxes, age)
+        missed = self._targets.keys() - ids.values()
+        gone = [
+            id for id in missed if self._attendance[id].ends_with_a_miss(bool(self._targets[id].state.loss))
+        ]
+        _check_count(len(missed) - len(gone) + len(boxes))
+        first, *later = self._recent.since(age, frame)
+        self._recent.age = age
+        for id in missed:
+            self._attendance[id].misses += 1
+        for id in gone:
+            self.remove(id)
+        unseen = [self._targets[id].state.trail.back(age)[0] for id in missed.difference(gone)]
+        covered = crowded([*boxes, *(box_round(*pose[:4]) for pose in unseen)])
+        for number, box in enumerate(boxes):
+            if id := ids.get(number, 0):
+                self._targets[id].correct(frame, box, age, in_view=not covered[number])
+                self._attendance[id] = Attendance(self._attendance[id].hits + 1)
+            else:
+                target = Target(self._config, first, box)
+                for picture in later:
+                    step(target.query(picture))
+                ids[number] = self._admit(target)
+        return [ids[number] for number in range(len(boxes))]
+
+    def remove(self, target: int) -> None:
+        """Stop following one target."""
+        self._target(target)
+        del self._targets[target], self._attendance[target]
+        self._contest.forget(target)
+
+    def inspect(self, target: int) -> Inspection:
+        """The inside of one target's filter."""
+        return self._target(target).inspect()
+
+    def switch(self, tracker: str, frame: np.ndarray, **options: Any) -> None:
+        """Restart every target under another preset, from its last box in `frame`, keeping the ids."""
+        config = configure(tracker, options)
+        self._targets = {id: Target(config, frame, old.state.motion.box) for id, old in self._targets.items()}
+        self._config = config
+
+    def _target(self, id: int) -> Target:
+        if id not in self._targets:
+            raise InputError(f"there is no target {id!r}: the ids are {list(self._targets)}")
+        return self._targets[id]
+
+    def _admit(self, target: Target) -> int:
+        id = self._last_id = self._last_id + 1
+        self._targets[id], self._attendance[id] = target, Attendance()
+        return id
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_TARGETS:
+        raise InputError(f"that would make {count} targets, past the limit of {MAX_TARGETS}: remove some")

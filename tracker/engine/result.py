@@ -1,0 +1,52 @@
+"""What a tracker hands back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tracker.base.box import Box
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Where the target is in one frame.
+
+    Attributes:
+        box: The target, or its last good box while it is lost.
+        confidence: From 0 to 1, how this frame's best match compares with the good frames so far.
+        found: False while the target is lost.
+        velocity: (vx, vy) in pixels a frame.
+        expected: The centre (x, y) where the target is thought to be now, also while it is lost.
+        angle: Degrees clockwise since the first frame, or 0 without `rotation`. The box stays upright.
+    """
+
+    box: Box
+    confidence: float
+    found: bool
+    # Equality rests on the first three alone, so a result still equals one that is made from those.
+    velocity: tuple[float, float] = field(default=(0.0, 0.0), compare=False)
+    expected: tuple[float, float] = field(default=None, compare=False)  # type: ignore[assignment]
+    angle: float = field(default=0.0, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.expected is None:
+            object.__setattr__(self, "expected", Box(*self.box).center)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Inspection:
+    """The inside of the filter after the latest frame. The arrays are copies.
+
+    Attributes:
+        patch: The search window as sampled: (height, width) grey or (height, width, 3) BGR, from 0 to 1.
+        template: The learned features, (rows, columns, channels), with the target in the middle.
+        response: The score of every shift, (rows, columns), with no motion at (rows // 2, columns // 2).
+    """
+
+    patch: np.ndarray
+    template: np.ndarray
+    response: np.ndarray

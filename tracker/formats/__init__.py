@@ -1,1 +1,0 @@
-"""Tables of boxes, and the formats that other tools read."""

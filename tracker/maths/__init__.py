@@ -1,0 +1,1 @@
+"""Solvers, features and FFTs, free of any tracker's state."""

@@ -1,0 +1,45 @@
+"""Which files in a folder are frames, and in what order."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from tracker.base.errors import SourceError
+
+TIFF_SUFFIXES = frozenset({".btf", ".tf8", ".tif", ".tiff"})
+IMAGE_SUFFIXES = TIFF_SUFFIXES | {".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm", ".webp"}
+
+logger = logging.getLogger(__name__)
+
+
+def natural_key(path: Path) -> tuple[list[str | int], str]:
+    """Sort key under which `frame2` comes before `frame10`, whatever the case."""
+    parts = re.split(r"(\d+)", str(path.with_suffix("")).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+
+
+def images_among(paths: Iterable[Path]) -> list[Path]:
+    """The frames among `paths`, in natural order.
+
+    Left out are other kinds of file, hidden files such as macOS's `._0001.jpg` and, where most of the images
+    are numbered, those that are not, such as `preview.png`.
+    """
+    named = (path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != ".")
+    images = sorted((path for path in named if not path.is_dir()), key=natural_key)
+    strays = {path for path in images if not re.search(r"\d", path.stem)}
+    if not 0 < len(strays) < len(images) / 2:
+        return images
+    logger.warning(
+        "Leaving out images that are not numbered: %s", ", ".join(sorted(p.name for p in strays)[:5])
+    )
+    return [path for path in images if path not in strays]
+
+
+def list_images(folder: str | os.PathLike[str]) -> list[Path]:
+    """The images in a folder, in natural order."""
+    try:
+        return images_among(Path(folder).iterdir())
+    except OSError as error:
+        raise SourceError(f"cannot read the folder {folder}: {error.strerror}") from error

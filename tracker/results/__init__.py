@@ -1,0 +1,1 @@
+"""What is made of the answers: files, measurements, pictures and effects."""

@@ -1,0 +1,203 @@
+"""A figure of each target's trajectory, and of its position and confidence, or its motion, over time."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tracker.base.errors import OutputError
+from tracker.base.files import write_bytes
+from tracker.base.records import TrackedFrame
+from tracker.results.drawing.overlay import Exposure, colour_of
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.motion import QUANTITIES, Centres, motion_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_MOST_IN_LEGEND = 16
+# Each panel but the picture and the path is named after the column that it shows.
+_PIXEL_PANELS = [["picture", "cx"], ["picture", "cy"], ["picture", "confidence"]]
+_MOTION_PANELS = [
+    ["picture", "x", "y"],
+    ["picture", "vx", "vy"],
+    ["path", "ax", "ay"],
+    ["path", "speed", "distance"],
+]
+_PER_TIME = {"vx": "/s", "vy": "/s", "speed": "/s", "ax": "/s²", "ay": "/s²"}
+_SHADES = {"lost": "#73737340", "in doubt": "#f0a81838"}
+_INK = "0.15"
+
+_Track = dict[str, np.ndarray]
+
+
+class Plot:
+    """Collects the tracks, and draws them: as motion, with `motion` or a calibration."""
+
+    def __init__(
+        self,
+        title: str,
+        *,
+        calibration: Calibration | None = None,
+        motion: bool = False,
+        pixel_aspect: float = 1.0,
+    ) -> None:
+        self._title = title
+        self._calibration = calibration or Calibration()
+        self._motion = motion or bool(calibration)
+        self._pixel_aspect = pixel_aspect
+        self._backdrop: np.ndarray | None = None
+        self._names: dict[int, str] = {}
+        self._centres = Centres()
+
+    def __bool__(self) -> bool:
+        """Whether it has any box."""
+        return bool(self._centres)
+
+    def add(self, frame: TrackedFrame) -> None:
+        """Take the next frame. The first one's picture is the backdrop."""
+        if self._backdrop is None:
+            self._backdrop = Exposure()(frame.image)
+        self._names |= {target.id: f"#{target.id} {target.label[:30]}".strip() for target in frame.targets}
+        self._centres.add(frame)
+
+    def render(self, kind: str, dpi: int = 130) -> bytes:
+        """The content of a file of that kind, such as "png"."""
+        data = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            self.figure().savefig(data, format=kind, dpi=dpi)
+        return data.getvalue()
+
+    def figure(self) -> "Figure":
+        """The trajectories over the first frame, beside a panel for each quantity against time."""
+        from matplotlib.figure import Figure
+
+        backdrop = self._backdrop
+        assert backdrop is not None
+        panels = _MOTION_PANELS if self._motion else _PIXEL_PANELS
+        figure = Figure(figsize=(13, 8) if self._motion else (12, 5), layout="constrained")
+        axes = figure.subplot_mosaic(panels, width_ratios=[1.15] + [1] * (len(panels[0]) - 1))  # type: ignore[arg-type]
+        timed = {name: axes[name] for row in panels for name in row[1:]}
+        self._draw_picture(axes["picture"], backdrop)
+        legend: dict[str, Any] = {}
+        shades: dict[str, Any] = {}
+        for id, track in self._tracks(len(backdrop)):
+            colour = tuple(np.array(colour_of(id)[::-1]) / 255 * 0.72)  # darker, to show on white
+            path: dict[str, Any] = {"color": colour, "marker": "o", "markevery": [0]}
+            (legend[self._names[id]],) = axes["picture"].plot(track["cx"], track["cy"], **path)
+            if self._motion:
+                axes["path"].plot(track["x"], track["y"], **path)
+            for name, panel in timed.items():
+                panel.plot(track["time"], track[name], color=colour, linewidth=1.3)
+                shades |= _shade(panel, track)
+        self._label(axes, timed, panels[-1][1:])
+        legend = (legend if len(legend) <= _MOST_IN_LEGEND else {}) | shades
+        if legend:
+            key = figure.legend(legend.values(), legend, loc="outside lower center", ncols=8, frameon=False)
+            for text in key.get_texts():
+                text.set_parse_math(False)
+        figure.suptitle(self._title.encode(errors="replace").decode(), parse_math=False)
+        return figure
+
+    def _tracks(self, frame_height: int) -> Iterator[tuple[int, _Track]]:
+        """Each target's columns, with a row of NaN where its track was ended and later started again."""
+        table = self._centres.table()
+        if self._motion:
+            motion = motion_table(table, self._calibration, frame_height, self._pixel_aspect)
+            table |= {name: motion[name] for name in QUANTITIES}
+        for id in sorted(self._names):
+            rows = table["id"] == id
+            breaks = np.flatnonzero(np.diff(table["frame"][rows]) > 1) + 1
+            yield (
+                id,
+                {
+                    name: np.insert(column[rows].astype(float), breaks, np.nan)
+                    for name, column in table.items()
+                },
+            )
+
+    def _draw_picture(self, panel: "Axes", backdrop: np.ndarray) -> None:
+        """The first frame, with the calibration on it so that a slip shows."""
+        height, width = backdrop.shape[:2]
+        panel.imshow(backdrop[..., ::-1], extent=(0, width, height, 0), alpha=0.4)
+        panel.set(xlabel="x (px)", ylabel="y (px)", title="Trajectory of the centre, from the dot")
+        ruler, plane, origin = self._calibration.ruler, self._calibration.plane, self._calibration.origin
+        if ruler:
+            panel.plot(*np.transpose(ruler.points), color=_INK, linewidth=1, marker=".")
+            middle, text = tuple(np.mean(ruler.points, axis=0)), f"{ruler.length:g} {ruler.unit}"
+            above = middle[1] > height / 2  # on the side where there is room
+            panel.annotate(text, middle, (4, 4 if above else -12), textcoords="offset points", color=_INK)
+        if plane:
+            panel.fill(*np.transpose(plane.corners), fill=False, color=_INK, linewidth=1)
+        if isinstance(origin, tuple):
+            panel.plot(*origin, color=_INK, marker="+", markersize=12)
+
+    def _label(self, axes: dict[str, "Axes"], timed: dict[str, "Axes"], lowest: list[str]) -> None:
+        unit = self._calibration.unit
+        pixel_labels = {"cx": "x (px)", "cy": "y (px)", "confidence": "confidence"}
+        for name, panel in timed.items():
+            panel.set_ylabel(pixel_labels.get(name, f"{name} ({unit}{_PER_TIME.get(name, '')})"))
+            panel.sharex(timed[lowest[0]])
+            panel.tick_params(labelbottom=name in lowest)
+            panel.set_xlabel("time (s)" if name in lowest else "")
+        for name in axes.keys() - {"picture"}:
+            axes[name].grid(alpha=0.25)
+            axes[name].spines[["top", "right"]].set_visible(False)
+        if self._motion:
+            axes["path"].set(xlabel=f"x ({unit})", ylabel=f"y ({unit})")
+            axes["path"].set_aspect("equal", adjustable="datalim")
+            # With zero in view and one scale for both directions, noise does not fill a panel.
+            for across, up in (("vx", "vy"), ("ax", "ay")):
+                axes[across].sharey(axes[up])
+            for name in _PER_TIME:
+                axes[name].axhline(0, color="0.6", linewidth=0.8, zorder=1)
+                axes[name].autoscale(axis="y")
+        else:
+            axes["cy"].invert_yaxis()
+            axes["confidence"].set_ylim(0, 1.05)
+
+
+class PlotOutput:
+    """Writes a plot to a file when the run ends."""
+
+    def __init__(self, path: Path, plot: Plot) -> None:
+        if path.suffix.lower() not in _SUFFIXES:
+            raise OutputError(f"cannot write the plot {path}: end its name in one of {', '.join(_SUFFIXES)}")
+        self._path, self._plot, self._unsaved = path, plot, False
+
+    def write(self, frame: TrackedFrame) -> None:
+        self._plot.add(frame)
+        self._unsaved = True
+
+    def close(self) -> None:
+        if self._unsaved and (self._plot or not self._path.exists()):  # an empty plot replaces no earlier one
+            self._unsaved = False
+            write_bytes(self._path, self._plot.render(self._path.suffix[1:].lower()))
+
+
+def _shade(panel: "Axes", track: _Track) -> dict[str, object]:
+    """Shade the times at which a target is lost or in doubt, and return what was drawn, by name."""
+    time = track["time"]
+    lost = np.isnan(track["cx"]) & ~np.isnan(time)
+    # Each frame reaches halfway to its neighbours, so that a single one shows.
+    middles = (time[:-1] + time[1:]) / 2
+    edges = np.column_stack([np.fmin(time, [np.nan, *middles]), np.fmax(time, [*middles, np.nan])]).ravel()
+    return {
+        name: panel.fill_between(
+            edges,
+            0,
+            1,
+            where=rows.repeat(2),
+            transform=panel.get_xaxis_transform(),
+            linewidth=0,
+            color=_SHADES[name],
+        )
+        for name, rows in (("lost", lost), ("in doubt", (track["doubt"] == 1) & ~lost))
+        if rows.any()
+    }

@@ -1,0 +1,1 @@
+"""Boxes and tracks in the formats of other tools."""

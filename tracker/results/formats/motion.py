@@ -1,0 +1,37 @@
+"""Motion in real units, as CSV. Smoothing needs whole tracks, so the file is written when the run ends."""
+
+import math
+from pathlib import Path
+
+from tracker.base.files import write_text
+from tracker.base.records import TrackedFrame
+from tracker.results.formats.numbers import decimal
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.motion import Centres, motion_table
+
+
+class MotionOutput:
+    """A row for each target in each frame, blank where a value is not known."""
+
+    def __init__(self, path: Path, calibration: Calibration, pixel_aspect: float) -> None:
+        self._path = path
+        self._calibration = calibration
+        self._pixel_aspect = pixel_aspect
+        self._centres = Centres()
+        self._height: int | None = None
+
+    def write(self, frame: TrackedFrame) -> None:
+        self._height = len(frame.image)
+        self._centres.add(frame)
+
+    def close(self) -> None:
+        height, self._height = self._height, None
+        if height is None or (not self._centres and self._path.exists()):
+            return
+        table = motion_table(self._centres.table(), self._calibration, height, self._pixel_aspect)
+        lines = [",".join(table)]
+        for frame, time, id, *values, unit in zip(*table.values(), strict=True):
+            # Significant digits, since a cell may be measured in metres and a road in millimetres.
+            cells = ",".join("" if math.isnan(value) else f"{value:z.7g}" for value in values)
+            lines.append(f"{frame},{decimal(time, 6)},{id},{cells},{unit}")
+        write_text(self._path, "\n".join(lines) + "\n")

@@ -1,0 +1,90 @@
+"""Position, velocity and acceleration from the centres of the boxes."""
+
+import math
+from array import array
+from collections.abc import Mapping
+
+import numpy as np
+
+from tracker.base.records import TrackedFrame
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.smoothing import smooth
+
+QUANTITIES = ("x", "y", "vx", "vy", "ax", "ay", "speed", "distance")
+_PAUSE = 10  # usual frame steps
+
+
+class Centres:
+    """Gathers the columns that `motion_table` reads, with `confidence` and `doubt`, from a run's frames."""
+
+    _COLUMNS = ("frame", "time", "id", "cx", "cy", "confidence", "doubt")
+
+    def __init__(self) -> None:
+        self._values = array("d")
+        self._ids: list[int] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._ids)
+
+    def add(self, frame: TrackedFrame) -> None:
+        for target in frame.targets:
+            center = target.box.center if target.found else (math.nan, math.nan)
+            self._values.extend((frame.index, frame.time, *center, target.confidence, target.doubt))
+            self._ids.append(target.id)
+
+    def table(self) -> dict[str, np.ndarray]:
+        frame, time, cx, cy, confidence, doubt = np.array(self._values).reshape(-1, 6).T
+        columns = frame.astype(int), time, np.array(self._ids), cx, cy, confidence, doubt > 0
+        return dict(zip(self._COLUMNS, columns, strict=True))
+
+
+def motion_table(
+    tracks: Mapping[str, np.ndarray], calibration: Calibration, frame_height: float, pixel_aspect: float = 1.0
+) -> dict[str, np.ndarray]:
+    """The columns of `motion:`, with a row for each row of `tracks`, and NaN for what is not known.
+
+    Args:
+        tracks: The columns `frame`, `time`, `id`, `cx` and `cy`, in order of frame. A lost centre is NaN.
+        calibration: The scale and the origin.
+        frame_height: In pixels. Without an origin or a plane, y counts from the frame's bottom.
+        pixel_aspect: A pixel's width over its height.
+    """
+    frames, times, ids = tracks["frame"], tracks["time"], tracks["id"]
+    centres = np.column_stack([tracks["cx"], tracks["cy"]])
+    places, beside = (
+        calibration.locate(centres + shift, frame_height, pixel_aspect) for shift in (0, (1, 0))
+    )
+    pixel_sizes = np.hypot(*(beside - places).T)
+    if isinstance(calibration.origin, int):
+        origins = np.full((frames.max(initial=0) + 1, 2), np.nan)
+        origins[frames[ids == calibration.origin]] = places[ids == calibration.origin]
+        places -= origins[frames]
+    values = np.full((len(frames), len(QUANTITIES)), np.nan)
+    known = ~np.isnan(places[:, 0] + pixel_sizes)
+    for id in np.unique(ids[known]):
+        travelled = 0.0
+        for stretch in _stretches(np.flatnonzero(known & (ids == id)), frames, times):
+            pixel = np.median(pixel_sizes[stretch])
+            position, velocity, acceleration = pixel * smooth(times[stretch], places[stretch] / pixel)
+            steps = np.hypot(*np.diff(position, axis=0, prepend=position[:1]).T)
+            distance = travelled + steps.cumsum()
+            values[stretch] = np.column_stack(
+                [position, velocity, acceleration, np.hypot(*velocity.T), distance]
+            )
+            travelled = distance[-1]
+    quantities = dict(zip(QUANTITIES, values.T, strict=True))
+    return {
+        "frame": frames,
+        "time": times,
+        "id": ids,
+        **quantities,
+        "unit": np.full(len(ids), calibration.unit),
+    }
+
+
+def _stretches(rows: np.ndarray, frames: np.ndarray, times: np.ndarray) -> list[np.ndarray]:
+    """One target's rows, split where frames are missing, and where the video's clock stalls or leaps."""
+    steps = np.diff(times[rows])
+    usual = np.median(steps) if steps.size else 0
+    breaks = (np.diff(frames[rows]) > 1) | (steps <= 0) | (steps > _PAUSE * usual)
+    return np.split(rows, np.flatnonzero(breaks) + 1)

@@ -1,0 +1,1 @@
+"""Whole runs: the forward loop, and projects."""

@@ -1,0 +1,104 @@
+"""All that the user has decided, as a value that an edit replaces and never changes."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from tracker.base.box import Box, as_box, check_overlap
+from tracker.base.errors import InputError
+from tracker.base.limits import MAX_ID
+from tracker.base.records import Mark
+from tracker.results.measuring.calibration import Calibration
+from tracker.runs.project.footage import Footage
+from tracker.runs.project.stretches import Span
+
+
+class Doubt(NamedTuple):
+    """Frames of one target that a person should look at. Both ends are included."""
+
+    id: int
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Target:
+    """A target's label, and its marks by frame. None marks it absent."""
+
+    label: str = ""
+    marks: Mapping[int, Box | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.label, str):
+            raise InputError(f"a label must be text, not {self.label!r}")
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """The user's part of a project.
+
+    Attributes:
+        spec: The preset, with its options.
+        targets: By id.
+        accepted: The doubts that were looked at. Each lapses when its span is tracked anew.
+    """
+
+    spec: str
+    targets: Mapping[int, Target] = field(default_factory=dict)
+    accepted: frozenset[tuple[Span, Doubt]] = frozenset()
+    calibration: Calibration = field(default_factory=Calibration)
+
+    def target(self, id: int) -> Target:
+        """The target with an id, which must exist."""
+        if not isinstance(id, numbers.Integral) or int(id) not in self.targets:
+            raise InputError(f"there is no target with the id {id!r}")
+        return self.targets[id]
+
+    def with_marks(self, marks: Iterable[Mark], footage: Footage) -> Self:
+        """With these marks set, and with any new targets that they name."""
+        changed: dict[int, dict[int, Box | None]] = {}
+        labels: dict[int, str] = {}
+        for mark in marks:
+            _check(mark, footage)
+            if mark.id not in changed:
+                earlier = self.targets.get(mark.id, Target())
+                changed[mark.id], labels[mark.id] = dict(earlier.marks), earlier.label
+            changed[mark.id][int(mark.frame)] = mark.box
+            labels[mark.id] = mark.label or labels[mark.id]
+        return self._with({id: Target(labels[id], marks) for id, marks in changed.items()})
+
+    def with_label(self, id: int, label: str) -> Self:
+        """With a target renamed."""
+        return self._with({id: replace(self.target(id), label=label)})
+
+    def without(self, id: int, frame: int | None) -> Self:
+        """Without a target's mark on a frame or, for None, without any. A target goes with its last box."""
+        target = self.target(id)
+        if frame is not None and frame not in target.marks:
+            raise InputError(f"target {id} has no mark on frame {frame!r}")
+        marks = {other: box for other, box in target.marks.items() if frame not in (None, other)}
+        if any(marks.values()):
+            return self._with({id: replace(target, marks=marks)})
+        calibration = self.calibration
+        return replace(
+            self,
+            targets={other: target for other, target in self.targets.items() if other != id},
+            calibration=replace(calibration, origin=None) if calibration.origin == id else calibration,
+        )
+
+    def _with(self, targets: Mapping[int, Target]) -> Self:
+        return replace(self, targets={**self.targets, **targets})
+
+
+def _check(mark: Mark, footage: Footage) -> None:
+    frames, (height, width) = footage.frames, footage.shape[:2]
+    if not isinstance(mark.frame, numbers.Integral) or int(mark.frame) not in frames:
+        raise InputError(
+            f"target {mark.id} cannot be marked on frame {mark.frame!r}: "
+            f"the frames of {footage.name} are {frames[0]} to {frames[-1]}"
+        )
+    if mark.id > MAX_ID:
+        raise InputError(f"the id {mark.id} is past the limit of {MAX_ID:,}")
+    if mark.box:
+        check_overlap(as_box(mark.box), width, height, f" of target {mark.id} on frame {mark.frame}")

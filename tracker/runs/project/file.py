@@ -1,0 +1,259 @@
+"""The saved project: one JSON file, with a line for each mark and for each solved frame."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+from typing import Annotated, Any
+from weakref import WeakKeyDictionary
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from tracker.base.box import Box
+from tracker.base.errors import InputError, SourceError
+from tracker.base.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
+from tracker.base.records import Mark
+from tracker.runs.project.footage import Footage
+from tracker.runs.project.rows import COLUMNS, TURN
+from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.project.stretches import Stretch
+
+FORMAT = 1
+_KIND = "kcf-tracker project"
+
+_Whole = Annotated[int, Meta(ge=0, le=MAX_ID)]
+_Place = Annotated[float, Meta(ge=-10 * MAX_COORDINATE, le=10 * MAX_COORDINATE)]
+_Side = Annotated[float, Meta(ge=0, le=10 * MAX_COORDINATE)]
+_Share = Annotated[float, Meta(ge=0, le=1)]
+_Box = tuple[float, float, float, float]
+
+
+class SavedSource(Struct, forbid_unknown_fields=True):
+    path: str
+    frames: int
+    width: int
+    height: int
+    fingerprint: str | None = None
+    start: int = 0
+    end: int | None = None
+    fps: float | None = None
+    channel: int | None = None
+    slice: int | None = None
+
+
+class SavedMark(Struct, forbid_unknown_fields=True):
+    frame: int
+    box: _Box | None
+
+
+class SavedRow(Struct, array_like=True, forbid_unknown_fields=True):
+    x: _Place
+    y: _Place
+    w: _Side
+    h: _Side
+    confidence: _Share
+    found: _Share
+    doubt: _Share
+    turn: _Place = 0.0
+
+
+class SavedStretch(Struct, forbid_unknown_fields=True):
+    """It repeats what it was tracked from, so that a mark that is edited by hand is tracked anew."""
+
+    first: int
+    last: int
+    before: _Box | None
+    after: _Box | None
+    tracker: str
+    rows: list[SavedRow]
+    accepted: list[tuple[int, int]] = []
+
+    def __post_init__(self) -> None:
+        if len(self.rows) != self.last - self.first + 1:
+            raise ValueError(f"Expected a row for each frame from {self.first} to {self.last}")
+        if not all(self.first <= first <= last <= self.last for first, last in self.accepted):
+            raise ValueError(f"Expected the accepted frames to be from {self.first} to {self.last}")
+
+    def array(self) -> np.ndarray:
+        return np.array([msgspec.structs.astuple(row) for row in self.rows])
+
+
+class SavedTarget(Struct, forbid_unknown_fields=True):
+    id: _Whole
+    marks: list[SavedMark]
+    label: str = ""
+    solved: list[SavedStretch] = []
+
+    def __post_init__(self) -> None:
+        _check_unique((mark.frame for mark in self.marks), "marks on frame")
+
+
+class SavedProject(Struct, forbid_unknown_fields=True):
+    kind: str
+    format: Annotated[int, Meta(ge=1)]
+    source: SavedSource
+    tracker: str
+    targets: list[SavedTarget]
+    calibration: dict[str, Any] = {}
+    columns: list[str] = []  # for the reader's eye
+
+    def __post_init__(self) -> None:
+        _check_unique((target.id for target in self.targets), "targets with the id")
+
+    def marks(self) -> Iterator[Mark]:
+        for target in self.targets:
+            for mark in target.marks:
+                yield Mark(mark.frame, target.id, mark.box and Box(*mark.box), target.label)
+
+
+def _check_unique(numbers: Iterable[int], what: str) -> None:
+    seen = set()
+    for number in numbers:
+        if number in seen:
+            raise ValueError(f"There are two {what} {number}")
+        seen.add(number)
+
+
+def is_project(source: object) -> bool:
+    """Whether a name is that of a project, and not of footage."""
+    return str(source).lower().endswith(".json") and "://" not in str(source)
+
+
+def read(path: Path) -> tuple[SavedProject, bytes]:
+    """A project file, checked for its form, and its bytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_PROJECT_BYTES + 1)
+    except OSError as error:
+        raise SourceError(f"cannot read the project {path}: {error.strerror}") from error
+    if len(data) > MAX_PROJECT_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_PROJECT_BYTES >> 20} MB for a project")
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a project, or is damaged: it is not valid JSON ({error})") from None
+    if not isinstance(document, dict) or document.get("kind") != _KIND:
+        raise InputError(f'{path} is not a project: it lacks "kind": "{_KIND}"')
+    if isinstance(version := document.get("format"), int) and version > FORMAT:
+        raise InputError(
+            f"{path} is from a newer version (format {version}, and this one reads up to {FORMAT}): "
+            "upgrade kcf-tracker"
+        )
+    try:
+        return msgspec.convert(document, SavedProject), data
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def find_footage(saved: SavedSource, path: Path) -> Footage:
+    """The footage of the project at `path`, if it is still what the project was made from."""
+    where = path.resolve().parent / saved.path
+    options = {name: getattr(saved, name) for name in ("start", "end", "fps", "channel", "slice")}
+    try:
+        footage = Footage.of(where, **options)
+    except SourceError as error:
+        if os.path.lexists(where):
+            raise
+        raise SourceError(
+            f'{path} is a project of {where}, which is missing: put it back, or correct "path" in the project'
+        ) from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    found = len(footage.times), footage.shape[1], footage.shape[0]
+    wanted = saved.frames, saved.width, saved.height
+    if found != wanted:
+        sizes = ("{} frames of {}x{}".format(*size) for size in (found, wanted))
+        raise InputError(f"{where} is not the video that {path} was made from: it has {', not '.join(sizes)}")
+    if saved.fingerprint not in (None, footage.fingerprint):
+        raise InputError(
+            f"{where} is not the video that {path} was made from: put that back or, if this is a copy with "
+            'the same frames, delete the line "fingerprint" from the project'
+        )
+    return footage
+
+
+def check_savable(footage: Footage, path: Path) -> None:
+    """Refuse to save a project that could not be opened again."""
+    if not isinstance(footage.where, Path):
+        raise InputError("a project of frames in memory cannot be saved: write them to a video or to images")
+    if not is_project(path):
+        raise InputError(f"a project's name must end in .json, such as clip.track.json, and {path} does not")
+
+
+def encode(snapshot: Snapshot, path: Path) -> bytes:
+    """The file that holds a snapshot at `path`. What is not solved yet is left out."""
+    footage, edits = snapshot.footage, snapshot.edits
+    assert isinstance(footage.where, Path)
+    source = {"path": _relative(footage.where, path), "fingerprint": footage.fingerprint}
+    sizes = {"frames": len(footage.times), "width": footage.shape[1], "height": footage.shape[0]}
+    targets = [
+        {
+            "id": id,
+            "label": target.label,
+            "marks": [_line({"frame": frame, "box": target.marks[frame]}) for frame in sorted(target.marks)],
+            "solved": [_solved(snapshot, one) for one in snapshot.stretches[id] if one.solved is not None],
+        }
+        for id, target in sorted(edits.targets.items())
+    ]
+    document = {
+        "kind": _KIND,
+        "format": FORMAT,
+        "source": source | sizes | footage.options,
+        "tracker": edits.spec,
+        "calibration": {key: _line(part) for key, part in edits.calibration.to_json().items()},
+        "columns": _line(COLUMNS),
+        "targets": targets,
+    }
+    # A name that is not Unicode comes out as JSON's own escapes.
+    return (_laid_out(document) + "\n").encode(errors="backslashreplace")
+
+
+def _relative(where: Path, project: Path) -> str:
+    try:
+        return PurePath(os.path.relpath(where, project.resolve().parent)).as_posix()
+    except ValueError:  # on another drive
+        return where.as_posix()
+
+
+class _Json(str):
+    """Text that is JSON already."""
+
+
+_ROW_TEXTS: WeakKeyDictionary[Stretch, _Json] = WeakKeyDictionary()  # so that a save after an edit is quick
+_ROW_DEPTH = 5
+
+
+def _solved(snapshot: Snapshot, stretch: Stretch) -> dict[str, object]:
+    span, rows = stretch.span, stretch.solved
+    assert rows is not None
+    if stretch not in _ROW_TEXTS:
+        values = (rows if rows[:, TURN].any() else rows[:, :TURN]).tolist()
+        lines = [_Json(f"{row}".replace(".0,", ",").replace(".0]", "]")) for row in values]
+        _ROW_TEXTS[stretch] = _Json(_laid_out(lines, _ROW_DEPTH))
+    return {
+        "first": span.first,
+        "last": span.last,
+        "before": _line(span.before),
+        "after": _line(span.after),
+        "tracker": span.spec,
+        "accepted": _line([doubt[1:] for doubt in snapshot.accepted_in(stretch)]),
+        "rows": _ROW_TEXTS[stretch],
+    }
+
+
+def _line(value: object) -> _Json:
+    return value if isinstance(value, _Json) else _Json(json.dumps(value, ensure_ascii=False))
+
+
+def _laid_out(value: object, depth: int = 0) -> str:
+    """JSON with a line for each item. The library's own indenting would give one to each number."""
+    if isinstance(value, dict) and value:
+        brackets, items = "{}", [f'"{key}": {_laid_out(item, depth + 1)}' for key, item in value.items()]
+    elif isinstance(value, list) and value:
+        brackets, items = "[]", [_laid_out(item, depth + 1) for item in value]
+    else:
+        return _line(value)
+    outer = "\n" + "  " * depth
+    return f"{brackets[0]}{outer}  " + f",{outer}  ".join(items) + outer + brackets[1]

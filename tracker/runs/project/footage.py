@@ -1,0 +1,112 @@
+"""A project's source: how to open it again, and how to tell that it is still the same."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from tracker.base.errors import InputError, SourceError
+from tracker.media.source import Source
+from tracker.media.sources import SourceLike, open_source
+
+# Saved projects hold the fingerprint, so neither these nor its recipe may change within a format.
+_SAMPLES, _SAMPLE_BYTES = 16, 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    """Frames that can be read again, in any order.
+
+    Attributes:
+        name: What to call it in a message.
+        where: An absolute path or glob, or the frames themselves.
+        options: Those of `open_source` that the user set.
+        frames: The numbers of the frames in use.
+        times: The time in seconds of every frame, in use or not.
+        shape: That of a frame's array.
+        files: What it reads, which no output may overwrite.
+        fingerprint: A hash of samples from those files.
+    """
+
+    name: str
+    where: SourceLike
+    options: dict[str, Any]
+    frames: range
+    times: np.ndarray
+    shape: tuple[int, ...]
+    files: Sequence[Path]
+    fingerprint: str
+
+    @classmethod
+    def of(cls, where: SourceLike, **options: Any) -> Self:
+        """Look a source over. The options are those of `open_source`."""
+        with open_source(where, **options) as source:
+            if not source.seekable:
+                raise InputError(
+                    f"{source.name} can only be read once, and not both ways: save it as a file first"
+                )
+            first = source.read()
+            assert first is not None
+            frames = range(source.count)[source.start : source.end]
+            if source.video is None or source.length != len(frames):
+                source.seek(frames[-1])
+                for _ in source:  # a file that breaks off says so only to a reader that gets there
+                    pass
+            return cls(
+                source.name,
+                _absolute(source.name) if source.files else where,
+                {name: np.asarray(value).item() for name, value in options.items() if value is not None},
+                frames,
+                source.times,
+                first.image.shape,
+                source.files,
+                _fingerprint(source.files, source.count),
+            )
+
+    def open(self) -> Source:
+        """A source of its own for the caller, who closes it."""
+        if _fingerprint(self.files, len(self.times)) != self.fingerprint:
+            raise SourceError(f"{self.name} has changed since the project was opened: put it back as it was")
+        return open_source(self.where, **self.options)
+
+
+def pictures(source: Source, frames: range) -> Iterator[np.ndarray]:
+    """Those of successive frames, forwards or backwards."""
+    source.seek(frames[0], frames[-1])
+    for index in frames:
+        frame = source.read()
+        if frame is None:
+            raise SourceError(f"{source.name} has changed, and no longer has a frame {index}")
+        yield frame.image
+
+
+def _absolute(name: str) -> Path:
+    path = Path(name if os.path.lexists(name) else os.path.expanduser(name)).absolute()  # noqa: PTH111
+    return path.parent.resolve() / path.name
+
+
+def _fingerprint(files: Sequence[Path], frames: int) -> str:
+    """Hashes the sizes and evenly spaced samples, so that it is quick however long the footage is."""
+    last = min(len(files), frames) - 1  # any ground truth comes after the images
+    chosen = [files[index] for index in _spread(last, _SAMPLES)]
+    digest = hashlib.sha256()
+    for path in chosen:
+        try:
+            with path.open("rb") as file:
+                size = file.seek(0, os.SEEK_END)
+                digest.update(b"%d " % size)
+                for offset in _spread(max(size - _SAMPLE_BYTES, 0), _SAMPLES):
+                    file.seek(offset)
+                    digest.update(file.read(_SAMPLE_BYTES))
+        except OSError as error:
+            raise SourceError(f"cannot read {path}: {error.strerror}") from error
+    return digest.hexdigest()[:32]
+
+
+def _spread(last: int, count: int) -> list[int]:
+    """Up to `count` whole numbers from 0 to `last`, both included."""
+    return sorted({last * step // (count - 1) for step in range(count)}) if last >= 0 else []

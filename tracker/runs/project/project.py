@@ -1,0 +1,358 @@
+"""The public `Project`: a source, its targets and the user's marks."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from tracker.base.box import Box, BoxLike, as_box
+from tracker.base.errors import InputError
+from tracker.base.files import OutputPaths, write_work
+from tracker.base.records import Mark
+from tracker.engine.spec import DEFAULT_PRESET, parse_spec
+from tracker.media.sources import SourceLike
+from tracker.results.drawing.plot import Plot
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.outputs import OutputPlan, PathLike
+from tracker.runs.project import file, solver
+from tracker.runs.project.edits import Doubt, Edits
+from tracker.runs.project.footage import Footage, pictures
+from tracker.runs.project.replay import replay
+from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.project.stretches import Span, Stretch, spans_of
+
+_log = logging.getLogger(__name__)
+
+
+class Project:
+    """Tracks targets both ways from the boxes that a user marks.
+
+    One thread may solve while others edit, save and take snapshots.
+
+    Args:
+        source: A video, image folder, glob, multi-page TIFF or list of frames.
+        tracker: A preset, as `NAME` or `NAME:option=value,...`.
+        start, end, fps, channel, slice: As in `track`.
+        **options: Passed to the tracker, as in `create`. Functions and `weights` are not saved.
+    """
+
+    def __init__(
+        self,
+        source: SourceLike,
+        tracker: str = DEFAULT_PRESET,
+        *,
+        start: int = 0,
+        end: int | None = None,
+        fps: float | None = None,
+        channel: int | None = None,
+        slice: int | None = None,
+        **options: Any,
+    ) -> None:
+        footage = Footage.of(source, start=start, end=end, fps=fps, channel=channel, slice=slice)
+        if options or tracker != DEFAULT_PRESET:  # the check is slow, since it loads numba
+            _create(tracker, options)
+        unsaved = {key: value for key, value in options.items() if key == "weights" or callable(value)}
+        name, written = parse_spec(tracker)
+        written |= {key: value for key, value in options.items() if key not in unsaved}
+        listing = ",".join(f"{key}={value}" for key, value in written.items())
+        self._open(footage, f"{name}:{listing}" if len(unsaved) < len(options) else tracker, unsaved)
+
+    def _open(self, footage: Footage, spec: str, options: dict[str, Any]) -> None:
+        self._footage, self._options = footage, options
+        self._edits = Edits(spec)
+        self._snapshot = Snapshot(footage, self._edits, {})
+        # A result lives for as long as any snapshot needs it.
+        self._stretches: WeakValueDictionary[Span, Stretch] = WeakValueDictionary()
+        self._files: dict[Path, bytes] = {}  # what each held when it was last loaded or saved
+        self._editing, self._solving, self._saving = threading.RLock(), threading.Lock(), threading.Lock()
+
+    def __repr__(self) -> str:
+        snapshot = self.snapshot()
+        marks = sum(len(target.marks) for target in snapshot.edits.targets.values())
+        return (
+            f"<Project {self._footage.name!r}, frames={len(self._footage.frames)}, tracker={self.tracker!r}, "
+            f"targets={len(snapshot.edits.targets)}, marks={marks}, solved={snapshot.solved}>"
+        )
+
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it: the plot of what is solved so far. Looking never starts a long solve."""
+        snapshot, name = self.snapshot(), Path(self._footage.name).name
+        title = name if snapshot.solved else f"{name}: not solved yet, so call solve()"
+        with self._footage.open() as source:
+            plot = Plot(title, calibration=snapshot.edits.calibration, pixel_aspect=source.pixel_aspect)
+            for frame in replay(snapshot, source, 1):
+                plot.add(frame)
+        return plot.render("png", dpi=90)
+
+    @classmethod
+    def load(cls, path: PathLike, **options: Any) -> Self:
+        """Open a saved project, with its boxes as they were. `options` are those that are not saved.
+
+        Raises:
+            TrackerError: The file is damaged or from a newer version, or its video is missing or another.
+        """
+        path = Path(path)
+        saved, data = file.read(path)
+        project = cls.__new__(cls)
+        project._open(file.find_footage(saved.source, path), saved.tracker, options)
+        project._files[path.resolve()] = data
+        try:
+            add_marks(project, saved.marks())
+            project.calibration = Calibration.from_json(saved.calibration)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        stretches = {stretch.span: stretch for stretch in project.snapshot().all_stretches}
+        accepted = set()
+        for target in saved.targets:
+            for solved in target.solved:
+                before, after = (box and Box(*box) for box in (solved.before, solved.after))
+                span = Span(target.id, solved.first, solved.last, before, after, solved.tracker)
+                if span in stretches:
+                    stretches[span].solved = solved.array()
+                    accepted |= {(span, Doubt(target.id, *frames)) for frames in solved.accepted}
+        project._change(accepted=frozenset(accepted))
+        return project
+
+    def save(self, path: PathLike) -> None:
+        """Write the project in one step, with what is solved so far.
+
+        A file there that this project did not load or save, or that has changed since, is kept beside it.
+        """
+        path = Path(path)
+        with self._saving:
+            file.check_savable(self._footage, path)
+            data = file.encode(self.snapshot(), path)
+            OutputPaths(self._footage.files).reserve(path)
+            write_work(path, data, self._files.get(path.resolve()))
+            self._files[path.resolve()] = data
+
+    @property
+    def tracker(self) -> str:
+        """The preset, with its options. After it is set, everything is tracked anew."""
+        return self._edits.spec
+
+    @tracker.setter
+    def tracker(self, spec: str) -> None:
+        _create(spec, self._options)
+        self._change(spec=spec)
+
+    @property
+    def calibration(self) -> Calibration:
+        """The scale and the origin of measurements."""
+        return self._edits.calibration
+
+    @calibration.setter
+    def calibration(self, calibration: Calibration) -> None:
+        with self._editing:
+            calibration.check_targets(self._edits.targets)
+            self._change(calibration=calibration)
+
+    def calibrate(
+        self, *, ruler: str | None = None, plane: str | None = None, origin: str | None = None
+    ) -> None:
+        """Set the scale and the origin of measurements, from the texts that the command's flags take."""
+        self.calibration = Calibration.parse(ruler, plane, origin)
+
+    def mark(
+        self, frame: int, box: BoxLike | None, *, id: int | None = None, label: str | None = None
+    ) -> int:
+        """Say where a target is on a frame, in place of any mark that it has there, and return its id.
+
+        Args:
+            frame: Counted from 0.
+            box: (x, y, w, h), or None if the target is absent from here to its next mark.
+            id: The target. Without one, a new target is made.
+            label: The target's name or class.
+        """
+        with self._editing:
+            if id is not None:
+                self._edits.target(id)
+            elif box is None:
+                raise InputError("a new target needs a box: to mark one absent, give its id")
+            id = max(self._edits.targets, default=0) + 1 if id is None else int(id)
+            add_marks(self, [Mark(frame, id, None if box is None else as_box(box), label or "")])
+            return id
+
+    def remove(self, id: int, frame: int | None = None) -> None:
+        """Delete a target's mark on a frame or, without a frame, the target. It goes with its last box."""
+        with self._editing:
+            self._edits = self._edits.without(id, frame)
+
+    def rename(self, id: int, label: str) -> None:
+        """Give a target another label."""
+        with self._editing:
+            self._edits = self._edits.with_label(id, label)
+
+    def accept(self, doubt: tuple[int, int, int]) -> None:
+        """Take one of `doubts` off the list, until its frames are tracked anew."""
+        with self._editing:
+            snapshot = self.snapshot()
+            if tuple(doubt) not in snapshot.doubts():
+                raise InputError(
+                    f"{doubt!r} is not among the doubts, which are (id, first frame, last frame)"
+                )
+            doubt = Doubt(*map(int, doubt))
+            span = next(one.span for one in snapshot.stretches[doubt.id] if doubt.last <= one.span.last)
+            self._change(accepted=self._edits.accepted | {(span, doubt)})
+
+    def snapshot(self) -> Snapshot:
+        """The project as it is now, for `restore`. It is cheap to take and to keep."""
+        with self._editing:
+            edits = self._edits
+            if self._snapshot.edits is not edits:
+                stretches = {
+                    id: tuple(
+                        self._stretches.setdefault(span, Stretch(span))
+                        for span in spans_of(id, target.marks, self._footage.frames, edits.spec)
+                    )
+                    for id, target in edits.targets.items()
+                }
+                self._snapshot = Snapshot(self._footage, edits, stretches)
+            return self._snapshot
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back, or forward, to a snapshot. What was solved for it is not tracked again."""
+        if not isinstance(snapshot, Snapshot) or snapshot.footage is not self._footage:
+            raise InputError("a project can restore only its own snapshots")
+        with self._editing:
+            self._edits, self._snapshot = snapshot.edits, snapshot
+
+    def solve(
+        self, *, progress: Callable[[int, int], object] | None = None, cancel: threading.Event | None = None
+    ) -> bool:
+        """Track the stretches whose marks have changed. Returns False if it was cancelled.
+
+        Args:
+            progress: Called after each frame, with the steps done and their total.
+            cancel: Set it, from any thread, to stop. The next solve goes on from there.
+        """
+        return self._solve(self.snapshot(), progress, cancel)
+
+    def table(self) -> dict[str, np.ndarray]:
+        """The CSV's columns, with a row for each target on each frame. It solves first, if need be."""
+        return self._solved().table()
+
+    def doubts(self) -> list[Doubt]:
+        """What to look at, as (id, first frame, last frame), worst first. It solves first, if need be."""
+        return self._solved().doubts()
+
+    def export(
+        self,
+        *outputs: PathLike,
+        video: PathLike | None = None,
+        plot: PathLike | None = None,
+        effect: str | None = None,
+        every: int = 1,
+        split: float = 0.0,
+        progress: Callable[[int, int], object] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> list[str]:
+        """Write each `[FORMAT:]FILE`, as `--out` does. It solves first, if need be.
+
+        The keywords are as the command's flags, and as in `solve`. Cancelled files hold the frames so far.
+
+        Returns:
+            The warnings, such as of frames that a blur left uncovered. They are logged too.
+        """
+        warnings: list[str] = []
+        plan = OutputPlan.parse(outputs, video, plot, effect, every, split)
+        try:
+            write_outputs(self, plan, warnings.append, progress, cancel)
+        finally:
+            for warning in warnings:
+                _log.warning("Warning: %s", warning)
+        return warnings
+
+    def _solve(
+        self,
+        snapshot: Snapshot,
+        progress: solver.Progress | None = None,
+        cancel: threading.Event | None = None,
+    ) -> bool:
+        if snapshot.solved:
+            return True
+        with self._solving, self._footage.open() as ahead, self._footage.open() as behind:
+            return solver.solve(
+                snapshot.all_stretches,
+                partial(pictures, ahead),
+                partial(pictures, behind),
+                partial(_create, snapshot.edits.spec, self._options),
+                progress,
+                cancel,
+            )
+
+    def _solved(self) -> Snapshot:
+        snapshot = self.snapshot()
+        self._solve(snapshot)
+        return snapshot
+
+    def _change(self, **changes: Any) -> None:
+        with self._editing:
+            self._edits = replace(self._edits, **changes)
+
+
+def add_marks(project: Project, marks: Iterable[Mark]) -> None:
+    """Set many marks, all or none, under their own ids."""
+    with project._editing:
+        project._edits = project._edits.with_marks(marks, project._footage)
+
+
+def write_outputs(
+    project: Project,
+    plan: OutputPlan,
+    warn: Callable[[str], object],
+    progress: solver.Progress | None = None,
+    cancel: threading.Event | None = None,
+    *,
+    inputs: Iterable[Path] = (),
+) -> int:
+    """Check the outputs, solve, and write. Returns how many frames were written before any cancelling.
+
+    `warn` gets each of the outputs' warnings, however the writing ends. No output may overwrite `inputs`.
+    """
+    snapshot, report = project.snapshot(), progress or (lambda done, total: None)
+    footage, edits, frames = snapshot.footage, snapshot.edits, len(snapshot.footage.frames)
+    if not edits.targets and plan.paths != plan.projects:
+        raise InputError("the project has no targets, so there is nothing to export: mark a box first")
+    resaved = {path.resolve() for path in plan.projects}
+    paths = OutputPaths([*footage.files, *inputs, *project._files.keys() - resaved])
+    for path in plan.projects:
+        file.check_savable(footage, path)
+        paths.reserve(path)
+    steps = written = 0
+
+    def solving(done: int, total: int) -> None:
+        nonlocal steps
+        steps = total
+        report(done, total + frames)
+
+    with footage.open() as source:
+        outputs = plan.open(source, paths, edits.spec, edits.calibration, edits.targets, doubt=True)
+        solved = project._solve(snapshot, solving, cancel)
+        for path in plan.projects:
+            project.save(path)
+        try:
+            with closing(outputs):
+                for frame in replay(snapshot, source, plan.pictures_needed(frames)) if solved else ():
+                    if cancel and cancel.is_set():
+                        break
+                    outputs.write(frame)
+                    written += 1
+                    report(steps + written, steps + frames)
+        finally:
+            for warning in outputs.warnings():
+                warn(warning)
+    return written
+
+
+def _create(spec: str, options: dict[str, Any]) -> Any:
+    from tracker.engine.presets import create  # only here, so that opening and exporting need no numba
+
+    return create(spec, **options)

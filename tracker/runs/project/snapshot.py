@@ -1,0 +1,95 @@
+"""A project at one moment, and what can be read from it without tracking."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.results.outputs import has_angle
+from tracker.runs.project.edits import Doubt, Edits
+from tracker.runs.project.footage import Footage
+from tracker.runs.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, TURN, blank_rows, mark_row, runs
+from tracker.runs.project.stretches import Stretch
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Edits, with each target's stretches in order. Those fill in as they are solved, by whichever thread."""
+
+    footage: Footage
+    edits: Edits
+    stretches: Mapping[int, tuple[Stretch, ...]]
+
+    @property
+    def all_stretches(self) -> list[Stretch]:
+        """Those of every target."""
+        return [stretch for stretches in self.stretches.values() for stretch in stretches]
+
+    @property
+    def solved(self) -> bool:
+        """Whether nothing is left to track."""
+        return all(stretch.solved is not None for stretch in self.all_stretches)
+
+    def path(self, id: int) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the frames on which a target is present and tracked so far, and a row for each.
+
+        The turns are added up, to give the angle since the first of those frames.
+        """
+        boxes = {frame: box for frame, box in self.edits.targets[id].marks.items() if box}
+        pieces = {frame: mark_row(box)[None] for frame, box in boxes.items()}
+        for stretch in self.stretches[id]:
+            rows = pieces[stretch.span.first] = stretch.so_far().copy()
+            if stretch.span.after:  # a stretch holds no row for its mark, which turns as the frame before it
+                pieces[stretch.span.last + 1][0, TURN] = np.nan_to_num(rows[-1, TURN])
+            for doubt in self.accepted_in(stretch):
+                rows[doubt.first - stretch.span.first : doubt.last + 1 - stretch.span.first, DOUBT] = 0
+        order = sorted(pieces)
+        frames = np.concatenate([np.arange(0), *(first + np.arange(len(pieces[first])) for first in order)])
+        rows = np.concatenate([blank_rows(0), *(pieces[first] for first in order)])
+        known = ~np.isnan(rows).any(axis=1)
+        frames, rows = frames[known], rows[known]
+        rows[:, TURN] = rows[:, TURN].cumsum()
+        return frames, rows
+
+    def paths(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The frames, ids and rows of every target's path, in order of frame and then of id."""
+        paths = {id: self.path(id) for id in self.edits.targets}
+        frames = np.concatenate([np.arange(0), *(frames for frames, _ in paths.values())])
+        rows = np.concatenate([blank_rows(0), *(rows for _, rows in paths.values())])
+        ids = np.repeat(np.array(list(paths), int), [len(frames) for frames, _ in paths.values()])
+        order = np.lexsort((ids, frames))
+        return frames[order], ids[order], rows[order]
+
+    def doubts(self) -> list[Doubt]:
+        """Those of the solved stretches that have not been accepted, worst first."""
+        weights = {
+            doubt: weight
+            for stretch in self.all_stretches
+            for doubt, weight in _doubts_in(stretch)
+            if (stretch.span, doubt) not in self.edits.accepted
+        }
+        return sorted(weights, key=lambda doubt: (-weights[doubt], doubt))
+
+    def accepted_in(self, stretch: Stretch) -> list[Doubt]:
+        """The doubts of a stretch that have been accepted."""
+        return sorted(doubt for span, doubt in self.edits.accepted if span == stretch.span)
+
+    def table(self) -> dict[str, np.ndarray]:
+        """The columns of the CSV, for what has been tracked so far."""
+        frames, ids, rows = self.paths()
+        found = rows[:, FOUND] > 0
+        x, y, w, h = np.where(found[:, None], rows[:, BOX], np.nan).T
+        columns = {"frame": frames, "time": self.footage.times[frames], "id": ids}
+        columns |= {"x": x, "y": y, "w": w, "h": h, "cx": x + w / 2, "cy": y + h / 2}
+        columns |= {"confidence": rows[:, CONFIDENCE], "found": found, "doubt": rows[:, DOUBT] > 0}
+        if has_angle(self.edits.spec):
+            columns["angle"] = np.where(found, rows[:, TURN], np.nan)
+        return columns
+
+
+def _doubts_in(stretch: Stretch) -> Iterator[tuple[Doubt, float]]:
+    """Each doubt of a stretch, with its weight."""
+    if stretch.solved is not None:
+        span, doubt = stretch.span, stretch.solved[:, DOUBT]
+        for first, last in runs(doubt > 0):
+            yield Doubt(span.id, span.first + first, span.first + last), doubt[first : last + 1].sum()
