@@ -12,20 +12,12 @@ import tracker
 from tests.media.footage import encode, save, scene
 from tracker import Box
 from tracker.base.box import iou
-from tracker.base.errors import InputError, OutputError, SourceError
+from tracker.base.errors import InputError, SourceError
 from tracker.base.records import Mark
 from tracker.media.sources import open_source
 from tracker.runs.pipeline import Pipeline
 
 FIRST, SECOND = scene(2).boxes(0)
-
-
-class Recorder(list):
-    closed = False
-    write = list.append
-
-    def close(self):
-        self.closed = True
 
 
 def pipeline(**options):
@@ -99,8 +91,8 @@ def test_marks_start_correct_end_and_restart_targets_under_the_users_ids():
 
 
 def test_edits_reach_the_outputs_and_their_marks_repeat_the_run():
-    drawn, replayed = Recorder(), Recorder()
-    with pipeline(outputs=[drawn]) as running:
+    drawn, replayed = [], []
+    with pipeline(output=drawn.append) as running:
         for frame in running:
             if frame.index == 1:
                 assert (
@@ -114,7 +106,7 @@ def test_edits_reach_the_outputs_and_their_marks_repeat_the_run():
             elif frame.index == 7:
                 running.targets.remove(1)
     assert [(mark.frame, mark.id) for mark in running.marks] == [(1, 1), (1, 2), (4, 2), (7, 1)]
-    with pipeline(marks=running.marks, outputs=[replayed]) as again:
+    with pipeline(marks=running.marks, output=replayed.append) as again:
         list(again)
     assert [len(frame.targets) for frame in drawn] == [0, 2, 2, 2, 2, 2, 2, 1, 1, 1]
     assert [frame.targets for frame in drawn] == [frame.targets for frame in replayed]
@@ -132,31 +124,19 @@ def test_a_new_target_takes_no_id_that_a_later_mark_has_and_outlives_a_switch():
 
 
 def test_a_box_outside_the_frame_is_refused_before_anything_is_written():
-    output = Recorder()
+    output = []
     marks = [Mark(0, 1, FIRST), Mark(9, 2, Box(320, 0, 5, 5))]
     with (
-        pipeline(marks=marks, outputs=[output]) as running,
+        pipeline(marks=marks, output=output.append) as running,
         pytest.raises(InputError, match=r"frame 9.*320x240"),
     ):
         running.advance()
     assert output == []
 
 
-def test_a_failing_output_costs_the_others_nothing():
-    class Failing(Recorder):
-        def write(self, frame):
-            if frame.index == 3:
-                raise OutputError("full")
-
-    failing, sound = Failing(), Recorder()
-    with pytest.raises(OutputError), pipeline(outputs=[failing, sound]) as running:
-        list(running)
-    assert (len(sound), sound.closed, failing.closed) == (4, True, True)
-
-
 def test_stopping_keeps_the_current_frame():
-    output = Recorder()
-    with pipeline(outputs=[output]) as running:
+    output = []
+    with pipeline(output=output.append) as running:
         for frame in running:
             if frame.index == 2:
                 running.stop()

@@ -2,32 +2,20 @@
 
 import os
 import shutil
-from contextlib import closing
 
 import pytest
 
+from tests.media.footage import contents
 from tracker.base.errors import OutputError
-from tracker.base.files import (
-    GrowingFile,
-    OutputPaths,
-    is_replaceable,
-    remove,
-    set_aside_together,
-    write_bytes,
-)
+from tracker.base.files import Drafts, is_replaceable, remove, set_aside_together, write_bytes
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX locks, links and limits")
 
 
 def grow(path, data):
-    with closing(GrowingFile(path)) as file:
-        file.replace_earlier()
-        file.write(data)
-
-
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    with Drafts() as drafts:
+        drafts.file(path, grows=True).write(data)
+        drafts.commit()
 
 
 @pytest.fixture(params=[write_bytes, grow])
@@ -66,14 +54,17 @@ def test_an_edit_that_restores_the_time_is_noticed(write, path):
     assert not is_replaceable(path)
 
 
-def test_output_that_was_moved_with_its_times_is_still_ours(write, path):
-    write(path, b"1,2")
-    assert is_replaceable(shutil.copy2(path, path.with_name("b.csv")))
+def test_output_is_still_ours_in_a_plain_copy_of_its_folder(write, tmp_path):
+    (tmp_path / "a").mkdir()
+    write(tmp_path / "a/é b.csv", b"1,2")
+    shutil.copytree(tmp_path / "a", tmp_path / "b", copy_function=shutil.copyfile)
+    write(tmp_path / "b/é b.csv", b"3,4")
+    assert contents(tmp_path / "b") == {"é b.csv": b"3,4"}
 
 
-def test_a_file_that_already_holds_the_same_bytes_is_not_kept_twice(path):
+def test_a_file_that_already_holds_the_same_bytes_is_not_kept_twice(write, path):
     path.write_bytes(b"same")
-    write_bytes(path, b"same")
+    write(path, b"same")
     assert contents(path.parent) == {"a.csv": b"same"}
 
 
@@ -101,28 +92,48 @@ def test_a_whole_file_that_runs_out_of_room_leaves_the_earlier_one(path):
     assert contents(path.parent) == {"a.csv": b"earlier"}
 
 
-def test_a_growing_file_spares_the_earlier_one_until_it_is_told(path):
+def test_a_growing_file_spares_the_earlier_one_until_it_is_whole_or_placed(path):
     write_bytes(path, b"earlier")
-    with closing(GrowingFile(path)) as file:
-        file.write(b"given up")
-    with closing(GrowingFile(path)) as file:
+    with Drafts() as drafts:
+        drafts.file(path, grows=True).write(b"given up")
+        drafts.commit(replace=False)
+    assert (drafts.spared, len(list(path.parent.iterdir()))) == ([path], 2)
+    with Drafts() as drafts:
+        file = drafts.file(path, grows=True)
         file.write(b"one two")
         file.seek(4)
         assert contents(path.parent) == {"a.csv": b"earlier"}
-        file.replace_earlier()
+        drafts.place_growing()
         file.write(b"three")
         assert contents(path.parent) == {"a.csv": b"one three"}
 
 
-@posix
-def test_a_second_writer_is_refused_whether_it_starts_with_the_first_or_later(path):
-    with closing(GrowingFile(path)) as first, closing(GrowingFile(path)) as second:
-        first.write(b"first")
-        with pytest.raises(OutputError, match="another run"):
-            second.write(b"second")
-        with pytest.raises(OutputError, match="another run"):
-            OutputPaths().reserve(path)
-    assert contents(path.parent) == {"a.csv": b"first"}
+@pytest.mark.parametrize("kind", ["file", "folder"])
+def test_a_second_writer_is_refused_from_the_start_until_the_first_has_finished(path, kind):
+    def claim(drafts):
+        return drafts.file(path) if kind == "file" else drafts.folder(path, lambda name: "")
+
+    with Drafts() as first:
+        claim(first)
+        with Drafts() as second, pytest.raises(OutputError, match="another run"):
+            claim(second)
+    with Drafts() as third:
+        claim(third)
+    assert not list(path.parent.iterdir())
+
+
+def test_inputs_are_told_by_name_where_a_drive_gives_every_file_the_number_0(path, monkeypatch):
+    def stat(self, **options):
+        mode, _, *rest = os.stat(self, **options)  # noqa: PTH116
+        return os.stat_result((mode, 0, *rest))
+
+    source = path.with_name("clip.mp4")
+    source.write_bytes(b"video"), path.write_bytes(b"earlier")
+    monkeypatch.setattr(type(path), "stat", stat)
+    with Drafts([source]) as drafts:
+        drafts.file(path)
+        with pytest.raises(OutputError, match="is an input"):
+            drafts.file(path.parent / "." / "clip.mp4")
 
 
 def test_removing_deletes_our_own_output_alone(tmp_path):

@@ -10,7 +10,7 @@ from tests.bench.clips import square_boxes, square_frames, touch_frames, write_b
 from tracker.base.errors import InputError, SourceError
 from tracker.bench.datasets import otb
 from tracker.bench.datasets.load import load_dataset
-from tracker.media.encoding import VideoWriter
+from tracker.media.encoding import write_video
 
 ONE = np.array([1, 1, 0, 0])
 # Tags that some lists of OTB give, and that the toolkit's attribute files do not.
@@ -252,9 +252,7 @@ def test_uav123_has_three_sets_and_absent_targets(tmp_path):
 
 
 def test_a_video_streams_both_ways_and_must_match_its_ground_truth(tmp_path):
-    with VideoWriter(tmp_path / "clip.mp4", 30) as writer:
-        for frame in square_frames(10):
-            writer.write(frame)
+    write_video(tmp_path / "clip.mp4", square_frames(10), 30)
     with pytest.raises(InputError, match="holds no sequence"):
         load_dataset(tmp_path)
     write_boxes(tmp_path / "clip.txt", square_boxes(10))
@@ -270,9 +268,7 @@ def test_a_video_streams_both_ways_and_must_match_its_ground_truth(tmp_path):
 def test_videos_with_one_name_are_called_after_their_folders(tmp_path):
     for name in ("cat", "dog"):
         write_boxes(tmp_path / name / "groundtruth.txt", square_boxes(2))
-        with VideoWriter(tmp_path / name / "video.mp4", 30) as writer:
-            for frame in square_frames(2):
-                writer.write(frame)
+        write_video(tmp_path / name / "video.mp4", square_frames(2), 30)
     assert [sequence.name for sequence in load_dataset(tmp_path).sequences] == ["cat", "dog"]
 
 

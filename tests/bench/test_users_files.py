@@ -19,7 +19,7 @@ def bench(clips, out):
 
 
 def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    return {file: file.read_bytes() for file in folder.rglob("[!.]*") if file.is_file()}
 
 
 def test_the_users_files_under_our_names_are_kept_and_named(bench, out, capsys, monkeypatch):

@@ -1,10 +1,14 @@
 """What a run does to the files that were there before it."""
 
 import os
+import signal
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
+from tracker.media.sources import open_source
+from tracker.results.outputs import OutputPlan, Outputs
 
 TRACK = ["track", "clip.mp4", "--tracker", "kcf"]
 BOXES = ["--box", "30,90,40,50", "--box", "200,90,40,50", "--end", 3]
@@ -31,13 +35,40 @@ def test_a_users_files_are_kept_with_a_warning_and_a_second_run_replaces_only_it
     assert (done.status, len(done.lines), contents().keys()) == (0, 1, before.keys())
 
 
-def test_a_run_over_outputs_that_carry_no_stamp_succeeds_and_keeps_them(run):
+def test_a_run_over_outputs_that_are_not_listed_as_ours_succeeds_and_keeps_them(run):
     run(*TRACK, *BOXES, *OUTPUTS)
+    for path in Path().rglob(".tracker-outputs"):
+        path.unlink()
     before = contents()
-    for name in before:
-        os.utime(name)
     assert run(*TRACK, *BOXES[2:], *OUTPUTS).status == 0
     assert set(before.values()) < set(contents().values())
+
+
+@pytest.mark.parametrize("way", [(), ("--both-ways",)])
+def test_a_run_that_is_interrupted_replaces_no_earlier_result(run, monkeypatch, way):
+    def interrupting(self, frame, write=Outputs.write):
+        write(self, frame)
+        signal.raise_signal(signal.SIGINT)
+
+    run(*TRACK, *BOXES, *OUTPUTS)
+    before = contents()
+    monkeypatch.setattr(Outputs, "write", interrupting)
+    done = run(*TRACK, *BOXES[2:4], *OUTPUTS, "--out", "new.csv", *way)
+    after = contents()
+    assert (done.status, {name for name in after if after[name] != before.get(name)}) == (
+        130,
+        {"new.csv", ".tracker-outputs"},
+    )
+    assert before.keys() < after.keys()
+    assert "all saved in new.csv. What was there before is unchanged in a.csv, a.txt" in done.lines[-1]
+
+
+@pytest.mark.parametrize("out", ["a.csv", "a.xml", "coco:set"])
+@pytest.mark.parametrize("way", [(), ("--both-ways",)])
+def test_a_second_run_is_refused_while_the_first_has_written_nothing_yet(run, out, way):
+    with open_source("clip.mp4") as source, OutputPlan.parse([out]).open(source, spec="kcf", labels={}):
+        done = run(*TRACK, *BOXES, "--out", out, *way)
+    assert (done.status, "another run is writing" in done.lines[0]) == (1, True)
 
 
 def test_a_run_whose_only_box_is_past_the_end_changes_no_file(run):

@@ -60,7 +60,7 @@ def test_both_ways_covers_earlier_frames_and_prints_its_doubts(run):
 
 
 def test_a_project_exports_again_without_tracking_and_is_left_as_it_was(run, monkeypatch):
-    flags = "--boxes", "boxes.csv", "--ruler", "0,0,100,0,1m", *KCF
+    flags = "--boxes", "boxes.csv", "--ruler", "0,0,100,0,1m", "--fps", 30, *KCF
     outs = "--out", "a.csv", "--out", "motion:am.csv", "--out", "project:p.json"
     assert run("track", "square", *flags, *outs).status == 0
     saved = Path("p.json").read_bytes()
@@ -84,7 +84,7 @@ def test_flags_change_a_project_which_can_be_saved_over_itself(run):
     assert not list(Path().glob("*kept*"))
 
 
-def test_start_and_end_leave_out_the_marks_beyond_them(run):
+def test_start_and_end_choose_the_frames_that_are_written(run):
     done = run("track", "square", "--boxes", "boxes.csv", "--both-ways", "--start", 5, "--end", 15, *KCF)
     assert [int(row["frame"]) for row in rows_of(done.out)] == list(range(5, 15))
 
@@ -94,7 +94,7 @@ def test_effects_data_sets_and_plots_get_real_pictures(run, way):
     outs = "--video", "hid.mp4", "--effect", "fill", "--out", "coco:set", "--every", 5, "--split", 0.25
     done = run("track", "square", "--boxes", "boxes.csv", *KCF, *way, *outs, "--plot", "plot.png")
     assert done.status == 0
-    assert any("cannot see its own drift" in line for line in done.lines) == (not way)
+    assert done.lines[-1].startswith("Solved")
     with open_source("hid.mp4") as video:
         pictures = [frame.image for frame in video]
     x, y, w, h = true_box(12)
@@ -122,7 +122,10 @@ def test_effects_data_sets_and_plots_get_real_pictures(run, way):
         ("square --box 20,30,24,24 --every 2", "coco"),
         ("p.json --out jsonl:p.json", "is an input"),
         ("p.json --out jsonl:p.json --out project:p.json", "two outputs"),
-        ("p.json --fps 10", "keeps its own --fps"),
+        ("p.json --end 10", "keeps its own --end"),
+        ("p.json --out motion:m.csv", "--fps"),
+        ("square --box 20,30,24,24 --out motion:m.csv", "--fps"),
+        ("square --box 20,30,24,24 --ruler 0,0,9,9,1m --plot p.png", "--fps"),
         ("p.json --origin 2 --out project:p.json", "no target"),
         ("none.json", "cannot read the project"),
         ("newer.json", "newer version"),
@@ -134,7 +137,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, arguments, message):
     Path("old.csv").write_text("earlier")
     make_project("p.json")
     Project("square", "kcf").save("empty.json")
-    Path("newer.json").write_text(Path("p.json").read_text().replace('"format": 1', '"format": 2'))
+    Path("newer.json").write_text(Path("p.json").read_text().replace('"format": 2', '"format": 3'))
     before = files()
     done = run("track", *arguments.split(), "--out", "old.csv")
     (line,) = done.lines
@@ -222,3 +225,19 @@ def test_rotation_adds_the_angle_as_the_last_column(run, way):
     )
     assert list(rows[0])[-1] == "angle"
     assert [float(row["angle"]) for row in rows] == pytest.approx(range(0, 41, 2), abs=4)
+
+
+def test_batch_says_that_a_video_is_no_project(run):
+    assert "clip.mp4 is not a project: make one" in run("batch", "clip.mp4", "--out", "{name}.csv").lines[0]
+
+
+def test_a_project_takes_another_rate_and_keeps_its_boxes(run, monkeypatch):
+    run("track", "square", "--boxes", "boxes.csv", *KCF, "--out", "project:p.json")
+    monkeypatch.delattr(Pass, "advance")
+    assert (
+        rows_of(run("track", "p.json", "--fps", 20, "--out", "csv:-", "--out", "project:p.json").out)[5][
+            "time"
+        ]
+        == "0.25"
+    )
+    assert Project.load("p.json").fps == 20

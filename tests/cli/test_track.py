@@ -104,10 +104,10 @@ def test_the_walker_in_crossing_is_followed(run, otb):
 
 def test_one_more_row_fixes_a_track_and_the_boxes_can_be_saved(run):
     fixed = box_text(scene(2).boxes(10)[1])
-    Path("fix.csv").write_text(f"frame,id,x,y,w,h,label\n10,1,{fixed},blue\n20,1,,,,\n99,2,{FIRST}\n")
-    done = run(
-        "track", "clip.mp4", "--box", SECOND, "--boxes", "fix.csv", "--out", "a.csv", "--out", "boxes:b.csv"
+    Path("fix.csv").write_text(
+        f"frame,id,x,y,w,h,label\n0,1,{SECOND}\n10,1,{fixed},blue\n20,1,,,,\n99,2,{FIRST}\n"
     )
+    done = run("track", "clip.mp4", "--boxes", "fix.csv", "--out", "a.csv", "--out", "boxes:b.csv")
     assert done.status == 0
     assert "frame 99, past the end" in done.lines[-1]
     assert len(rows("a.csv")) == 20
@@ -127,7 +127,7 @@ def test_a_box_takes_an_id_that_the_file_leaves_free_and_early_rows_are_announce
 def test_webcam_takes_the_flags_of_track_and_opens_the_window(run, monkeypatch):
     camera = Camera(monkeypatch)
     monkeypatch.setattr("tracker.window.display.check_display", lambda: None)
-    monkeypatch.setattr("tracker.window.live.run_live", list)
+    monkeypatch.setattr("tracker.window.live.run_live", lambda pipeline, hiding: list(pipeline))
     done = run("webcam", "--camera", 2, "--box", FIRST, "--tracker", "kcf", "--end", 5, "--out", "a.csv")
     assert (done.status, done.lines) == (0, ["Showed 5 frames. Wrote a.csv."])
     assert (camera.opened, camera.released, len(rows("a.csv"))) == ([2], True, 5)

@@ -12,7 +12,7 @@ import tifffile
 from playwright.sync_api import expect
 
 from tests.editor.driver import CHROMIUM, Tab, chromium, command
-from tests.media.footage import encode, numbered, read, scene
+from tests.media.footage import encode, numbered, read, save, scene
 from tracker import Box, Project
 from tracker.base.box import iou
 from tracker.base.opencv import cv2
@@ -134,6 +134,25 @@ def test_measure_a_throw(open_tab, serve, tmp_path):
         for name, unit in ("x", "m"), ("y", "m"), ("speed", "m/s"):
             value, shown_unit = tab[f"#plot-{name} output"].inner_text().split()
             assert (float(value), shown_unit) == (pytest.approx(float(rows[frame][name]), abs=0.002), unit)
+
+
+def test_pictures_have_no_speed_until_their_rate_is_typed_and_the_marks_stay(open_tab, serve, tmp_path):
+    for frame in range(12):
+        image = np.full((120, 240, 3), 90, np.uint8)
+        save(tmp_path / f"shots/{frame}.png", cv2.circle(image, (40 + 3 * frame, 60), 10, (30, 60, 220), -1))
+    tab = open_tab(serve(tmp_path / "shots"))
+    tab.draw((28, 48, 25, 25))
+    tab.go(6)
+    tab["[data-command=plots]"].click()
+    expect(tab["#plots-note"]).to_contain_text("records no times")
+    expect(tab["#plot-x output"]).to_contain_text("px")
+    expect(tab["#plot-speed output"]).not_to_contain_text("px")
+    tab["#fps"].fill("20")
+    tab.press("Enter")
+    expect(tab["#time"]).to_have_text("0:00.30")
+    expect(tab["#plot-speed output"]).to_contain_text("px/s")
+    assert float(tab["#plot-speed output"].inner_text().split()[0]) == pytest.approx(60, rel=0.05)
+    assert Project.load(tmp_path / "shots.track.json").fps == 20
 
 
 def test_blur_a_face_and_be_told_where_it_shows(open_tab, serve, tmp_path):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import tifffile
 
 from tests.editor.driver import ROOT
 from tests.media.footage import flat, read, save
@@ -40,11 +41,13 @@ def test_folders_and_globs_have_projects_too(tmp_path):
         assert marked(tmp_path / "shots/b*.png") == ("b.png.track.json", count)
 
 
-def test_an_option_that_the_saved_project_lacks_is_refused(clip):
-    marked(clip, fps=240.0)
-    assert marked(clip) == ("clip.track.json", 2)
-    with pytest.raises(InputError, match="was not made with --fps 30"):
-        marked(clip, fps=30.0)
+def test_a_saved_project_takes_another_rate_with_its_marks_and_refuses_another_channel(tmp_path):
+    tifffile.imwrite(stack := tmp_path / "a.tif", [[flat(9)] * 2] * 3, imagej=True, metadata={"axes": "TCYX"})
+    marked(stack, channel=0, fps=240.0)
+    assert marked(stack, channel=0, fps=20.0) == ("a.track.json", 2)
+    assert open_project(str(stack), channel=0, fps=None)[0].fps == 20
+    with pytest.raises(InputError, match="was not made with --channel 1"):
+        marked(stack, channel=1)
 
 
 def test_the_demo_clip_is_made_once(tmp_path, monkeypatch):

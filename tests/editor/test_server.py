@@ -141,3 +141,16 @@ def test_a_failed_export_and_failed_tracking_say_why(connect, clip):
     moved.rename(clip)
     client.post("retry")
     assert client.solved()["solved"]
+
+
+def test_the_exports_of_a_killed_editor_are_cleared_and_those_of_a_running_one_are_not(
+    connect, clip, monkeypatch
+):
+    monkeypatch.setattr("tempfile.tempdir", str(clip.parent))
+    running = connect(clip)
+    running.edit("mark", frame=0, box=BOXES[0])
+    running.post("exports", json={"kind": "csv"})
+    running.until("exports/1", lambda export: export["file"])
+    (abandoned := clip.with_name("tracker-export-1") / "files").mkdir(parents=True)
+    connect(clip)
+    assert not abandoned.parent.exists() and running.get("exports/1/file").text.startswith("frame,")

@@ -1,5 +1,7 @@
 """Small clips for the tests of sources, outputs and the command."""
 
+import shutil
+import subprocess
 import time
 from fractions import Fraction
 from functools import cache
@@ -14,6 +16,7 @@ from tracker.base.records import Sighting, TrackedFrame
 from tracker.media.demo.scene import Scene
 from tracker.media.libav import av
 from tracker.media.sources import open_source
+from tracker.results.outputs import OutputPlan
 
 
 @cache
@@ -121,6 +124,44 @@ def story(label="car"):
         if 11 <= index <= 14:
             targets.append(Sighting(7, Box(180, -10, 40, 30), 1.0, True, "", index in (11, 14)))
         yield TrackedFrame(index, index / 25, np.full((100, 200, 3), 10 * index, np.uint8), tuple(targets))
+
+
+def contents(folder):
+    """The bytes of each file under a folder that is not hidden, by its relative name."""
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def export(format, path, frames=None, last=15, *, every=1, split=0.0, **options):
+    """Write the frames, by default the story, as a run over a clip with frames up to `last` would."""
+    frames = list(story() if frames is None else frames)
+    labels = {target.id: target.label for frame in frames for target in frame.targets}
+    kinds = {format: path} if format in ("video", "plot") else {}
+    plan = OutputPlan.parse([] if kinds else [f"{format}:{path}"], every=every, split=split, **kinds)
+    with (
+        open_source([np.zeros((2, 2))] * (last + 1), fps=25) as source,
+        plan.open(source, **{"spec": "kcf", "labels": labels} | options) as outputs,
+    ):
+        for frame in frames:
+            outputs.write(frame)
+        outputs.whole = True
+    return path
+
+
+def ffmpeg(*arguments, pictures=None, fps=25):
+    """Run the ffmpeg program, on `pictures` if there are any, and return the last argument, its output."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg")
+    given, data = [], None
+    if pictures is not None:
+        pictures = np.array(list(pictures))
+        size = "{2}x{1}".format(*pictures.shape)
+        given, data = (
+            ["-f", "rawvideo", "-pix_fmt", "bgr24", "-s", size, "-r", fps, "-i", "-"],
+            pictures.tobytes(),
+        )
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, [*given, *arguments])], input=data, check=True)
+    return arguments[-1]
 
 
 class Camera:

@@ -3,16 +3,32 @@
 import os
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.media.footage import Camera, decode, encode, numbered, read, remux, scene, stamps, story
+from tests.media.footage import (
+    Camera,
+    contents,
+    decode,
+    encode,
+    export,
+    ffmpeg,
+    numbered,
+    read,
+    remux,
+    scene,
+    stamps,
+    story,
+)
 from tracker.base.errors import InputError, OutputError
+from tracker.base.files import Drafts
 from tracker.base.records import TrackedFrame
-from tracker.media.encoding import VideoWriter
+from tracker.media.demo.scene import Scene
+from tracker.media.encoding import write_video
 from tracker.media.libav import av
 from tracker.media.sources import open_source
 from tracker.results.video import VideoOutput
@@ -21,8 +37,16 @@ SUFFIXES = [".mp4", ".mov", ".mkv", ".webm", ".avi"]
 UNEVEN = [0, 1, 2, 3, 4, 5, 8, 11, 14, 17, 18, 19, 40, 41]
 
 
+@contextmanager
+def video_output(path, source, picture=lambda frame: frame.image):
+    with Drafts() as drafts:
+        with closing(VideoOutput(drafts.file(Path(path), grows=True), source, picture)) as output:
+            yield output
+        drafts.commit()
+
+
 def copy(source, path, picture=lambda frame: frame.image, **options):
-    with open_source(source, **options) as frames, closing(VideoOutput(path, frames, picture)) as output:
+    with open_source(source, **options) as frames, video_output(path, frames, picture) as output:
         for frame in frames:
             output.write(TrackedFrame(frame.index, frame.time, frame.image))
     return path
@@ -31,9 +55,7 @@ def copy(source, path, picture=lambda frame: frame.image, **options):
 @pytest.mark.parametrize(("name", "codec"), [("-é a:b.mp4", "h264"), ("a.webm", "vp9"), ("a.mkv", "h264")])
 def test_video_is_in_a_browsers_codec_at_the_given_rate_and_padded_to_even(tmp_path, name, codec):
     frames = [scene().frame(index)[:201, :301] for index in range(12)]
-    with VideoWriter(tmp_path / name, 30000 / 1001) as writer:
-        for frame in frames:
-            writer.write(frame)
+    write_video(tmp_path / name, frames, 30000 / 1001)
     decoded, fps = decode(tmp_path / name)
     assert fps == pytest.approx(29.97, abs=0.01)
     assert np.shape(decoded) == (12, 202, 302, 3)
@@ -57,7 +79,7 @@ def test_a_camera_is_timed_by_its_frames_arrival(tmp_path, monkeypatch):
         Camera(patch)
         with (
             open_source(0) as source,
-            closing(VideoOutput(tmp_path / "a.mp4", source, lambda f: f.image)) as out,
+            video_output(tmp_path / "a.mp4", source) as out,
         ):
             for index, seconds in enumerate([7, 7.0001, 7.1, 7.6]):
                 out.write(TrackedFrame(index, seconds, numbered()[index]))
@@ -73,7 +95,9 @@ def beep(at, *, starts=0.0):
 def hear(path):
     """When the beep begins and when the sound ends, in seconds from the first picture."""
     with av.open(path) as video:
-        first = next(packet.dts * packet.time_base for packet in video.demux(video=0))
+        first = (
+            0 if video.format.name == "avi" else next(video.decode(video=0)).time
+        )  # an AVI stores no times
     with av.open(path) as video:
         pieces = [
             (frame.time + np.arange(frame.samples) / frame.rate, frame.to_ndarray()[0])
@@ -117,16 +141,12 @@ def test_a_crop_keeps_the_pixel_aspect(tmp_path, suffix, rotation, aspect):
 
 
 def test_the_video_writer_refuses_what_opencvs_would_drop_in_silence(tmp_path):
-    with VideoWriter(tmp_path / "a.mp4", 30) as writer, pytest.raises(InputError, match=r"\(8, 8, 3\)"):
-        writer.write(scene().frame(0))
-        writer.write(np.zeros((8, 8, 3), np.uint8))
-    with (
-        pytest.raises(OutputError, match="create the folder"),
-        VideoWriter(tmp_path / "no/a.mp4", 30) as writer,
-    ):
-        writer.write(scene().frame(0))
+    with pytest.raises(InputError, match=r"\(8, 8, 3\)"):
+        write_video(tmp_path / "a.mp4", [scene().frame(0), np.zeros((8, 8, 3), np.uint8)], 30)
+    with pytest.raises(OutputError, match="create the folder"):
+        write_video(tmp_path / "no/a.mp4", scene(), 30)
     with pytest.raises(OutputError, match=r"\.mp4"):
-        VideoWriter(tmp_path / "a.gif", 30)
+        write_video(tmp_path / "a.gif", scene(), 30)
 
 
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs /dev/full")
@@ -142,7 +162,7 @@ def test_the_users_own_video_is_set_aside_and_ours_is_replaced(tmp_path):
     holiday = encode(tmp_path / "holiday.mov", numbered(5)).read_bytes()
     for count in (3, 4):
         assert len(read(copy(numbered(count), tmp_path / "holiday.mov"))) == count
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["holiday.kept-1.mov", "holiday.mov"]
+    assert sorted(contents(tmp_path)) == ["holiday.kept-1.mov", "holiday.mov"]
     assert (tmp_path / "holiday.kept-1.mov").read_bytes() == holiday
 
 
@@ -151,25 +171,113 @@ def test_an_earlier_video_stays_until_there_is_a_box(tmp_path, suffix):
     path = copy(numbered(3), tmp_path / f"a{suffix}")
     empty = [TrackedFrame(index, 0, next(story()).image) for index in range(10)]
     for frames, count in ((empty, 3), ([*empty, *story()], 16)):
-        with closing(
-            VideoOutput(path, open_source(numbered()), lambda f: f.image, wait_for_box=True)
-        ) as output:
-            for frame in frames:
-                output.write(frame)
-        assert (len(read(path)), len(list(tmp_path.iterdir()))) == (count, 1)
+        export("video", path, frames)
+        assert (len(read(path)), len(contents(tmp_path))) == (count, 1)
 
 
-def test_a_killed_run_leaves_an_mp4_with_all_but_its_last_frames(tmp_path):
-    source = encode(tmp_path / "in.mp4", numbered(), sound=beep(1))
+def test_a_killed_run_leaves_an_mp4_with_all_but_the_frames_that_the_encoder_held(tmp_path):
+    source = encode(tmp_path / "in.mp4", numbered(200), sound=beep(1))
     script = """
-import os, pathlib, sys
+import os, sys
+from tracker.base.records import TrackedFrame
 from tracker.media.sources import open_source
-from tracker.results.video import VideoOutput
-source = open_source(sys.argv[1], end=40)
-output = VideoOutput(pathlib.Path(sys.argv[2]), source, lambda frame: frame.image)
+from tracker.results.outputs import OutputPlan
+source = open_source(sys.argv[1])
+outputs = OutputPlan.parse([], sys.argv[2]).open(source, spec="kcf", labels={})
 for frame in source:
-    output.write(frame)
+    outputs.write(TrackedFrame(frame.index, frame.time, frame.image))
 os._exit(0)
 """
     subprocess.run([sys.executable, "-c", script, source, tmp_path / "out.mp4"], check=True, timeout=120)
-    assert len(decode(tmp_path / "out.mp4")[0]) >= 35
+    kept = stamps(TrackedFrame(0, 0, image) for image in decode(tmp_path / "out.mp4")[0])
+    assert kept[:150] == list(range(150))
+
+
+def tracks(path):
+    """The flags, language and channels of each sound track, and the pitch of each channel that sounds."""
+    with av.open(path) as video:
+        count = len(video.streams.audio)
+    found = []
+    for number in range(count):
+        with av.open(path) as video:
+            track = video.streams.audio[number]
+            planar = av.AudioResampler("fltp")
+            samples = np.hstack(
+                [one.to_ndarray() for frame in video.decode(track) for one in planar.resample(frame)]
+            )
+            pitches = np.abs(np.fft.rfft(samples, track.rate)).argmax(axis=1) * (samples.std(axis=1) > 0.01)
+            found.append((track.disposition.value, track.language, pitches.round(-2).tolist()))
+    return found
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm"])
+def test_every_sound_track_is_kept_with_its_flags_and_channels(tmp_path, suffix):
+    source = ffmpeg(
+        *("-f", "lavfi", "-i", "anullsrc=d=1:cl=mono", "-f", "lavfi", "-i", "sine=500:d=1"),
+        *("-f", "lavfi", "-i", "sine=900:d=1,pan=5.1|BL=c0", "-map", 0, "-map", 1, "-map", 2, "-map", 3),
+        *(
+            "-disposition:a:0",
+            0,
+            "-disposition:a:1",
+            "default",
+            "-c:a",
+            "aac",
+            "-metadata",
+            "location=+48.8+002.3/",
+        ),
+        *("-metadata:s:a", "language=eng", "-metadata:s:a:1", "language=deu", tmp_path / "in.mkv"),
+        pictures=numbered(25),
+    )
+    written = copy(source, tmp_path / f"out{suffix}")
+    assert (
+        tracks(written)
+        == tracks(source)
+        == [(0, "eng", [0]), (1, "deu", [500]), (0, "eng", [0, 0, 0, 0, 900, 0])]
+    )
+    assert b"48.8" not in written.read_bytes()
+
+
+def test_a_sound_track_that_cannot_be_decoded_is_named_and_costs_no_other(tmp_path, caplog):
+    sines = "-f", "lavfi", "-i", "sine=500:d=1", "-map", 0, "-map", 1, "-map", 1
+    source = ffmpeg(*sines, "-c:a:0", "flac", "-c:a:1", "aac", tmp_path / "in.mkv", pictures=numbered(25))
+    source.write_bytes(source.read_bytes().replace(b"A_FLAC", b"A_WHAT"))
+    assert [pitches for _, _, pitches in tracks(copy(source, tmp_path / "out.mp4"))] == [[500]]
+    assert "sound track 1 cannot be decoded" in caplog.text
+
+
+@pytest.mark.parametrize("leap", [0, 3600], ids=["starts again", "leaps"])
+@pytest.mark.parametrize("start", [0, 70])
+def test_joined_recordings_play_on_through_the_join_with_their_sound_in_step(tmp_path, leap, start):
+    halves = [
+        encode(tmp_path / "a.ts", numbered(), sound=("aac", np.zeros(2 * 44100), 0)),
+        ffmpeg(
+            "-i",
+            encode(tmp_path / "b.ts", numbered(), sound=beep(1.6)),
+            "-c",
+            "copy",
+            "-output_ts_offset",
+            leap,
+            tmp_path / "c.ts",
+        ),
+    ]
+    (source := tmp_path / "joined.ts").write_bytes(b"".join(half.read_bytes() for half in halves))
+    with open_source(source) as frames:
+        assert [frame.time for frame in frames] == frames.times.tolist() == pytest.approx(np.arange(120) / 25)
+    assert hear(copy(source, tmp_path / "out.mp4", start=start))[0] == pytest.approx(4 - start / 25, abs=0.01)
+
+
+def test_a_video_is_about_as_large_as_ffmpegs_own(tmp_path):
+    source = encode(tmp_path / "in.mp4", Scene((480, 270), length=90), "-crf", 12)
+    theirs = ffmpeg("-i", source, "-preset", "veryfast", "-crf", 20, tmp_path / "theirs.mp4")
+    assert copy(source, tmp_path / "ours.mp4").stat().st_size == pytest.approx(
+        theirs.stat().st_size, rel=0.15
+    )
+
+
+def test_slow_motion_is_written_to_play_slowly(tmp_path):
+    tag = "-movflags", "use_metadata_tags", "-metadata", "com.android.capture.fps=200"
+    source = ffmpeg(*tag, tmp_path / "in.mp4", pictures=numbered(10))
+    assert [frame.time for frame in read(source)] == pytest.approx(np.arange(10) / 200)
+    assert [frame.time for frame in read(copy(source, tmp_path / "a.mp4"))] == pytest.approx(
+        np.arange(10) / 25
+    )

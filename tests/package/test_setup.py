@@ -13,9 +13,9 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 EXTRAS = PROJECT["project"]["optional-dependencies"]
-IMPORT_NAMES = {"opencv-python": "cv2", "vot-trax": "trax"}
+IMPORT_NAMES = {"opencv-python": "cv2", "pillow": "PIL", "pyyaml": "yaml", "vot-trax": "trax"}
 # Those that a dependency is sure to bring, and dlib, which is used only where the user has it.
-UNDECLARED = {"PIL", "dask", "llvmlite", "dlib"}
+UNDECLARED = {"dask", "llvmlite", "dlib"}
 
 
 def name_of(requirement):
@@ -47,7 +47,9 @@ def test_every_import_is_declared():
 
 
 def test_the_dev_group_holds_every_extra():
-    development = {item.partition(";")[0] for item in PROJECT["dependency-groups"]["dev"]}
+    development = {
+        item.partition(";")[0] for item in PROJECT["dependency-groups"]["dev"] if isinstance(item, str)
+    }
     assert development >= {item for extra in EXTRAS.values() for item in extra}
 
 
@@ -68,18 +70,28 @@ def test_a_missing_extra_is_named(extra, use):
 
 
 @pytest.mark.parametrize(
-    ("system", "machine", "release", "lacks"),
+    ("system", "machine", "release", "python", "lacks"),
     [
-        ("linux", "x86_64", "5.22.0-20.generic", set()),
-        ("win32", "AMD64", "11", set()),
-        ("win32", "ARM64", "11", {"pyfftw"}),
-        ("darwin", "x86_64", "22.6.0", {"numba"}),
-        ("darwin", "arm64", "22.6.0", {"av", "pyfftw"}),
-        ("darwin", "arm64", "23.0.0", set()),
+        ("linux", "x86_64", "5.22.0-20.generic", "3.14", ""),
+        ("linux", "x86_64", "6.8.0", "3.15", "pyfftw=0.15"),
+        ("win32", "AMD64", "11", "3.11", ""),
+        ("win32", "ARM64", "11", "3.11", "pyfftw=0.15"),
+        ("darwin", "x86_64", "22.6.0", "3.11", "numba=0.63 opencv-python=4.13 opencv-python=5.1"),
+        (
+            "darwin",
+            "arm64",
+            "21.6.0",
+            "3.11",
+            "av=16 pyfftw=0.15 opencv-python=4.11 opencv-python=4.13 opencv-python=5.1",
+        ),
+        ("darwin", "arm64", "22.6.0", "3.11", "av=16 pyfftw=0.15 opencv-python=5.1"),
+        ("darwin", "arm64", "23.0.0", "3.11", "opencv-python=5.1"),
+        ("darwin", "arm64", "24.0.0", "3.11", ""),
     ],
 )
-def test_no_machine_is_asked_for_a_version_that_has_no_wheel_there(system, machine, release, lacks):
+def test_no_machine_is_asked_for_a_version_that_has_no_wheel_there(system, machine, release, python, lacks):
     machine = {"sys_platform": system, "platform_machine": machine, "platform_release": release}
+    machine["python_version"] = python
     requirements = map(Requirement, PROJECT["project"]["dependencies"])
     asked = [item for item in requirements if not item.marker or item.marker.evaluate(machine)]
 
@@ -87,5 +99,5 @@ def test_no_machine_is_asked_for_a_version_that_has_no_wheel_there(system, machi
         ranges = [item.specifier for item in asked if item.name == name]
         return bool(ranges) and all(version in versions for versions in ranges)
 
-    recent = {"av": "16.0", "numba": "0.63", "pyfftw": "0.15"}
-    assert {name for name, version in recent.items() if not takes(name, version)} == lacks
+    recent = "av=16 numba=0.63 pyfftw=0.15 opencv-python=4.11 opencv-python=4.13 opencv-python=5.1"
+    assert {pair for pair in recent.split() if not takes(*pair.split("="))} == set(lacks.split())

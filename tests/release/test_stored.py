@@ -57,7 +57,7 @@ def test_a_rerun_replaces_the_tracks_under_the_same_columns(written, balloon):
 
 
 @pytest.mark.parametrize(
-    "out", ["a.jsonl", "a.ndjson", "a.txt", "a.xml", "csv:a", "jsonl:a", "otb:a", "mot:a", "cvat-dense:a"]
+    "out", ["a.jsonl", "a.ndjson", "a.txt", "a.xml", "csv:a", "jsonl:a", "otb:a", "mot:a"]
 )
 def test_the_outputs_keep_their_names(written, balloon, out):
     track(balloon, "boxes.csv", out, "cvat:b", "yolo:c")

@@ -1,18 +1,20 @@
 """Rulers, planes and origins, as text, as JSON and as geometry."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tracker.base.errors import InputError
+from tracker.base.records import PixelSize
 from tracker.results.measuring.calibration import Calibration
 
 FLOOR = "100,100,300,100,400,300,0,300,8m,5m"
 
 
 def locate(points, aspect=1, **flags):
-    return Calibration.parse(**flags).locate(np.array(points, float), 480, aspect)
+    return replace(Calibration.parse(**flags), pixel=PixelSize(aspect)).locate(np.array(points, float), 480)
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,25 @@
 """COCO, and the choice and split of frames that it shares with YOLO."""
 
 import json
-from contextlib import closing
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import yaml
 
+from tests.media import footage
 from tests.media.footage import story
 from tracker.base.errors import InputError, OutputError
-from tracker.base.files import OutputPaths
 from tracker.media.images import read_image
-from tracker.results.formats.exports import ExportOptions, open_output
+from tracker.media.sources import open_source
+from tracker.results.formats.options import ExportOptions
+from tracker.results.outputs import OutputPlan
 
 
 def export(format, path, frames=None, **options):
-    with closing(open_output(format, path, OutputPaths(), None, ExportOptions(**options))) as output:
-        for frame in story('é "car"') if frames is None else frames:
-            output.write(frame)
-    return path
+    return footage.export(format, path, story('é "car"') if frames is None else frames, **options)
 
 
 def coco(path):
@@ -29,7 +31,7 @@ def numbers(paths):
 
 
 def contents(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*"))
 
 
 def test_pycocotools_reads_the_set_back_and_scores_its_own_boxes_as_perfect(tmp_path):
@@ -102,10 +104,8 @@ def test_edited_annotations_are_kept_and_a_run_without_a_box_changes_nothing(tmp
 
 
 def test_a_folder_holds_one_data_set(tmp_path):
-    paths = OutputPaths()
-    open_output("yolo", tmp_path, paths)
-    with pytest.raises(OutputError, match="two outputs"):
-        open_output("coco", tmp_path, paths)
+    with pytest.raises(OutputError, match="two outputs"), open_source([]) as source:
+        OutputPlan.parse([f"yolo:{tmp_path}", f"coco:{tmp_path}"]).open(source, spec="kcf", labels={})
     with pytest.raises(OutputError, match="another data set"):
         export("coco", export("yolo", tmp_path))
 
@@ -114,3 +114,60 @@ def test_a_folder_holds_one_data_set(tmp_path):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         ExportOptions(**options)
+
+
+def test_class_numbers_do_not_depend_on_which_frames_are_exported(tmp_path):
+    labels = {1: "zebra", 7: "", 9: "ant"}
+    for name, frames in (
+        ("all", story("zebra")),
+        ("late", [replace(f, targets=f.targets[1:]) for f in story("zebra")]),
+    ):
+        frames = list(frames)
+        folder = export("yolo", tmp_path / name, frames, labels=labels)
+        assert yaml.safe_load((folder / "data.yaml").read_bytes())["names"] == ["ant", "object", "zebra"]
+        assert (folder / "labels/frame_000011.txt").read_text().splitlines()[-1].startswith("1 ")
+        truth = coco(export("coco", tmp_path / f"{name}.json", frames, labels=labels))
+        assert {box["category_id"] for box in truth.anns.values() if box["track_id"] == 7} == {2}
+
+
+@pytest.mark.parametrize("label", ["no\u00a0parking", "می\u200cخواهم", "👩\u200d🔬", "no", "1", "a: b\n\x1b"])
+def test_a_label_reads_back_from_data_yaml_as_it_was(tmp_path, label):
+    index = yaml.safe_load((export("yolo", tmp_path, story(label)) / "data.yaml").read_bytes())
+    assert set(index["names"]) == {label, "object"}
+
+
+@pytest.mark.parametrize("format", ["yolo", "coco"])
+def test_deep_pictures_are_visible_to_a_loader_that_takes_eight_bits(tmp_path, format):
+    dim = np.linspace(400, 2400, 100 * 200).reshape(100, 200).astype(np.uint16)
+    export(format, tmp_path, [replace(next(story()), image=dim)])
+    loaded = footage.cv2.imread(str(tmp_path / "images/frame_000010.png"))
+    assert (loaded.min(), loaded.mean(), loaded.max()) == pytest.approx((0, 127, 255), abs=3)
+
+
+@pytest.mark.parametrize("format", ["yolo", "coco"])
+def test_a_copy_of_a_set_is_replaced_with_nothing_set_aside(tmp_path, caplog, format):
+    shutil.copytree(export(format, tmp_path / "a"), tmp_path / "b", copy_function=shutil.copyfile)
+    assert contents(export(format, tmp_path / "b", every=2)) == contents(
+        export(format, tmp_path / "c", every=2)
+    )
+    (tmp_path / "a/.tracker-outputs").unlink()
+    export(format, tmp_path / "a")
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("way", ["in one step", "by two renames", "from inside"])
+def test_the_users_files_and_edits_outlast_the_swap(tmp_path, monkeypatch, way):
+    folder = export("yolo", tmp_path / "set")
+    (folder / ".git/refs").mkdir(parents=True)
+    for name in ("notes.md", "images/mine.png", "labels/frame_000011.txt"):
+        (folder / name).write_text("mine")
+    if way == "by two renames":
+        monkeypatch.setattr("tracker.base.files.folder._exchange", lambda *names: False)
+    monkeypatch.chdir(folder if way == "from inside" else tmp_path)
+    export("yolo", folder, every=5)
+    found, fresh = (footage.contents(each) for each in (folder, export("yolo", tmp_path / "fresh", every=5)))
+    mine = {name for name, content in found.items() if content == b"mine"}
+    assert mine == {"notes.md", "images/mine.png", "kept-1/labels/frame_000011.txt"}
+    assert found.keys() - mine - fresh.keys() == {"kept-1/data.yaml", "kept-1/images/frame_000011.jpg"}
+    assert fresh.items() < found.items() and (folder / ".git/refs").is_dir()
+    assert Path.cwd().exists() and not list(tmp_path.rglob(".set*"))

@@ -89,7 +89,7 @@ def test_a_long_loss_and_frames_without_a_track_are_named():
 @given(st.lists(st.tuples(st.sampled_from("fdl-"), st.integers(1, 14)), max_size=3), st.integers(1, 20))
 def test_no_frame_shows_the_target_without_being_named(runs, most_waiting):
     story = "f" + "".join(state * count for state, count in runs)
-    pictures, warnings = apply(Hider(COVERS["fill"], most_waiting), walk(story))
+    pictures, warnings = apply(Hider(COVERS["fill"], 10, most_waiting), walk(story))
     showing = {index for index, picture in enumerate(pictures) if not is_hidden(picture, 8 * index)}
     assert showing <= named(warnings, "uncovered") <= {at for at, state in enumerate(story) if state in "l-"}
 

@@ -1,12 +1,12 @@
 """Each format's origin and its way to say "absent", read back by other people's readers."""
 
 import csv
+import io
 import json
 import os
 import shutil
 import subprocess
 import zipfile
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,28 +14,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from tests.media.footage import story
+from tests.media.footage import contents, export, story
 from tracker import Box
 from tracker.base.errors import InputError, OutputError
-from tracker.base.files import OutputPaths
 from tracker.base.records import Sighting, TrackedFrame
-from tracker.media.images import read_image
 from tracker.media.sources import open_source
-from tracker.results.formats.exports import ExportOptions, open_output, parse_output
+from tracker.results.formats.exports import parse_output
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.outputs import OutputPlan
 
 AWKWARD = 'é <b> & "no": $x$ #1'
-
-
-def export(format, path, frames=None, last=15, **options):
-    source = open_source([np.zeros((2, 2))] * (last + 1))
-    with (
-        source,
-        closing(open_output(format, path, OutputPaths(), source, ExportOptions(**options))) as output,
-    ):
-        for frame in story() if frames is None else frames:
-            output.write(frame)
-    return path
 
 
 def test_csv_has_blank_coordinates_while_lost(tmp_path):
@@ -55,14 +43,18 @@ def test_doubt_and_angle_are_added_last(tmp_path):
         replace(frame, targets=(replace(frame.targets[0], doubt=frame.index > 10, angle=-12.34567),))
         for frame in story()
     ]
-    lines = export("csv", tmp_path / "a", frames, doubt=True, angle=True).read_text().splitlines()
+    lines = (
+        export("csv", tmp_path / "a", frames, doubt=True, spec="kcf:rotation=true").read_text().splitlines()
+    )
     assert [line.split(",")[10:] for line in lines[:4]] == [
         ["found", "doubt", "angle"],
         ["1", "0", "-12.346"],
         ["1", "1", "-12.346"],
         ["0", "1", ""],
     ]
-    row = json.loads(export("jsonl", tmp_path / "b", frames, angle=True).read_text().splitlines()[0])
+    row = json.loads(
+        export("jsonl", tmp_path / "b", frames, spec="kcf:rotation=true").read_text().splitlines()[0]
+    )
     assert row["angle"] == -12.346 and "doubt" not in row
 
 
@@ -89,7 +81,7 @@ def test_json_lines_hold_the_same_as_the_csv_and_the_label(tmp_path):
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "mot", "otb"])
 def test_rows_reach_the_file_as_they_come(tmp_path, format):
-    with closing(open_output(format, tmp_path / "a", OutputPaths())) as output:
+    with OutputPlan.parse([f"{format}:{tmp_path}/a"]).open(open_source([]), spec="kcf", labels={}) as output:
         assert not (tmp_path / "a").exists()
         output.write(next(story()))
         assert (tmp_path / "a").read_text().count("\n") == 1 + (format == "csv")
@@ -126,22 +118,73 @@ def test_motmetrics_reads_the_boxes_back(tmp_path):
         (f.index + 1, t.id): (*t.box, t.confidence) for f in story() for t in f.targets if t.found
     }
     assert (tmp_path / "a.txt").read_text().startswith("11,1,11.5,21,30,40,0.75,1,1,-1\n")
-    assert {key[1]: row.ClassId for key, row in table.iterrows()} == {1: 1, 7: 2}
+
+
+@pytest.mark.parametrize("truth", ["gt/gt.txt", "a.zip"])
+@pytest.mark.parametrize("first_id", [0, 1])
+def test_trackeval_counts_every_box_as_ground_truth_and_as_results(tmp_path, truth, first_id):
+    trackeval = pytest.importorskip("trackeval")
+    label = "" if truth == "a.zip" else "car"
+    frames = [replace(f, targets=(replace(f.targets[0], id=first_id), *f.targets[1:])) for f in story(label)]
+    for folder in ("gt", "ours/data"):
+        (tmp_path / folder).mkdir(parents=True)
+    export("mot", tmp_path / truth, frames), export("mot", tmp_path / "ours/data/clip.txt", frames)
+    if truth == "a.zip":
+        shutil.unpack_archive(tmp_path / truth, tmp_path)
+    config = {"GT_FOLDER": str(tmp_path), "TRACKERS_FOLDER": str(tmp_path), "TRACKERS_TO_EVAL": ["ours"]}
+    config |= {"SEQ_INFO": {"clip": 16}, "SKIP_SPLIT_FOL": True, "GT_LOC_FORMAT": "{gt_folder}/gt/gt.txt"}
+    reader = trackeval.datasets.MotChallenge2DBox(config)
+    data = reader.get_preprocessed_seq_data(reader.get_raw_seq_data("ours", "clip"), "pedestrian")
+    scores = trackeval.metrics.CLEAR().eval_sequence(data)
+    assert (scores["CLR_TP"], scores["MOTA"], scores["MOTP"]) == pytest.approx((8, 1, 1))
+    ids = np.loadtxt(tmp_path / "gt/gt.txt", delimiter=",")[:, 1]
+    assert set(ids) == ({1, 7} if first_id else {1, 8})
 
 
 def test_a_mot_zip_file_holds_the_rows_and_the_names_of_their_classes(tmp_path):
     with zipfile.ZipFile(export("mot", tmp_path / "a.zip", story("red\ncafé"))) as archive:
-        assert archive.read("gt/gt.txt") == export("mot", tmp_path / "a.txt").read_bytes()
-        assert archive.read("gt/labels.txt").decode() == "red café\nobject"
+        assert archive.read("gt/gt.txt").split()[1:3] == [
+            b"12,1,12.5,21,30,40,1,2,1,-1",
+            b"12,7,181,-9,40,30,1,1,1,-1",
+        ]
+        assert archive.read("gt/labels.txt").decode() == "object\nred café"
+
+
+def test_a_rerun_takes_away_the_files_of_targets_that_it_no_longer_has(tmp_path):
+    (tmp_path / "a.2024.txt").write_text("mine")
+    for format, name in (("otb", "a.txt"), ("mot", "b.txt"), ("otb", "a.3.txt")):
+        export(format, tmp_path / name)
+    assert {"a.7.txt", "b.labels.txt"} < contents(tmp_path).keys()
+    for format, name in (("otb", "a.txt"), ("mot", "b.txt")):
+        export(format, tmp_path / name, (replace(frame, targets=frame.targets[:1]) for frame in story("")))
+    assert contents(tmp_path).keys() == {"a.txt", "b.txt", "a.2024.txt", "a.3.txt", "a.3.7.txt"}
+
+
+def test_xml_on_standard_output_is_utf_8_under_a_windows_code_page(monkeypatch):
+    monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    export("cvat", "-", story("café 東"))
+    assert ElementTree.fromstring(stdout.buffer.getvalue()).find("track").get("label") == "café 東"
+
+
+def test_a_failing_output_costs_the_others_no_frame(tmp_path, monkeypatch):
+    def write(self, frame):
+        if frame.index == 12:
+            raise OutputError("full")
+
+    monkeypatch.setattr("tracker.results.formats.mot.MotOutput.write", write)
+    plan = OutputPlan.parse([f"mot:{tmp_path}/a", tmp_path / "a.xml"])
+    with pytest.raises(OutputError), plan.open(open_source([]), spec="kcf", labels={}) as outputs:
+        for frame in story():
+            outputs.write(frame)
+    assert flags(ElementTree.parse(tmp_path / "a.xml").find("track"))[-1] == (12, 1, 1)
 
 
 def flags(track):
     return [tuple(int(box.get(key)) for key in ("frame", "outside", "keyframe")) for box in track]
 
 
-@pytest.mark.parametrize("format", ["cvat", "cvat-dense"])
-def test_every_cvat_box_is_a_keyframe_and_a_gap_starts_with_an_outside_one(tmp_path, format):
-    root = ElementTree.parse(export(format, tmp_path / "a.xml", story(AWKWARD + "\x07"))).getroot()
+def test_every_cvat_box_is_a_keyframe_and_a_gap_starts_with_an_outside_one(tmp_path):
+    root = ElementTree.parse(export("cvat", tmp_path / "a.xml", story(AWKWARD + "\x07"))).getroot()
     first, second = root.iter("track")
     assert flags(first) == [(10, 0, 1), (11, 0, 1), (12, 1, 1), (14, 0, 1), (15, 0, 1)]
     assert flags(second) == [(11, 0, 1), (12, 0, 1), (13, 0, 1), (14, 0, 1), (15, 1, 1)]
@@ -152,7 +195,7 @@ def test_every_cvat_box_is_a_keyframe_and_a_gap_starts_with_an_outside_one(tmp_p
 def test_cvat_tracks_that_stop_before_the_video_does_are_closed(tmp_path):
     root = ElementTree.parse(export("cvat", tmp_path / "a.xml", last=99)).getroot()
     assert [flags(track)[-1] for track in root.iter("track")] == [(16, 1, 1), (15, 1, 1)]
-    assert root.findtext("meta/task/stop_frame") == "16"
+    assert root.findtext("meta/task/stop_frame") == "99"
 
 
 def test_datumaro_reads_the_cvat_tracks_back(tmp_path):
@@ -181,21 +224,20 @@ def test_supervision_reads_the_yolo_set_back_without_the_frames_where_a_target_i
     data = supervision.DetectionDataset.from_yolo(
         *(str(folder / name) for name in ("images", "labels", "data.yaml"))
     )
-    assert data.classes == [AWKWARD, "object"]
+    assert data.classes == ["object", AWKWARD]
     read = {Path(path).stem: (image, boxes) for path, image, boxes in data}
     assert sorted(read) == [f"frame_0000{index}" for index in (10, 11, 14, 15)]
     image, boxes = read["frame_000011"]
     assert image.mean() == pytest.approx(110, abs=1)
-    assert boxes.class_id.tolist() == [0, 1]
+    assert boxes.class_id.tolist() == [1, 0]
     np.testing.assert_allclose(boxes.xyxy, [[11.5, 20, 41.5, 60], [180, 0, 200, 20]], atol=1e-3)
 
 
-def test_a_new_yolo_export_leaves_no_frame_of_the_old_one_and_keeps_sixteen_bits(tmp_path):
+def test_a_new_yolo_export_leaves_no_frame_of_the_old_one(tmp_path):
     export("yolo", tmp_path)
     deep = TrackedFrame(3, 0, np.full((8, 8), 999, np.uint16), (Sighting(1, Box(0, 0, 4, 4), 1, True),))
     export("yolo", tmp_path, [deep])
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["frame_000003.png", "frame_000003.txt"]
-    assert read_image(tmp_path / "images/frame_000003.png")[0, 0] == 999
 
 
 def test_a_new_yolo_export_keeps_a_corrected_label_with_its_image_and_leaves_added_files(tmp_path, caplog):

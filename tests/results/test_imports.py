@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.media.footage import story
-from tests.results.test_exports import export
+from tests.media.footage import export, story
 from tracker import Box, TrackerError
 from tracker.base.records import Mark
 from tracker.results.formats.imports import parse_input, read_input
@@ -31,7 +30,11 @@ def cvat(*boxes, track='id="0" label="car"'):
 
 @pytest.mark.parametrize(
     ("format", "name", "labels"),
-    [("cvat", "a.xml", {"car", "object"}), ("mot", "a.zip", {"car", "object"}), ("mot", "a.txt", {""})],
+    [
+        ("cvat", "a.xml", {"car", "object"}),
+        ("mot", "a.zip", {"car", "object"}),
+        ("mot", "a.txt", {"car", ""}),
+    ],
 )
 def test_our_own_export_reads_back_with_its_gaps(tmp_path, format, name, labels):
     marks = read_input(format, export(format, tmp_path / name))
@@ -107,3 +110,32 @@ def test_a_bad_zip_file_is_refused_with_the_cause(read, tmp_path):
 )
 def test_the_format_comes_from_the_prefix_or_the_suffix(text, format, path):
     assert parse_input(text) == (format, Path(path))
+
+
+CUBOID = " ".join(
+    f'x{corner}{face}="{x}" y{corner}{face}="{y}"'
+    for face, right in (("1", 30), ("2", 40))
+    for corner, x, y in (("tl", 10, 20), ("bl", 10, 60), ("tr", right, 20), ("br", right, 60))
+)
+
+
+@pytest.mark.parametrize(
+    ("shape", "box"),
+    [
+        ('<ellipse frame="3" cx="25" cy="40" rx="15" ry="20"/>', BOX),
+        ('<ellipse frame="3" cx="25" cy="40" rx="20" ry="15" rotation="90"/>', BOX),
+        ('<polygon frame="3" points="10,30;25.0,20;40,60"/>', BOX),
+        ('<polyline frame="3" points="10,40;40,40"/>', (10, 36, 30, 8)),
+        ('<points frame="3" points="10,40"/>', (6, 36, 8, 8)),
+        ('<mask frame="3" rle="0, 1200" left="10" top="20" width="30" height="40"/>', BOX),
+        (f'<cuboid frame="3" {CUBOID}/>', BOX),
+        (
+            '<skeleton frame="3"><points points="10,20"/><points points="40,60"/>'
+            '<points points="0,0" outside="1"/></skeleton>',
+            BOX,
+        ),
+    ],
+)
+def test_any_cvat_shape_is_a_target_by_its_bounds(read, shape, box):
+    (mark,) = read("cvat", f'<annotations><track id="4" label="face">{shape}</track></annotations>')
+    assert (mark.frame, mark.id, mark.box) == (3, 4, pytest.approx(box))

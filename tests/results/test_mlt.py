@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-from contextlib import closing
 from fractions import Fraction
 from xml.etree import ElementTree
 
@@ -13,10 +12,9 @@ from tests.media.footage import decode, encode, remux
 from tests.media.mjpeg import read_stamp, stamp
 from tracker import Box
 from tracker.base.errors import OutputError
-from tracker.base.files import OutputPaths
 from tracker.base.records import Sighting, TrackedFrame
 from tracker.media.sources import open_source
-from tracker.results.formats.exports import open_output
+from tracker.results.outputs import OutputPlan
 
 PICTURES = [stamp(np.zeros((160, 240, 3), np.uint8), index) for index in range(24)]
 
@@ -30,7 +28,7 @@ def box_in(index):
 def export(video, path, **options):
     with (
         open_source(video, **options) as source,
-        closing(open_output("mlt", path, OutputPaths(), source)) as output,
+        OutputPlan.parse([f"mlt:{path}"]).open(source, spec="kcf", labels={}) as output,
     ):
         for frame in source:
             box = box_in(frame.index)

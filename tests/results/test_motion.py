@@ -97,3 +97,44 @@ def test_a_target_as_the_origin_cancels_a_shaking_camera():
     rows = motion["id"] == 1
     for name, truth in (("x", 10 + 10 * t), ("y", 100), ("speed", 10)):
         np.testing.assert_allclose(motion[name][rows], np.where(t == 1, np.nan, truth))
+
+
+def converted(filmed, played, seconds, phase=0.0):
+    """The times of a converted video's frames, and those at which their pictures were taken."""
+    times = np.arange(round(seconds * played)) / played
+    return times, np.floor(times * filmed + phase + 1e-9) / filmed
+
+
+@pytest.mark.parametrize("phase", [0, 0.5])
+@pytest.mark.parametrize(
+    "rates", [(24, 30), (25, 30), (30, 60), (25, 60), (20, 30), (25, 29.97), (12, 60), (50, 60)]
+)
+def test_repeated_pictures_are_no_new_moments(rates, phase):
+    times, taken = converted(*rates, 8, phase)
+    steady = measure(track(times, 300 * taken, 0, jitter=0.2), ruler="0,0,200,0,1m")
+    np.testing.assert_allclose(steady["speed"], 1.5, rtol=0.03)
+    times, taken = converted(*rates, 1.3, phase)
+    throw = measure(
+        track(times, 0, 200 * (9.81 / 2 * taken**2 - 6 * taken), jitter=0.2), ruler="0,0,200,0,1m"
+    )
+    assert np.median(throw["ay"]) == pytest.approx(-9.81, rel=0.03)
+
+
+def test_a_camera_that_stalls_and_catches_up_leaves_the_speed_steady():
+    times = np.arange(90) / 30
+    taken = times.copy()
+    taken[[11, 30, 31, 58, 70]] = times[[10, 29, 29, 57, 69]]
+    np.testing.assert_allclose(measure(track(times, 300 * taken, 0, jitter=0.2))["speed"], 300, rtol=0.02)
+
+
+def test_a_target_that_really_rests_is_still_and_its_time_passes():
+    times = np.arange(90) / 30
+    motion = measure(track(times, 300 * (times.clip(0, 1) + times.clip(2) - 2), 0))
+    np.testing.assert_allclose(
+        motion["speed"][np.r_[:26, 35:56, 65:90]], [300] * 26 + [0] * 21 + [300] * 25, atol=10
+    )
+
+
+def test_distance_goes_on_across_pictures_that_are_missing():
+    times = np.r_[:20, 40:60] / 30
+    assert measure(track(times, 30 * times, 0))["distance"][-1] == pytest.approx(59)

@@ -1,6 +1,7 @@
 """The generated scene, the overlay and the plot."""
 
-from contextlib import closing
+import shutil
+import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -8,14 +9,15 @@ import numpy as np
 import pytest
 
 from data.generate import FOLDER, SCENE
-from tests.media.footage import scene, story
+from tests.media.footage import export, scene, story
 from tracker import Box
 from tracker.base.box import iou
 from tracker.base.records import Sighting, TrackedFrame
 from tracker.media.demo.scene import PERIOD, Scene
 from tracker.media.sources import open_source
+from tracker.results.drawing.lettering import legible
 from tracker.results.drawing.overlay import LOST, Exposure, Overlay, colour_of
-from tracker.results.drawing.plot import Plot, PlotOutput
+from tracker.results.drawing.plot import Plot
 from tracker.results.measuring.calibration import Calibration
 
 
@@ -98,21 +100,20 @@ def test_dim_deep_frames_are_stretched_in_spite_of_a_hot_pixel():
         assert picture.std() > 30
 
 
-def test_the_plot_has_a_gap_where_a_target_is_lost_and_keeps_labels_as_text(tmp_path):
-    plot = Plot("$\\nonsense$")
-    with closing(PlotOutput(tmp_path / "a.svg", plot)) as output:
-        for frame in story("$\\bad$ 東"):
-            output.write(replace(frame, image=frame.image[..., 0]))
+def test_the_plot_has_a_gap_where_a_target_is_lost_and_keeps_labels_as_text():
+    plot = Plot("$\\nonsense$\x1b", Calibration(), motion=False, timed=True)
+    for frame in story("$\\bad$ \x1bé"):
+        plot.add(replace(frame, image=frame.image[..., 0]))
     figure = plot.figure()
     lines = {axes.get_ylabel(): axes.lines[0].get_ydata() for axes in figure.axes}
     np.testing.assert_array_equal(lines["x (px)"], [25.5, 26.5, np.nan, np.nan, 29.5, 30.5])
     np.testing.assert_array_equal(lines["confidence"], [0.75, 0.75, 0.125, 0.125, 0.75, 0.75])
-    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["#1 $\\bad$ 東", "#7", "lost"]
-    assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["#1 $\\bad$ é", "#7", "lost"]
+    assert ElementTree.fromstring(plot.render("svg")).tag.endswith("svg")
 
 
 def test_a_calibrated_plot_draws_motion_with_units_and_shades_even_one_doubtful_frame():
-    plot = Plot("", calibration=Calibration.parse(ruler="0,0,10,0,1cm"))
+    plot = Plot("", Calibration.parse(ruler="0,0,10,0,1cm"), motion=True, timed=True)
     for frame in story():
         plot.add(replace(frame, targets=(replace(frame.targets[0], doubt=frame.index == 14),)))
     panels = {axes.get_ylabel(): axes for axes in plot.figure().axes}
@@ -125,6 +126,28 @@ def test_a_calibrated_plot_draws_motion_with_units_and_shades_even_one_doubtful_
 
 def test_a_run_without_a_box_leaves_an_earlier_plot(tmp_path):
     (tmp_path / "a.png").write_bytes(b"earlier")
-    with closing(PlotOutput(tmp_path / "a.png", Plot(""))) as plot:
-        plot.write(replace(next(story()), targets=()))
+    export("plot", tmp_path / "a.png", [replace(next(story()), targets=())])
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_a_plot_of_frames_without_times_runs_along_their_numbers():
+    plot = Plot("", Calibration(), motion=False, timed=False)
+    for frame in story():
+        plot.add(frame)
+    lowest = plot.figure().axes[-1]
+    assert (lowest.get_xlabel(), lowest.lines[0].get_xdata()[0]) == ("frame", 10)
+
+
+@pytest.mark.filterwarnings("error")  # matplotlib warns of each character that it draws as a box
+@pytest.mark.parametrize("labels", [("東京", "大阪"), ("Łódź", "Łąka"), ("\U00013000", "\U00013001")])
+def test_labels_in_any_script_can_be_told_apart_in_videos_and_plots(tmp_path, labels):
+    one, other = (Overlay().draw(next(story(label))) for label in labels)
+    assert (one != other).any()
+    one, other = (export("plot", tmp_path / "a.png", story(label)).read_bytes() for label in labels)
+    assert one != other
+
+
+def test_a_character_is_drawn_as_itself_wherever_a_font_has_it():
+    if not shutil.which("fc-list") or not subprocess.check_output(["fc-list", ":lang=ja"]):
+        pytest.skip("needs a Japanese font")
+    assert legible("東京 é") == "東京 é"

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.media.footage import encode
 from tests.runs.clips import frames, true_box, write_images
 from tracker import Project, TrackerError
 
@@ -40,7 +41,7 @@ def edit(change):
 
 
 def names(folder):
-    return sorted(path.name for path in Path(folder).iterdir())
+    return sorted(path.name for path in Path(folder).glob("[!.]*"))
 
 
 def test_it_reopens_unchanged_after_its_folder_is_moved(saved, seen):
@@ -75,11 +76,12 @@ def test_the_table_is_the_csv(saved):
         assert np.allclose([float(row[name]) for row in rows], column, atol=1e-3)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_it_opens_as_a_text_editor_saves_it(saved, encoding):
     path = Path("work/clip.track.json")
     path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
     np.testing.assert_equal(Project.load(path).table(), saved.table())
+    assert Project.load(path).snapshot().edits.targets[1].label == LABEL
 
 
 def test_a_mark_that_is_edited_by_hand_is_tracked_anew(saved, seen):
@@ -98,16 +100,16 @@ def test_an_unsolved_project_keeps_its_marks(saved, seen):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(format=2, targets="new"), "newer version"),
+        (lambda d: d.update(format=3, targets="new"), "newer version"),
         (lambda d: d.update(format="1"), "format"),
         (lambda d: d.pop("kind"), "not a project"),
         (lambda d: d.update(trackr="kcf"), "trackr"),
-        (lambda d: d["source"].update(path="gone"), "gone, which is missing"),
+        (lambda d: d["source"].update(path="gone", fingerprint="other"), "gone, which is missing"),
         (lambda d: d["source"].update(fps=0), "fps"),
         (lambda d: d["calibration"]["ruler"].update(length=0), "above 0"),
         (lambda d: d["targets"].append(d["targets"][0]), "two targets with the id 1"),
         (lambda d: d["targets"][0]["marks"][0].update(frame=15), "two marks on frame 15"),
-        (lambda d: d["targets"][0]["marks"][0].update(frame=28), "are 0 to 27"),
+        (lambda d: d["targets"][0]["marks"][0].update(frame=30), "are 0 to 29"),
         (lambda d: d["targets"][0]["marks"][0].update(box=[1, 2, 3]), r"marks\[0\].box"),
         (lambda d: d["targets"][0]["marks"][0].update(box=[1, 2, 3, np.nan]), "finite"),
         (lambda d: d["targets"][0]["solved"][0]["rows"].pop(), "a row for each frame"),
@@ -178,3 +180,25 @@ def test_no_export_overwrites_a_project(saved):
     stranger.mark(0, true_box(0))
     stranger.export("jsonl:work/clip.track.json")
     assert Path("work/clip.track.kept-1.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(("old", "new"), [("a.mp4", "trial 1.mp4"), ("a.mp4", "other.mp4"), ("a", "trial 1")])
+def test_it_opens_after_it_is_renamed_with_its_footage(tmp_path, seen, old, new):
+    source = encode(tmp_path / old, frames(5)) if "." in old else write_images(tmp_path / old, 5)
+    project = Project(source, "kcf")
+    project.mark(0, true_box(0))
+    project.save(tmp_path / "a.track.json")
+    encode(tmp_path / "decoy.mp4", frames(6))
+    source.rename(tmp_path / new)
+    path = (tmp_path / "a.track.json").rename(tmp_path / "trial 1.track.json")
+    assert Project.load(path).snapshot().footage.where == tmp_path / new
+
+
+def test_no_target_is_added_past_the_limit_and_a_saved_project_that_has_more_still_opens(saved, monkeypatch):
+    saved.mark(0, true_box(0))
+    saved.save("work/clip.track.json")
+    monkeypatch.setattr("tracker.runs.project.project.MAX_TARGETS", 1)
+    project = Project.load("work/clip.track.json")
+    project.mark(3, true_box(3), id=2)
+    with pytest.raises(TrackerError, match="3 targets are past the limit of 1"):
+        project.mark(0, true_box(0))

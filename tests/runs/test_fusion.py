@@ -1,5 +1,7 @@
 """Made-up passes, each with one kind of fault, and the path and the doubts that come of them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from tracker.runs.project.edits import Edits
@@ -74,5 +76,5 @@ def test_the_worst_doubt_comes_first():
     stretch = Stretch(Span(1, 100, 160, None, None, "kcf"))
     stretch.solved = TRUTH.copy()
     stretch.solved[:, DOUBT] = np.repeat([0.05, 0, 1, 0, 1], [30, 10, 3, 10, 8])
-    doubts = Snapshot(None, Edits("kcf"), {1: (stretch,)}).doubts()
+    doubts = Snapshot(SimpleNamespace(frames=range(200)), Edits("kcf"), {1: (stretch,)}).doubts()
     assert doubts == [(1, 153, 160), (1, 140, 142), (1, 100, 129)]

@@ -1,7 +1,5 @@
 """What the mouse and the keys do, with no window."""
 
-from types import SimpleNamespace
-
 import cv2
 import pytest
 
@@ -68,8 +66,7 @@ def test_a_file_opens_paused_unless_it_has_a_box(sit_down, scene):
 
 def test_a_file_plays_at_its_own_rate_and_its_last_frame_stays_to_be_marked(sit_down, scene):
     written = []
-    output = SimpleNamespace(write=written.append, close=lambda: None)
-    user = sit_down(marks=[Mark(0, 1, scene.boxes(0)[0])], outputs=[output])
+    user = sit_down(marks=[Mark(0, 1, scene.boxes(0)[0])], output=written.append)
     user.now += 0.9 / 30
     user.player.tick()
     assert user.player.frame.index == 0
@@ -180,7 +177,7 @@ def test_each_recording_has_its_own_file_and_every_frame_once(user, tmp_path, mo
     user.press("r")
     user.wait(20)
     user.player.close()
-    assert {path.name: count_frames(path) for path in tmp_path.iterdir()} == {
+    assert {path.name: count_frames(path) for path in tmp_path.glob("[!.]*")} == {
         "recording-now.mp4": 10,
         "recording-now-2.mp4": 6,
     }
@@ -199,7 +196,7 @@ def test_saved_boxes_repeat_the_run(sit_down, scene, tmp_path):
     user.wait(3)
     user.press("s")
 
-    [path] = tmp_path.iterdir()
+    [path] = tmp_path.glob("[!.]*")
     again = sit_down(marks=read_marks(path))
     again.wait(9)
     assert list(again.boxes) == [2]
@@ -223,7 +220,7 @@ def test_quitting_saves_the_boxes_that_are_not_saved_yet(sit_down, scene, tmp_pa
     assert not list(tmp_path.iterdir())
     user.drag(10, 10, 50, 50)
     user.player.close()
-    [path] = tmp_path.iterdir()
+    [path] = tmp_path.glob("[!.]*")
     assert [(mark.frame, mark.id) for mark in read_marks(path)] == [(2, 1), (3, 2)]
 
 
@@ -237,7 +234,7 @@ def test_boxes_that_cannot_be_saved_on_quitting_are_in_the_warning(user, tmp_pat
 def test_a_boxes_file_that_the_user_has_edited_is_kept_by_the_next_save(user, tmp_path):
     user.drag(10, 10, 50, 50)
     user.press("s")
-    [path] = tmp_path.iterdir()
+    [path] = tmp_path.glob("[!.]*")
     path.write_text("mine")
     user.press("s")
     assert path.with_suffix(".kept-1.csv").read_text() == "mine"

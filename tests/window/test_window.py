@@ -261,7 +261,7 @@ def test_a_video_waits_for_a_box_ignores_stray_keys_stays_at_its_end_and_keeps_t
         time.sleep(0.1)  # OpenCV keeps one key at a time
     assert desktop.stands_still()
     assert list(desktop.track(1)) == [0]  # the right arrow stepped, and so wrote out one frame
-    assert {path.name for path in tmp_path.iterdir()} == {"a.mp4", "tracks.csv"}
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"a.mp4", "tracks.csv"}
 
     desktop.xdotool("key", "space")
     desktop.until(lambda: 18 in desktop.track(1) and desktop.shows_yellow_badge())

@@ -63,9 +63,14 @@ def as_box(value: BoxLike) -> Box:
     return box
 
 
+def is_in_frame(box: Box, width: int, height: int) -> bool:
+    """Whether any part of a box is."""
+    return box.x < width and box.y < height and box.x + box.w > 0 and box.y + box.h > 0
+
+
 def check_overlap(box: Box, width: int, height: int, whose: str = "") -> None:
     """Refuse a box that has no part in the frame. `whose` follows the box in the message."""
-    if box.x >= width or box.y >= height or box.x + box.w <= 0 or box.y + box.h <= 0:
+    if not is_in_frame(box, width, height):
         raise InputError(
             f"the box (x, y, w, h) = {tuple(box)}{whose} is wholly outside the {width}x{height} frame"
         )

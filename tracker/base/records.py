@@ -1,6 +1,7 @@
 """What travels from a source, through the frame loop, to the outputs."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -9,9 +10,18 @@ from tracker.base.box import Box
 DEFAULT_LABEL = "object"  # for the formats in which every target needs one
 
 
+@dataclass(frozen=True, slots=True)
+class PixelSize:
+    """A pixel's sides. Without a real unit, only their ratio is known."""
+
+    width: float = 1.0
+    height: float = 1.0
+    unit: str | None = None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
-    """A picture as decoded, with its number from 0 and the source's time for it in seconds."""
+    """A picture as decoded, with its number from 0 and the time at which it was taken, in seconds."""
 
     index: int
     time: float
@@ -48,3 +58,11 @@ class TrackedFrame(Frame):
 
     targets: tuple[Sighting, ...] = ()
     marks: tuple[Mark, ...] = ()
+
+
+class Output(Protocol):
+    """Where tracked frames go."""
+
+    def write(self, frame: TrackedFrame) -> None: ...
+
+    def close(self) -> None: ...

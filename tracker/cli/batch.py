@@ -14,7 +14,8 @@ from tracker.bench.run.workers import run_calls
 from tracker.cli.messages import counted, say
 from tracker.cli.solving import describe, doubt_lines
 from tracker.results.outputs import OutputPlan
-from tracker.runs.project.project import Project, write_outputs
+from tracker.runs.project.file import project_name
+from tracker.runs.project.project import Export, Project
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
 
@@ -43,14 +44,15 @@ def _export(path: Path, plan: OutputPlan) -> list[str]:
     for output in plan.paths:
         with writing(output):
             output.parent.mkdir(parents=True, exist_ok=True)
-    warnings: list[str] = []
-    write_outputs(project, plan, warnings.append)
-    snapshot = project.snapshot()
+    export = Export(project, plan)
+    with export.outputs:
+        export.write()
+    warnings, snapshot = export.outputs.warnings(), export.snapshot
     return [*(f"Warning: {text}" for text in warnings), *doubt_lines(snapshot), f"{describe(snapshot)}."]
 
 
 def _plan_for(project: Path, pattern: OutputPlan) -> OutputPlan:
-    fields = {"name": re.sub(r"(?i)(\.track)?\.json$", "", project.name), "folder": str(project.parent)}
+    fields = {"name": project_name(project), "folder": str(project.parent)}
 
     def field(match: re.Match[str]) -> str:
         if match[1] not in fields:

@@ -8,35 +8,48 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_TARGETS
 from tracker.base.records import Mark
-from tracker.cli.messages import counted, say
+from tracker.cli.messages import counted, say, warn
 from tracker.cli.request import Request
 from tracker.media.source import Source
+from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
 
 
-def gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request: Request) -> list[Mark]:
-    """The boxes file's marks from the start frame on, and one on the start frame for each other box."""
-    start = source.start
-    marks = [mark for mark in planned if mark.frame >= start]
-    early = sum(mark.box is not None for mark in planned if mark.frame < start)
+def gather_marks(boxes: list[Box], planned: list[Mark], source: Source) -> list[Mark]:
+    """The boxes file's marks, and a new target on the start frame for each other box."""
     if not boxes and not planned:
-        rows = [truth[start] for truth in source.truth if start < len(truth)]
+        rows = [truth[source.start] for truth in source.truth if source.start < len(truth)]
         boxes = [Box(*row.tolist()) for row in rows if np.all(row[2:] > 0)]
     if len(boxes) > MAX_TARGETS:
         raise InputError(f"{len(boxes):,} boxes are past the limit of {MAX_TARGETS:,} targets")
-    taken = {mark.id for mark in marks if mark.frame == start}
+    taken = {mark.id for mark in planned}
     ids = (id for id in itertools.count(1) if id not in taken)
-    marks += [Mark(start, id, box) for id, box in zip(ids, boxes, strict=False)]
-    if not request.show and not any(mark.box and not request.leaves_out(mark.frame) for mark in marks):
+    return [*planned, *(Mark(source.start, id, box) for id, box in zip(ids, boxes, strict=False))]
+
+
+def within_range(marks: list[Mark], source: Source, request: Request, plan: OutputPlan) -> list[Mark]:
+    """The marks that a forward run can follow."""
+    early = [mark for mark in marks if mark.box and mark.frame < source.start]
+    late = [mark for mark in marks if mark.box and request.leaves_out(mark.frame)]
+    if plan.hides and (left_out := early + late):
         raise InputError(
-            f"there is no box to track from frame {start}: "
-            "give --box X,Y,W,H or --boxes FILE, or draw one with --show"
+            f"target {left_out[0].id} is marked on frame {left_out[0].frame}, outside --start and --end, and "
+            f"{source.name} can only be read once: save it as a file first, or the target would show"
         )
+    if not request.show and len(early) + len(late) == sum(mark.box is not None for mark in marks):
+        raise no_box(source.start)
     if early:
-        say(
-            f"Warning: leaving out {counted(early, 'row')} of the boxes file before the start frame, {start}."
-        )
-    return marks
+        rows = counted(len(early), "row")
+        warn(f"leaving out {rows} of the boxes file before the start frame, {source.start}.")
+    return [mark for mark in marks if mark.frame >= source.start]
+
+
+def no_box(start: int) -> InputError:
+    """The error for a run that has nothing to follow."""
+    return InputError(
+        f"there is no box to track from frame {start}: "
+        "give --box X,Y,W,H or --boxes FILE, or draw one with --show"
+    )
 
 
 def check_first_box(marks: list[Mark], source: Source, request: Request) -> None:

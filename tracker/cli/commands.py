@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from tracker.cli.flags import SOURCE_FLAGS, jobs_flag, scheduler_flag, with_flags
 from tracker.cli.request import Request
@@ -26,7 +27,8 @@ _OUTPUT_FLAGS = [
     click.option(
         "--effect",
         metavar="E",
-        help="Write --video with blur, pixelate or fill over each target, or cropped by follow:WxH[:ID].",
+        help="Hide the targets in every picture with blur, pixelate or fill, "
+        "or crop --video by follow:WxH[:ID].",
     ),
     click.option(
         "--plot", metavar="FILE", type=_FILE, help="Draw the tracks or their motion (.png, .svg, .pdf)."
@@ -81,7 +83,7 @@ _FLAGS = [
 def _run(**arguments: Any) -> int:
     from tracker.cli.tracking import run
 
-    given = click.get_current_context().get_parameter_source("spec") != click.ParameterSource.DEFAULT
+    given = click.get_current_context().get_parameter_source("spec") != ParameterSource.DEFAULT
     return run(Request(spec_given=given, **arguments))
 
 

@@ -3,47 +3,46 @@
 import itertools
 import math
 import statistics
+from functools import partial
 from pathlib import Path
 
 import click
 
 from tracker.base.box import iou
 from tracker.base.errors import OutputError
-from tracker.base.files import OutputPaths, is_replaceable
+from tracker.base.files import is_replaceable
 from tracker.base.records import Mark, Sighting, TrackedFrame
+from tracker.cli.driver import drive
 from tracker.cli.messages import say
-from tracker.cli.tracking import run_to_end
+from tracker.cli.tracking import track_all
+from tracker.engine.spec import DEFAULT_PRESET
 from tracker.media.demo.scene import Scene
 from tracker.media.sources import open_source
-from tracker.results.drawing.overlay import Overlay
-from tracker.results.video import VideoOutput
+from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
 
 _IN_VIEW, _HIDDEN = 0.5, 0.1  # visible shares of the balloon
 
 
-class _Sightings(list[Sighting]):
-    """The output that keeps the one target's results, for scoring."""
-
-    def write(self, frame: TrackedFrame) -> None:
-        self.extend(frame.targets)
-
-    def close(self) -> None:
-        pass
-
-
 def run_demo() -> int:
     """Track the scene, write the annotated video, print the scores, and return the exit status."""
-    video = _choose_video()
-    scene, sightings = Scene(), _Sightings()
+    # A numbered name, if the user has a file of their own called demo.mp4.
+    names = (Path(f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in itertools.count(1))
+    video, scene = next(filter(is_replaceable, names)), Scene()
+    source, plan = open_source(scene, fps=scene.fps), OutputPlan(video=video)
+    try:
+        outputs = plan.open(source, spec=DEFAULT_PRESET, labels={})
+    except OutputError as cause:
+        raise OutputError(f"the demo cannot write {video.absolute()}: run it in a writable folder") from cause
     say("Tracking a balloon through a generated scene with motion, zoom, dusk and a passing cloud.")
-    source = open_source(scene, fps=scene.fps)
-    pipeline = Pipeline(
-        source,
-        marks=[Mark(0, 1, scene.boxes(0)[0], "balloon")],
-        outputs=[VideoOutput(video, source, Overlay().draw), sightings],
-    )
-    if status := run_to_end(pipeline, [video]):
+    sightings: list[Sighting] = []
+
+    def keep(frame: TrackedFrame) -> None:
+        sightings.extend(frame.targets)
+        outputs.write(frame)
+
+    pipeline = Pipeline(source, marks=[Mark(0, 1, scene.boxes(0)[0], "balloon")], output=keep)
+    if status := drive(plan, outputs, partial(track_all, pipeline, plan), pipeline.stop):
         return status
     frames = [(sighting, scene.boxes(i)[0], scene.visibility(i)) for i, sighting in enumerate(sightings)]
     in_view = [(sighting.box, truth) for sighting, truth, visible in frames if visible >= _IN_VIEW]
@@ -59,13 +58,3 @@ def run_demo() -> int:
         f"Video:      {video.absolute()}"
     )
     return 0
-
-
-def _choose_video() -> Path:
-    """demo.mp4, or a numbered name if the user has a file of their own by that name."""
-    paths = (Path(f"demo-{number}.mp4" if number > 1 else "demo.mp4") for number in itertools.count(1))
-    path = next(filter(is_replaceable, paths))
-    try:
-        return OutputPaths().reserve(path)
-    except OutputError as error:
-        raise OutputError(f"the demo cannot write {path.absolute()}: run it in a writable folder") from error

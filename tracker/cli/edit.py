@@ -29,6 +29,8 @@ def edit(source: str | None, port: int, no_browser: bool, **options: Any) -> Non
 
     project, path = open_project(str(make_demo_clip()) if source is None else source, **options)
     server = Server(project, path, port)
+    if options["fps"] is not None and path.exists():
+        server.document.save()
     with stopping_on_signals(server.stop), server:
         say(f"Edits are saved to {path}. Open this address, and press Ctrl-C here when you have finished:")
         click.echo(server.address)

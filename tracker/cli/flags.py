@@ -26,7 +26,12 @@ def _check_jobs(context: click.Context, parameter: click.Parameter, jobs: int) -
 
 
 SOURCE_FLAGS = [
-    click.option("--fps", metavar="F", type=float, help="Replace the source's rate. Images default to 30."),
+    click.option(
+        "--fps",
+        metavar="F",
+        type=float,
+        help="The rate at which it was filmed, in place of any that it records.",
+    ),
     click.option("--channel", metavar="N", type=int, help="The channel of a TIFF stack, counted from 0."),
     click.option("--slice", metavar="N", type=int, help="The slice of a TIFF stack, counted from 0."),
 ]

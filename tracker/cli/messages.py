@@ -7,8 +7,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
-
 
 def say(text: str) -> None:
     """Print a line, above the progress bar if there is one."""

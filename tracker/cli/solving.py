@@ -3,59 +3,43 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from tracker.base.box import Box
 from tracker.base.errors import InputError
-from tracker.base.files import PipeClosedError
 from tracker.base.records import Mark
-from tracker.cli.boxes import gather_marks
-from tracker.cli.messages import PIPE_CLOSED_STATUS, counted, listed, say, warn
+from tracker.cli.boxes import gather_marks, no_box
+from tracker.cli.driver import drive
+from tracker.cli.messages import counted
 from tracker.cli.progress import progress
 from tracker.cli.request import Request
-from tracker.cli.signals import stopping_on_signals
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
 from tracker.runs.project.file import is_project
-from tracker.runs.project.project import Project, add_marks, write_outputs
+from tracker.runs.project.project import Export, Project, add_marks
 from tracker.runs.project.snapshot import Snapshot
 
 _MOST_DOUBTS = 20
 
 
 def run_both_ways(
-    request: Request,
-    plan: OutputPlan,
-    calibration: Calibration,
-    boxes: list[Box],
-    planned: list[Mark],
-    inputs: list[Path],
+    request: Request, plan: OutputPlan, calibration: Calibration, boxes: list[Box], planned: list[Mark]
 ) -> int:
     """Carry out a request, and return the exit status."""
-    if request.show:
-        raise InputError("the window of --show tracks forwards only: to work on a project, use edit")
-    opening = _load if is_project(request.source) else _create
-    project = opening(request, boxes, planned)
+    project = (
+        _load(request, boxes, planned)
+        if is_project(request.source)
+        else _create(request, plan, boxes, planned)
+    )
     project.calibration = project.calibration.updated(calibration)
-    snapshot, cancel = project.snapshot(), threading.Event()
-    verb = "Exported" if snapshot.solved else "Solved"
-    try:
-        with stopping_on_signals(cancel.set) as signals, _steps() as advance:
-            written = write_outputs(project, plan, warn, advance, cancel, inputs=inputs)
-    except PipeClosedError:
-        if len(plan.paths) > 1:
-            say("Standard output was closed, so the other outputs are incomplete.")
-        return PIPE_CLOSED_STATUS
-    if signals:
-        kept = f"after {counted(written, 'frame')}, all saved in {listed(plan.paths)}"
-        if not written:
-            kept = "and saved only " + listed(plan.projects) if plan.projects else "before writing anything"
-        say(f"Interrupted by {signals[0].name}: stopped {kept}.")
-        return 128 + signals[0]
-    for line in doubt_lines(snapshot):
-        say(line)
-    say(f"{verb} {describe(snapshot)}. Wrote {listed(plan.paths)}.")
-    return 0
+    export, cancel = Export(project, plan), threading.Event()
+    verb = "Exported" if export.snapshot.solved else "Solved"
+
+    def work() -> list[str]:
+        with _steps() as advance:
+            export.write(advance, cancel)
+        return [*doubt_lines(export.snapshot), f"{verb} {describe(export.snapshot)}."]
+
+    return drive(plan, export.outputs, work, cancel.set)
 
 
 def describe(snapshot: Snapshot) -> str:
@@ -78,30 +62,40 @@ def doubt_lines(snapshot: Snapshot) -> Iterator[str]:
         yield f"The CSV's doubt column has {counted(len(doubts) - _MOST_DOUBTS, 'lesser doubt')} too."
 
 
-def _create(request: Request, boxes: list[Box], planned: list[Mark]) -> Project:
+def _create(request: Request, plan: OutputPlan, boxes: list[Box], planned: list[Mark]) -> Project:
     project = Project(request.source, request.spec, **request.source_options, **request.users_code())
     footage = project.snapshot().footage
     with footage.open() as source:
-        marks = gather_marks(boxes, planned, source, request)
-    # As in a forward run, --end leaves out later marks, and a track may end where the source does.
-    add_marks(
-        project,
-        (
-            mark
-            for mark in marks
-            if mark.frame in footage.frames or (mark.box and not request.leaves_out(mark.frame))
-        ),
-    )
+        marks = gather_marks(boxes, planned, source)
+    # A track may end where the source does, and --end may be there because the source breaks off.
+    marks = [
+        mark
+        for mark in marks
+        if mark.frame < footage.count or (mark.box and (plan.hides or not request.leaves_out(mark.frame)))
+    ]
+    if not any(mark.box for mark in marks):
+        raise no_box(request.start)
+    add_marks(project, marks)
     return project
 
 
 def _load(request: Request, boxes: list[Box], planned: list[Mark]) -> Project:
     for name, value in request.source_options.items():
-        if value is not None and (name, value) != ("start", 0):
+        if value is not None and (name, value) != ("start", 0) and name != "fps":
             raise InputError(f'a project keeps its own --{name}: change "{name}" under "source" in its file')
     project = Project.load(str(request.source), **request.users_code())
     if request.spec_given:
         project.tracker = request.spec
+    if request.fps is not None:
+        project.fps = request.fps
+    targets = project.snapshot().edits.targets
+    for mark in planned:
+        label = targets[mark.id].label if mark.id in targets else ""
+        if label and mark.label and label.casefold() != mark.label.casefold():
+            raise InputError(
+                f"id {mark.id} is {label!r} in the project and {mark.label!r} in {request.boxes_file}: "
+                "give it the same label there to correct that target, or another id to add one"
+            )
     add_marks(project, planned)
     for box in boxes:
         project.mark(project.snapshot().footage.frames[0], box)

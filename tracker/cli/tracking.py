@@ -1,19 +1,23 @@
-"""What `track` and `webcam` do: check everything, run the pipeline, and say how it went."""
+"""What `track` and `webcam` do: check everything, and choose between a forward run and a project."""
 
 import contextlib
 import sys
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
-from tracker.base.errors import InputError, OutputError, TrackerError
-from tracker.base.files import STANDARD_OUTPUT, OutputPaths, PipeClosedError
-from tracker.cli.boxes import check_all_reached, check_first_box, gather_marks
-from tracker.cli.messages import PIPE_CLOSED_STATUS, counted, listed, say, warn
+from tracker.base.errors import InputError
+from tracker.base.files import STANDARD_OUTPUT
+from tracker.base.records import Mark
+from tracker.cli.boxes import check_all_reached, check_first_box, gather_marks, within_range
+from tracker.cli.driver import drive
+from tracker.cli.messages import counted, warn
 from tracker.cli.progress import progress
 from tracker.cli.request import Request
-from tracker.cli.signals import stopping_on_signals
 from tracker.cli.solving import run_both_ways
+from tracker.media.source import Source
+from tracker.results.formats.cvattask import Task
 from tracker.results.formats.imports import parse_input, read_input
 from tracker.results.formats.marks import parse_box
 from tracker.results.measuring.calibration import Calibration
@@ -32,85 +36,88 @@ def run(request: Request) -> int:
     plan = OutputPlan.parse(outs, request.video, request.plot, request.effect, request.every, request.split)
     if calibration and not plan.measures:
         raise InputError("a ruler, plane or origin is for measurements: add --out motion:FILE or --plot FILE")
-    boxes_file = parse_input(request.boxes_file) if request.boxes_file else None
-    planned, inputs = (read_input(*boxes_file), [boxes_file[1]]) if boxes_file else ([], [])
+    planned: list[Mark] = []
+    if request.boxes_file:
+        format, path = parse_input(request.boxes_file)
+        task = Task(path) if format == "cvat" else None
+        planned = task.marks if task else read_input(format, path)
+        plan = replace(plan, options=replace(plan.options, task=task), inputs=[path])
     if request.both_ways or plan.projects or is_project(request.source):
-        return run_both_ways(request, plan, calibration, boxes, planned, inputs)
-    options = request.users_code()
-    with open_for_tracking(request.source, request.spec, **request.source_options, **options) as source:
+        if request.show:
+            raise InputError("the window of --show tracks forwards only: to work on a project, use edit")
+        return run_both_ways(request, plan, calibration, boxes, planned)
+    with open_for_tracking(
+        request.source, request.spec, **request.source_options, **request.users_code()
+    ) as source:
         if request.show:
             from tracker.window.display import check_display
 
             check_display()
-        marks = gather_marks(boxes, planned, source, request)
-        if not request.show:
-            check_first_box(marks, source, request)
-        ids = None if request.show else {mark.id for mark in marks}
-        outputs = plan.open(source, OutputPaths([*source.files, *inputs]), request.spec, calibration, ids)
-        pipeline = Pipeline(source, request.spec, marks=marks, outputs=[outputs], **options)
-        try:
-            status = run_to_end(pipeline, plan.paths, show=request.show)
-        finally:
-            for warning in outputs.warnings():
-                warn(warning)
-            if plan.effect and plan.effect.name != "follow" and pipeline.frames_done:
-                warn("a forward run cannot see its own drift: use --both-ways, or watch the result.")
+        marks = gather_marks(boxes, planned, source)
+        # A forward run has no doubts, and does not hide a target before its first mark.
+        if not (plan.hides and source.seekable):
+            return _run_forwards(
+                request, plan, calibration, source, within_range(marks, source, request, plan)
+            )
+        if request.show:
+            marks = _mark_in_window(request, plan, calibration, source, marks)
+    return run_both_ways(request, plan, calibration, [], marks)
+
+
+def _run_forwards(
+    request: Request, plan: OutputPlan, calibration: Calibration, source: Source, marks: list[Mark]
+) -> int:
+    labels = {mark.id: mark.label for mark in marks}
+    if not request.show:
+        check_first_box(marks, source, request)
+        plan.check_targets(calibration, labels)
+    pipeline = Pipeline(
+        source, request.spec, marks=marks, output=lambda frame: outputs.write(frame), **request.users_code()
+    )
+    outputs = plan.open(source, spec=request.spec, labels=labels, calibration=calibration)
+    try:
+        status = drive(
+            plan, outputs, partial(play if request.show else track_all, pipeline, plan), pipeline.stop
+        )
+    finally:
+        if plan.hides and outputs.frames:
+            warn("a source that is read once cannot be checked for drift: watch the result.")
     if not (status or request.show):
         check_all_reached(marks, pipeline, request)
     return status
 
 
-def run_to_end(pipeline: Pipeline, paths: Sequence[Path], *, show: bool = False) -> int:
-    """Run and close a pipeline, report on it and on the `paths` that it wrote, and return the exit status."""
-    names = listed(paths)
+def _mark_in_window(
+    request: Request, plan: OutputPlan, calibration: Calibration, source: Source, marks: list[Mark]
+) -> list[Mark]:
+    """Let the user add to the marks. The outputs are claimed meanwhile, so that a bad one costs no work."""
+    from tracker.window.live import run_live
 
-    def had_box() -> bool:
-        """Whether the run has come to a box. Until then its tracks replace no earlier file."""
-        return len(pipeline.marks) > len(pipeline.unreached)
-
-    def kept() -> str:
-        frames = counted(pipeline.frames_done, "frame")
-        return f"after {frames}" + (f", all saved in {names}" if names and had_box() else "")
-
-    try:
-        with stopping_on_signals(pipeline.stop) as signals, pipeline:
-            if show:
-                from tracker.window.live import run_live
-
-                run_live(pipeline)
-                summary = f"Showed {counted(pipeline.frames_done, 'frame')}."
-            else:
-                summary = _track_all(
-                    pipeline, with_bar=not (STANDARD_OUTPUT in paths and sys.stdout.isatty())
-                )
-    except PipeClosedError:
-        if len(paths) > 1:
-            say(f"Standard output was closed, so the run stopped {kept()}.")
-        return PIPE_CLOSED_STATUS
-    except TrackerError as error:
-        if pipeline.frames_done > 1 and isinstance(error, OutputError):
-            error.add_note(
-                f"It is incomplete; the run stopped after {counted(pipeline.frames_done, 'frame')}."
-            )
-        elif pipeline.frames_done and not isinstance(error, OutputError):
-            error.add_note(f"Stopped {kept()}.")
-        raise
-    if signals:
-        say(f"Interrupted by {signals[0].name}: stopped {kept()}.")
-        return 128 + signals[0]
-    if names:
-        summary += (
-            f" Wrote {names}." if had_box() else " There was no box, so no earlier tracks were replaced."
-        )
-    say(summary)
-    return 0
+    ahead = [mark for mark in marks if mark.frame >= source.start]
+    with (
+        plan.open(source, spec=request.spec, labels={}, calibration=calibration),
+        Pipeline(source, request.spec, marks=ahead, **request.users_code()) as pipeline,
+    ):
+        run_live(pipeline, plan.effect)
+    return [*(mark for mark in marks if mark.frame < source.start), *pipeline.marks]
 
 
-def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
+def play(pipeline: Pipeline, plan: OutputPlan) -> Sequence[str]:
+    """Show the frames in the window until the user quits."""
+    from tracker.window.live import run_live
+
+    with pipeline:
+        run_live(pipeline, plan.effect if plan.hides else None)
+    return [f"Showed {counted(pipeline.frames_done, 'frame')}."]
+
+
+def track_all(pipeline: Pipeline, plan: OutputPlan) -> Sequence[str]:
     """Track every frame, and sum up. The speeds leave out the start, when the tracker's code is loaded."""
     ids: set[int] = set()
     lost, untimed, began = 0, 0, 0.0
-    with progress(pipeline.source.length) if with_bar else contextlib.nullcontext(lambda: None) as advance:
+    rows_on_screen = STANDARD_OUTPUT in plan.paths and sys.stdout.isatty()
+    bar = contextlib.nullcontext(lambda: None) if rows_on_screen else progress(pipeline.source.length)
+    with pipeline, bar as advance:
         for frame in pipeline:
             if not pipeline.speed:
                 untimed, began = pipeline.frames_done, time.perf_counter()
@@ -121,4 +128,4 @@ def _track_all(pipeline: Pipeline, *, with_bar: bool) -> str:
     if pipeline.speed:
         overall = (pipeline.frames_done - untimed) / (time.perf_counter() - began)
         summary += f" at {overall:,.0f} frames/s ({pipeline.spec} alone: {pipeline.speed:,.0f} frames/s)"
-    return summary + (f", with a target lost in {lost:,}." if lost else ".")
+    return [summary + (f", with a target lost in {lost:,}." if lost else ".")]

@@ -70,4 +70,13 @@ class Calibrate(_Action):
         project.calibration = Calibration.from_json(project.calibration.to_json() | self.parts)
 
 
-Action = Mark | Remove | Rename | Accept | Preset | Calibrate
+class Rate(_Action):
+    """None goes back to what the source records."""
+
+    fps: float | None
+
+    def apply(self, project: Project) -> None:
+        project.fps = self.fps
+
+
+Action = Rate | Mark | Remove | Rename | Accept | Preset | Calibrate

@@ -1,9 +1,11 @@
 """Exports, made in the background in a temporary folder, for the page to download."""
 
+import contextlib
 import logging
 import shutil
 import tempfile
 import threading
+import uuid
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 from msgspec import Struct
 
 from tracker.base.errors import InputError, TrackerError
+from tracker.base.files import locked, writing
 from tracker.editor.memory import return_freed_memory
 from tracker.runs.project.project import Project
 
@@ -29,6 +32,7 @@ FORMAT_ENDINGS = {
     "mlt": ".mlt",
     "boxes": "-boxes.csv",
 }
+_PREFIX = "tracker-export-"
 _ENDINGS = FORMAT_ENDINGS | {"plot": "-plot.png", "video": ".mp4"}
 
 
@@ -56,7 +60,12 @@ class Export:
         self.error: str | None = None
         self.warnings: list[str] = []
         self._cancel = threading.Event()
-        self._folder = tempfile.TemporaryDirectory(prefix="tracker-export-", ignore_cleanup_errors=True)
+        self._folder = Path(tempfile.gettempdir(), f"{_PREFIX}{uuid.uuid4().hex}")
+        self._held = contextlib.ExitStack()
+        with writing(self._folder):
+            self._held.enter_context(locked(self._folder))
+            self._folder.mkdir(0o700)
+        self._held.callback(shutil.rmtree, self._folder, ignore_errors=True)
         self._thread = threading.Thread(target=self._run, args=(project, order, name), daemon=True)
         self._thread.start()
 
@@ -64,7 +73,7 @@ class Export:
         """Stop, and delete the files."""
         self._cancel.set()
         self._thread.join()
-        self._folder.cleanup()
+        self._held.close()
 
     def _run(self, project: Project, order: Order, name: str) -> None:
         try:
@@ -79,7 +88,7 @@ class Export:
     def _write(self, project: Project, order: Order, name: str) -> None:
         if order.kind == "video":  # never the source's own name, which a download might replace
             name += "-" + "".join(filter(str.isalpha, (order.effect or "tracked").partition(":")[0]))
-        folder = Path(self._folder.name, "files")
+        folder = self._folder / "files"
         folder.mkdir()
         path = folder / (name + _ENDINGS[order.kind])
         outputs = [f"{order.kind}:{path}"] if order.kind in FORMAT_ENDINGS else []
@@ -95,13 +104,20 @@ class Export:
         )
         if self._cancel.is_set():
             return
-        if list(folder.iterdir()) == [path] and path.is_file():
+        if list(folder.glob("[!.]*")) == [path] and path.is_file():
             self.file = path
         else:
             self.file = _zipped(folder, folder.with_name(f"{path.name.removesuffix('.txt')}.zip"))
 
     def _report(self, done: int, total: int) -> None:
         self.progress = done / total
+
+
+def clear_abandoned_exports() -> None:
+    """Delete the folders of editors that were killed. A running one holds the lock of each of its own."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with contextlib.suppress(OSError), locked(folder):
+            shutil.rmtree(folder)
 
 
 def _zipped(folder: Path, path: Path) -> Path:

@@ -1,13 +1,11 @@
 """Finding the project that a name stands for, and the file that it is kept in."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from tracker.base.errors import InputError
-from tracker.base.files import write_bytes
 from tracker.media.demo.scene import Scene
-from tracker.media.encoding import VideoWriter
+from tracker.media.encoding import write_video
 from tracker.runs.project.file import is_project
 from tracker.runs.project.project import Project
 
@@ -18,7 +16,7 @@ _SUFFIX = ".track.json"
 def open_project(name: str, **options: Any) -> tuple[Project, Path]:
     """A project file, or the project beside a source, which is new if there is none. Nothing is written.
 
-    `options` are those of the source. A saved project has its own, and they must agree.
+    `options` are those of the source. A saved project takes another rate, and the rest must agree.
     """
     if is_project(name):
         return _agreeing(Project.load(name), Path(name), options)
@@ -38,11 +36,7 @@ def make_demo_clip() -> Path:
     """The generated scene as a video in the working folder. One that is there already is left as it is."""
     if not DEMO_CLIP.exists():
         scene = Scene()
-        with tempfile.TemporaryDirectory() as folder:  # so that Ctrl-C leaves no half clip
-            with VideoWriter(Path(folder, DEMO_CLIP), scene.fps) as writer:
-                for image in scene:
-                    writer.write(image)
-            write_bytes(DEMO_CLIP, writer.path.read_bytes())
+        write_video(DEMO_CLIP, scene, scene.fps)
     return DEMO_CLIP
 
 
@@ -58,7 +52,9 @@ def _project_paths(where: Path) -> list[Path]:
 def _agreeing(project: Project, path: Path, options: dict[str, Any]) -> tuple[Project, Path]:
     saved = project.snapshot().footage.options
     for name, value in options.items():
-        if value not in (None, saved.get(name)):
+        if name == "fps":
+            project.fps = project.fps if value is None else value
+        elif value not in (None, saved.get(name)):
             raise InputError(
                 f"{path} was not made with --{name} {value:g}: leave that out, or move the project away "
                 "to start a new one"

@@ -36,11 +36,6 @@ class Pictures:
         self._filler: threading.Timer | None = None
         self._last = 0
 
-    @property
-    def pixel_aspect(self) -> float:
-        """A pixel's width over its height."""
-        return self._source.pixel_aspect
-
     def encoded(self, index: int, kind: str, centre: int | None = None) -> bytes:
         """A frame as `jpg`, or as `png` for its exact pixels. Frames round `centre` are kept at hand."""
         frames = self._footage.frames

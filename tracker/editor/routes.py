@@ -18,7 +18,7 @@ from tracker.base.errors import InputError, TrackerError
 from tracker.editor import views
 from tracker.editor.actions import Action
 from tracker.editor.document import Document
-from tracker.editor.exporting import Export, Order
+from tracker.editor.exporting import Export, Order, clear_abandoned_exports
 from tracker.editor.pictures import Pictures
 from tracker.runs.project import file
 
@@ -34,6 +34,7 @@ class Api:
         self._pictures = Pictures(self._footage)
         self._exports: dict[int, Export] = {}
         self._numbers = itertools.count(1)
+        clear_abandoned_exports()
 
     def close(self) -> None:
         for job in self._exports.values():
@@ -59,11 +60,14 @@ class Api:
         }
         return Response(file.encode(self._project.snapshot(), path), headers=headers)
 
+    def times(self) -> object:
+        return self._project.snapshot().times.round(6).tolist()
+
     def path(self, id: int) -> Response:
         return _binary(views.path(self._project.snapshot(), id))
 
     def motion(self, id: int) -> Response:
-        return _binary(views.motion(self._project.snapshot(), id, self._pictures.pixel_aspect))
+        return _binary(views.motion(self._project.snapshot(), id))
 
     def edit(self, body: bytes) -> object:
         return {"id": self._document.edit(msgspec.json.decode(body, type=Action))}
@@ -79,7 +83,7 @@ class Api:
         self._document.save()
 
     def start_export(self, body: bytes) -> object:
-        name = self._document.path.stem.removesuffix(".track")
+        name = file.project_name(self._document.path)
         number = next(self._numbers)
         self._exports[number] = Export(self._project, msgspec.json.decode(body, type=Order), name)
         return {"number": number}
@@ -111,6 +115,7 @@ def application(api: Api, token: str) -> Starlette:
         _route("GET", "/frames/{index:int}.{kind}", api.frame),
         _route("GET", "/frames/{index:int}.{kind}/near/{centre:int}", api.frame),
         _route("GET", "/state", api.state),
+        _route("GET", "/times", api.times),
         _route("GET", "/project", api.project_file),
         _route("GET", "/paths/{id:int}", api.path),
         _route("GET", "/motion/{id:int}", api.motion),

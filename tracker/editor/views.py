@@ -17,6 +17,7 @@ from tracker.runs.project.snapshot import Snapshot
 
 def clip(footage: Footage, path: Path) -> dict[str, Any]:
     """What never changes."""
+    playing = footage.times if footage.geometry else np.arange(footage.count) / footage.clock.rate
     return {
         "name": _shown(Path(footage.name).name),
         "file": _shown(str(path.absolute())),
@@ -24,7 +25,7 @@ def clip(footage: Footage, path: Path) -> dict[str, Any]:
         "height": footage.shape[0],
         "first": footage.frames[0],
         "last": footage.frames[-1],
-        "times": footage.times.round(6).tolist(),
+        "playing": playing.round(6).tolist(),
         "presets": PRESET_NAMES,
     }
 
@@ -38,6 +39,9 @@ def state(document: Document) -> dict[str, Any]:
             "revision": document.revision,
             "preset": snapshot.edits.spec,
             "calibration": snapshot.edits.calibration.to_json(),
+            "unit": snapshot.calibration.unit,
+            "fps": snapshot.edits.fps,
+            "recordedFps": _recorded_rate(snapshot.footage),
             "targets": [_target(snapshot, id) for id in sorted(snapshot.edits.targets)],
             "doubts": snapshot.doubts(),
             "solved": solved,
@@ -51,23 +55,25 @@ def state(document: Document) -> dict[str, Any]:
 
 def path(snapshot: Snapshot, id: int) -> bytes:
     """x, y, w, h, found and doubt for every frame, as 32-bit floats. They are NaN where there is no box."""
-    table = np.full((len(snapshot.footage.times), 6), np.nan, "<f4")
+    table = np.full((snapshot.footage.count, 6), np.nan, "<f4")
     if id in snapshot.edits.targets:  # another tab may have deleted it
         frames, rows = snapshot.path(id)
         table[frames] = np.column_stack([rows[:, BOX], rows[:, FOUND], rows[:, DOUBT]])
     return table.tobytes()
 
 
-def motion(snapshot: Snapshot, id: int, pixel_aspect: float) -> bytes:
+def motion(snapshot: Snapshot, id: int) -> bytes:
     """x, y and speed for every frame, as the `motion` export has them, as 64-bit floats."""
-    footage, calibration = snapshot.footage, snapshot.edits.calibration
+    footage, calibration = snapshot.footage, snapshot.calibration
     tracks = snapshot.table()
     needed = np.isin(tracks["id"], [id, calibration.origin if isinstance(calibration.origin, int) else id])
     tracks = {name: column[needed] for name, column in tracks.items()}
-    columns = motion_table(tracks, calibration, footage.shape[0], pixel_aspect)
+    columns = motion_table(tracks, calibration, footage.shape[0])
     own = columns["id"] == id
-    table = np.full((len(footage.times), 3), np.nan, "<f8")
+    table = np.full((footage.count, 3), np.nan, "<f8")
     table[columns["frame"][own]] = np.column_stack([columns[name][own] for name in ("x", "y", "speed")])
+    if not snapshot.clock.known:
+        table[:, 2] = np.nan
     return table.tobytes()
 
 
@@ -79,6 +85,13 @@ def export(job: Export) -> dict[str, Any]:
         "error": _shown(job.error),
         "warnings": job.warnings,
     }
+
+
+def _recorded_rate(footage: Footage) -> float | None:
+    """The mean rate at which it was filmed, if the source records that."""
+    if not (footage.clock.recorded and footage.times[-1]):
+        return None
+    return float((footage.count - 1) / footage.times[-1] * footage.clock.slowdown)
 
 
 def _target(snapshot: Snapshot, id: int) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from tracker.base.errors import SourceError
 from tracker.base.opencv import cv2
-from tracker.media.libav import InputContainer, av, open_input, picture_stream
-from tracker.media.recording import DEFAULT_FPS
+from tracker.media.clock import DEFAULT_FPS, Clock, SteadyTime
+from tracker.media.libav import Flags, InputContainer, av, has_flag, open_input, picture_stream
 
 _MOST_THREADS = 16  # FFmpeg advises no more
+_LEAST_PLAYING_RATE = 23
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
@@ -29,7 +30,11 @@ class Decoder:
             self.container.close()
             raise self._not_a_video()
         self.stream = stream
-        self.fps = float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
+        # A raw stream has no times but the rate that its codec may state. FFmpeg makes up 25 for it.
+        raw = has_flag(self.container, Flags.no_timestamps) or self.container.format.name.endswith("_pipe")
+        self.raw, stated = raw, stream.codec_context.framerate if raw else None
+        self.fps = float(stated or stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
+        self.clock = Clock(self.fps, not raw or bool(stated), _slowdown(self.container.metadata, self.fps))
         self.tick = stream.time_base or 1
         # An AVI holds only times of decoding, and FFmpeg's guesses at the times of showing are poor.
         self._is_avi = self.container.format.name == "avi"
@@ -96,16 +101,15 @@ class Decoder:
 
     def timed(self, frames: Iterable[av.VideoFrame]) -> Iterator[tuple[float, av.VideoFrame]]:
         """A video's frames from its start, each with its time from the first, which always rises."""
-        origin, step = None, 1 / self.fps
-        seconds = -step
+        origin, steady = None, self.steady_time()
         for frame in frames:
-            stamp = frame.dts if self.shuffled else frame.pts
+            stamp = None if self.raw else frame.dts if self.shuffled else frame.pts
             origin = stamp if origin is None else origin
-            if stamp is not None and origin is not None and (own := self.seconds(stamp - origin)) > seconds:
-                seconds, step = own, min(own - seconds, 1 / self.fps)
-            else:  # a time that is missing or repeated, or a clock that started again
-                seconds += step
-            yield seconds, frame
+            yield steady(None if stamp is None or origin is None else self.seconds(stamp - origin)), frame
+
+    def steady_time(self) -> SteadyTime:
+        """What makes this video's times rise, in one pass from its start."""
+        return SteadyTime(1 / self.fps, may_leap=has_flag(self.container, Flags.ts_discont))
 
     def seconds(self, ticks: int) -> float:
         """A span of the stream's own clock in seconds."""
@@ -178,6 +182,16 @@ class Decoder:
             if "matroska" in formats:
                 return self.where.stat().st_size < _declared_matroska_size(self.where)
         return False
+
+
+def _slowdown(tags: dict[str, str], fps: float) -> float:
+    """Android stores slow motion and time-lapses at an ordinary rate, with the rate of filming in a tag."""
+    try:
+        slowdown = float(tags["com.android.capture.fps"]) / fps
+    except (KeyError, ValueError):
+        return 1.0
+    # It tags ordinary video too, whose rate wavers, and falls in dim light.
+    return slowdown if fps >= _LEAST_PLAYING_RATE and (0 < slowdown < 0.75 or 1.5 < slowdown < 1e6) else 1.0
 
 
 def _has_gif_trailer(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
@@ -10,10 +11,11 @@ from typing import NamedTuple, Self, cast
 import numpy as np
 
 from tracker.base.errors import InputError, OutputError
-from tracker.base.files import GrowingFile, cannot_write
-from tracker.media.libav import ColorRange, Colorspace, VideoReformatter, av, open_input
+from tracker.base.files import Drafts, FileDraft, cannot_write
+from tracker.media.colour import ColourTags, usual_matrix
+from tracker.media.libav import Filters, av, open_input
 from tracker.media.original import Original
-from tracker.media.sound import Soundtrack
+from tracker.media.sound import Soundtrack, playable_tracks
 
 
 class _Encoding(NamedTuple):
@@ -24,19 +26,19 @@ class _Encoding(NamedTuple):
     sound: str
 
 
-# No encoder holds frames back, and an MP4 is written in fragments, so a killed run leaves a file that plays.
-_H264 = "libx264", {"preset": "veryfast", "tune": "zerolatency", "crf": "20"}
-_VP9 = "libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "crf": "30", "b": "0"}
-# A fragment for each frame. FFmpeg's own flag for that shifts the frames' times when there is sound.
-_FRAGMENTS = {"movflags": "delay_moov+default_base_moof", "frag_duration": "1"}
+_H264 = {"preset": "veryfast", "crf": "20"}
+_VP9 = {"deadline": "realtime", "cpu-used": "8", "lag-in-frames": "0", "crf": "30", "b": "0"}
+# An MP4 is written in fragments of half a second, so that a killed run leaves a file that plays.
+_FRAGMENTS = {"movflags": "delay_moov+default_base_moof", "frag_duration": "500000"}
 _ENCODINGS = {
-    ".mp4": _Encoding("mp4", _FRAGMENTS, *_H264, "aac"),
-    ".m4v": _Encoding("mp4", _FRAGMENTS, *_H264, "aac"),
-    ".mov": _Encoding("mov", _FRAGMENTS, *_H264, "aac"),
-    ".mkv": _Encoding("matroska", {}, *_H264, "aac"),
-    ".avi": _Encoding("avi", {}, *_H264, "pcm_s16le"),
-    ".webm": _Encoding("webm", {}, *_VP9, "libopus"),
+    ".mp4": _Encoding("mp4", _FRAGMENTS, "libx264", _H264, "aac"),
+    ".m4v": _Encoding("mp4", _FRAGMENTS, "libx264", _H264, "aac"),
+    ".mov": _Encoding("mov", _FRAGMENTS, "libx264", _H264, "aac"),
+    ".mkv": _Encoding("matroska", {}, "libx264", _H264, "aac"),
+    ".avi": _Encoding("avi", {}, "libx264", _H264 | {"bf": "0"}, "pcm_s16le"),  # it has no times of showing
+    ".webm": _Encoding("webm", {}, "libvpx-vp9", _VP9, "libopus"),
 }
+_LIMITED_RANGE = 1
 _MILLISECOND = Fraction(1, 1000)
 
 
@@ -44,35 +46,24 @@ class VideoWriter:
     """Encodes 8-bit BGR pictures, all of the first one's size, on a thread. An odd size is padded to even.
 
     Args:
-        path: Its suffix chooses the format.
+        file: Its suffix chooses the format.
         fps: The rate, or the usual rate of pictures that come with times.
-        original: The video whose clock, pixel aspect and sound to keep. Sound needs pictures with times.
-        hold_back: Leave an earlier file of this name as it is until `replace_earlier` is called.
+        original: The video whose clock, pixel aspect, colour and, given times, sound to keep.
     """
 
-    def __init__(
-        self,
-        path: str | os.PathLike[str],
-        fps: float,
-        *,
-        original: Original | None = None,
-        hold_back: bool = False,
-    ) -> None:
-        self.path = Path(path)
+    def __init__(self, file: FileDraft, fps: float, *, original: Original | None = None) -> None:
+        self.path = file.path
         if self.path.suffix.lower() not in _ENCODINGS:
             raise OutputError(
-                f"cannot write the video {path}: end its name in one of {', '.join(_ENCODINGS)}"
+                f"cannot write the video {self.path}: end its name in one of {', '.join(_ENCODINGS)}"
             )
         self._rate = Fraction(fps).limit_denominator(10**6)  # NTSC rates come back as 30000/1001 and the like
-        self._original = original
-        self._file = GrowingFile(self.path)
+        self._file, self._original = file, original
         self._encoder: _Encoder | None = None
         self._thread = ThreadPoolExecutor(1, "tracker-writer")
         self._pending: Future[None] | None = None
         self._shape: tuple[int, ...] | None = None
         self._closed = False
-        if not hold_back:
-            self.replace_earlier()
 
     def __enter__(self) -> Self:
         return self
@@ -94,17 +85,12 @@ class VideoWriter:
         self._wait()
         self._pending = self._thread.submit(self._encode, padded, seconds)
 
-    def replace_earlier(self) -> None:
-        """Take the place of an earlier file."""
-        self._wait()
-        self._file.replace_earlier()
-
     def close(self) -> None:
         """Finish the file, and raise if any of it could not be written."""
         if self._closed:
             return
         self._closed = True
-        with contextlib.closing(self._file), self._thread:
+        with self._thread:
             try:
                 self._wait()
             finally:
@@ -126,12 +112,21 @@ class VideoWriter:
             raise cannot_write(self.path, f"the encoder failed: {error.strerror}") from None
 
 
+def write_video(path: Path, images: Iterable[np.ndarray], fps: float) -> None:
+    """Write a whole video of pictures at a steady rate."""
+    with Drafts() as drafts:
+        with VideoWriter(drafts.file(path), fps) as writer:
+            for image in images:
+                writer.write(image)
+        drafts.commit()
+
+
 class _Encoder:
     """An open output, whose time 0 is `start` seconds into the source."""
 
     def __init__(
         self,
-        file: GrowingFile,
+        file: FileDraft,
         shape: tuple[int, ...],
         rate: Fraction,
         original: Original | None,
@@ -145,7 +140,7 @@ class _Encoder:
         self._stamp = -1
         self._last: av.Packet | None = None
         self._sink = _Sink(file)
-        self._reformatter = VideoReformatter()
+        self._to_yuv: Filters | None = None
         options = encoding.container_options | {"flush_packets": "1"}
         self._output = av.open(self._sink, "w", encoding.container, container_options=options)
         stream = self._output.add_stream(
@@ -154,51 +149,56 @@ class _Encoder:
         self._stream = cast(av.VideoStream, stream)
         codec = self._stream.codec_context
         codec.height, codec.width = shape[:2]
-        # BT.601, which must be said, since players assume BT.709 for large frames.
-        codec.options["colorspace"] = "smpte170m"
+        codec.thread_type = "FRAME"  # slices would make the file larger
+        codec.colorspace, codec.color_range = usual_matrix(codec.width, codec.height), _LIMITED_RANGE
+        codec.color_primaries, codec.color_trc = original.colour if original else ColourTags()
         aspect = original.pixel_aspect if original else Fraction(1)
         if encoding.container == "webm":  # PyAV cannot mark the pixels of VP9, so they are made square
             codec.width = 2 * max(round(codec.width * aspect / 2), 1)
         else:
             codec.sample_aspect_ratio = aspect
         self._inputs = contextlib.ExitStack()
-        self._sound: Soundtrack | None = None
+        self._sounds: list[Soundtrack] = []
         if original and start is not None:
-            source = self._inputs.enter_context(open_input(original.where))
-            if Soundtrack.is_in(source):
-                self._sound = Soundtrack(source, original.first_time + start, self._output, encoding.sound)
+            with open_input(original.where) as source:
+                numbers = playable_tracks(source)
+            for number in numbers:  # each reads the file on its own, however the tracks are interleaved
+                source = self._inputs.enter_context(open_input(original.where))
+                self._sounds.append(
+                    Soundtrack(source, number, original.first_time + start, self._output, encoding.sound)
+                )
 
     def write(self, image: np.ndarray, seconds: float | None) -> None:
         # Times must rise, though two pictures can come within one tick.
         self._stamp = max(
             self._stamp + 1, 0 if seconds is None else round((seconds - self._start) / self._tick)
         )
-        frame = self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(image, "bgr24"),
-            width=self._stream.width,
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU601,
-            dst_color_range=ColorRange.MPEG,
+        frame, codec = av.VideoFrame.from_numpy_buffer(image, "bgr24"), self._stream.codec_context
+        self._to_yuv = self._to_yuv or Filters(
+            frame,
+            f"scale={codec.width}:{codec.height}:out_color_matrix={codec.colorspace}:out_range=tv",
+            "format=yuv420p",
         )
+        frame = self._to_yuv(frame)
         frame.pts, frame.time_base = self._stamp, self._tick
         self._mux(frame)
-        if self._sound:
-            self._sound.write_until(float(self._stamp * self._tick))
+        for sound in self._sounds:
+            sound.write_until(float(self._stamp * self._tick))
         self._sink.check()
 
     def finish(self) -> None:
         with self._inputs, self._output:
             self._mux(None)
             self._mux_last(max(round(self._period / self._tick), 1))
-            if self._sound:
-                self._sound.write_until(float(self._stamp * self._tick + self._period))
-                self._sound.finish()
+            for sound in self._sounds:
+                sound.write_until(float(self._stamp * self._tick + self._period))
+                sound.finish()
         self._sink.check()
 
     def _mux(self, frame: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(frame):
             if self._last is not None:
-                self._mux_last((packet.pts or 0) - (self._last.pts or 0))
+                self._mux_last((packet.dts or 0) - (self._last.dts or 0))
             self._last = packet
 
     def _mux_last(self, ticks: int) -> None:
@@ -212,11 +212,13 @@ class _Encoder:
 class _Sink:
     """A file for FFmpeg that keeps its first failure for `check`. PyAV would print one that was raised."""
 
-    def __init__(self, file: GrowingFile) -> None:
+    def __init__(self, file: FileDraft) -> None:
         self._file = file
         self._failure: OutputError | None = None
         self._position = 0
-        self.seekable = file.seekable
+
+    def seekable(self) -> bool:
+        return self._file.target is not None
 
     def write(self, data: bytes) -> int:
         if self._failure is None:

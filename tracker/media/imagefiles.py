@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from tracker.base.errors import SourceError
 
 TIFF_SUFFIXES = frozenset({".btf", ".tf8", ".tif", ".tiff"})
@@ -35,6 +37,22 @@ def images_among(paths: Iterable[Path]) -> list[Path]:
         "Leaving out images that are not numbered: %s", ", ".join(sorted(p.name for p in strays)[:5])
     )
     return [path for path in images if path not in strays]
+
+
+def frame_numbers(images: list[Path]) -> np.ndarray:
+    """Each image's place in the sequence, from 0, with gaps where the numbers in the names have them.
+
+    Names that go up in tens count as one frame a step, as those do that have no number.
+    """
+    for column in zip(*(re.findall(r"\d{1,18}", image.stem) for image in images), strict=False):
+        numbers = np.array([int(digits) for digits in column])
+        steps = np.diff(numbers)
+        if steps.size and steps.min() > 0:
+            steps = np.rint(steps / np.quantile(steps, 0.5, method="lower")).clip(1)
+            # A time of day, such as 120059 and then 120100, leaps at each minute with nothing missing.
+            minutes = (np.diff(numbers // 100) > 0) & (numbers % 100 < 60).all()
+            return np.cumsum([0, *np.where(minutes, 1, steps)])
+    return np.arange(len(images))
 
 
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tracker.base.errors import SourceError
 from tracker.base.opencv import cv2
+from tracker.base.records import PixelSize
 from tracker.media.imagefiles import TIFF_SUFFIXES
 from tracker.media.planes import NO_CHOICE, Plane
 
@@ -34,6 +35,16 @@ def read_image(path: str | os.PathLike[str], plane: Plane = NO_CHOICE) -> np.nda
     if image is None:
         raise SourceError(f"the image {path} is damaged or in an unknown format: replace or remove it")
     return image
+
+
+def read_scales(path: Path) -> tuple[float | None, PixelSize | None]:
+    """The seconds between frames and the size of a pixel, where an image of a sequence records them."""
+    if path.suffix.lower() not in TIFF_SUFFIXES:
+        return None, None
+    from tracker.media.tiff import recorded_scales
+
+    scales = recorded_scales(path)
+    return scales.step, scales.pixel
 
 
 def _is_cut_short(data: bytes) -> bool:

@@ -1,21 +1,24 @@
 """The one place that imports PyAV, and opens FFmpeg's inputs."""
 
+import re
+import threading
 from pathlib import Path
 
 # OpenCV comes first: with PyAV's copy of libxcb loaded before Qt's, opening a window hangs on Linux.
-from tracker.base.opencv import cv2
+import tracker.base.opencv  # noqa: F401
 
 # isort: split
 import av
-import numpy as np
+import av.filter
+import av.logging
 from av.container import InputContainer, OutputContainer
+from av.format import Flags
 from av.stream import Disposition
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-__all__ = ["ColorRange", "Colorspace", "InputContainer", "OutputContainer", "VideoReformatter", "av"]
+__all__ = ["Flags", "InputContainer", "OutputContainer", "av"]
 
 STREAM_TIMEOUT_SECONDS = 5.0
-_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+_LOG_LEVEL = threading.Lock()
 
 
 def open_input(where: Path | str) -> InputContainer:
@@ -38,21 +41,42 @@ def picture_stream(container: InputContainer) -> av.VideoStream | None:
     return None
 
 
-class Converter:
-    """Turns decoded frames into upright 8-bit BGR pictures, all of the size of `first`."""
+def has_flag(container: InputContainer, flag: Flags) -> bool:
+    """Whether a file's format has a trait, such as a clock that may jump."""
+    return flag in Flags(container.format.flags)
 
-    def __init__(self, first: av.VideoFrame) -> None:
-        self.quarter_turns = round(first.rotation / 90) % 4
-        self._size = first.width, first.height
-        self._reformatter = VideoReformatter()
 
-    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
-        # PyAV 15 heeds the frame's own colour matrix only if another is named for the result.
-        converted = self._reformatter.reformat(
-            frame, *self._size, "bgr24", dst_colorspace=Colorspace.ITU601, interpolation="BICUBIC"
+def cropped_margins(stream: av.VideoStream) -> tuple[int, ...]:
+    """The pixels that a file tells players to cut off: left, right, top and bottom.
+
+    PyAV gives them only in FFmpeg's description of the file, which is empty unless logging is on.
+    """
+    with _LOG_LEVEL:
+        level = av.logging.get_level()
+        av.logging.set_level(av.logging.INFO)
+        try:
+            description = stream.container.dumps_format()  # type: ignore[attr-defined]
+        finally:
+            av.logging.set_level(level)
+    own = re.split(r"(?m)^ *Stream #0:", re.split(rf"(?m)^ *Stream #0:{stream.index}\b", description)[-1])[0]
+    margins = re.search(r"(?mi)^ *Frame cropping: (\d+)/(\d+)/(\d+)/(\d+)", own)
+    return tuple(map(int, margins.groups())) if margins else (0, 0, 0, 0)
+
+
+class Filters:
+    """A chain of FFmpeg's filters, each as `name=options`, for frames like the `first`."""
+
+    def __init__(self, first: av.VideoFrame, *chain: str) -> None:
+        self._graph = av.filter.Graph()
+        source = (
+            f"buffer=video_size={first.width}x{first.height}:pix_fmt={first.format.name}:pixel_aspect=1"
+            f":time_base={first.time_base or 1}:colorspace={first.colorspace}:range={first.color_range}"
         )
-        image = converted.to_ndarray()
-        if self.quarter_turns:
-            return cv2.rotate(image, _TURNS[self.quarter_turns])
-        # A frame that needed no conversion is the decoder's own, which later frames may build on.
-        return image.copy() if converted is frame else np.ascontiguousarray(image)
+        nodes = [self._graph.add(*text.split("=", 1)) for text in (source, *chain, "buffersink")]
+        self._graph.link_nodes(*nodes).configure()
+        self.push, self.pull = self._graph.vpush, self._graph.vpull
+
+    def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """The result for one frame, from filters that hold none back."""
+        self.push(frame)
+        return self.pull()

@@ -15,8 +15,9 @@ from tracker.base.errors import SourceError
 from tracker.base.opencv import cv2
 from tracker.base.records import Frame
 from tracker.media.decoding import Decoder
-from tracker.media.libav import Converter, av
+from tracker.media.libav import av
 from tracker.media.readers import Frames
+from tracker.media.showing import Converter
 
 RECONNECT_SECONDS = 20.0
 _RETRY_SECONDS = 0.25
@@ -69,13 +70,14 @@ def connect_stream(decoder: Decoder) -> Connection:
     decoder.stream.thread_count = 2  # every thread after the first holds back one frame
 
     def images() -> Generator[np.ndarray, None, None]:
-        convert = None
+        convert = latest = None
         with contextlib.suppress(av.FFmpegError):
             for packet in decoder.container.demux(decoder.stream):
                 with contextlib.suppress(av.InvalidDataError):  # damage in transit heals at a key frame
                     for frame in packet.decode():
-                        convert = convert or Converter(frame)
-                        yield convert(frame)
+                        convert = convert or Converter(frame, decoder.stream)
+                        yield convert(latest or frame, frame, frame)  # waiting for the next would add lag
+                        latest = frame
 
     return Connection(images(), decoder.fps, decoder.close)
 

@@ -1,7 +1,7 @@
 """Decoded frames round one place in a video, which all of that file's readers share."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -10,12 +10,11 @@ from tracker.media.libav import av
 
 @dataclass(frozen=True)
 class Decoded:
-    """A frame as the decoder gave it. Converting it needs its lock, since PyAV writes to it meanwhile."""
+    """A frame as the decoder gave it."""
 
     index: int
     seconds: float
     frame: av.VideoFrame
-    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Nearby:

@@ -6,17 +6,18 @@ from typing import Protocol
 import numpy as np
 
 from tracker.base.records import Frame
+from tracker.media.clock import DEFAULT_FPS, Clock
 from tracker.media.readers import Frames
-
-DEFAULT_FPS = 30.0  # for frames that come without times
 
 
 class Recording(Protocol):
     """Frames that can be read from any place, in either direction, by one reader at a time."""
 
+    clock: Clock
+
     @property
     def times(self) -> np.ndarray:
-        """The time of every frame, in seconds from the first."""
+        """Its own time for every frame, in seconds from the first."""
 
     def forwards(self, start: int, stop: int | None) -> Frames:
         """The frames from `start` to `stop - 1`, or to the end."""
@@ -32,20 +33,23 @@ class Stills:
     """A recording of pictures that each stand alone.
 
     Args:
-        count: How many there are.
-        load: Gives the picture with a number.
+        numbers: Each one's place in the sequence, from 0, which skips those that are missing.
+        load: Gives the Nth picture.
         close: Releases what they come from.
         fault: Raised on reading past the last, if more are missing.
+        times: When each was taken, if that is recorded.
     """
 
     def __init__(
         self,
-        count: int,
+        numbers: np.ndarray,
         load: Callable[[int], np.ndarray],
         close: Callable[[], None] = lambda: None,
         fault: Exception | None = None,
+        times: np.ndarray | None = None,
     ) -> None:
-        self.times = np.arange(count) / DEFAULT_FPS
+        self.times = numbers / DEFAULT_FPS if times is None else times
+        self.clock = Clock(recorded=times is not None)
         self.close = close
         self._load, self._fault = load, fault
 
@@ -59,4 +63,4 @@ class Stills:
 
     def _frames(self, indices: Iterable[int]) -> Frames:
         for index in indices:
-            yield Frame(index, index / DEFAULT_FPS, self._load(index))
+            yield Frame(index, float(self.times[index]), self._load(index))

@@ -1,38 +1,54 @@
 """A video's sound, encoded again in step with new pictures."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import cast
 
 import numpy as np
 
-from tracker.media.libav import InputContainer, OutputContainer, av
+from tracker.media.clock import LONGEST_PAUSE, SteadyTime
+from tracker.media.libav import Flags, InputContainer, OutputContainer, av, has_flag, picture_stream
+
+_log = logging.getLogger(__name__)
 
 _RATE = 48_000  # samples a second; the one rate that every encoder here takes
-_BITS_A_CHANNEL = 96_000  # a second
+_BITS_A_CHANNEL = 64_000  # a second
 _JITTER = _RATE // 50  # samples by which a time may be off before sound is cut or silence added
 _RUN_UP_SECONDS = 1.0  # decoders need some sound before the first that counts
+_LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}  # those that every encoder here takes
+
+
+def playable_tracks(source: InputContainer) -> list[int]:
+    """The numbers of the sound tracks that can be decoded. It warns of any other."""
+    numbers = []
+    for number, stream in enumerate(source.streams.audio):
+        if stream.codec_context is not None and stream.channels:
+            numbers.append(number)
+        else:
+            _log.warning("Warning: sound track %d cannot be decoded, and is left out.", number + 1)
+    return numbers
 
 
 class Soundtrack:
-    """Adds the first sound track of `source`, from `start` seconds on its clock, to `output`."""
+    """Adds sound track `number` of `source`, from `start` seconds on the file's clock, to `output`."""
 
-    def __init__(self, source: InputContainer, start: float, output: OutputContainer, codec: str) -> None:
+    def __init__(
+        self, source: InputContainer, number: int, start: float, output: OutputContainer, codec: str
+    ) -> None:
         self._source, self._start, self._output = source, start, output
-        self._channels = min(source.streams.audio[0].channels, 2)
-        self._layout = "mono" if self._channels == 1 else "stereo"
+        self._track = track = source.streams.audio[number]
+        self._channels = next((count for count in _LAYOUTS if count >= track.channels), max(_LAYOUTS))
+        self._layout = _LAYOUTS[self._channels]
         self._stream = cast(av.AudioStream, output.add_stream(codec, _RATE, layout=self._layout))
         self._stream.bit_rate = _BITS_A_CHANNEL * self._channels
+        self._stream.disposition = track.disposition.value  # type: ignore[assignment]
+        for key in track.metadata.keys() & {"language", "title", "handler_name"}:
+            self._stream.metadata[key] = track.metadata[key]
         self._chunks = self._in_step()
         self._waiting = self._silence(0)
         self._written = 0
-
-    @staticmethod
-    def is_in(source: InputContainer) -> bool:
-        """Whether there is sound that can be decoded."""
-        streams = source.streams.audio
-        return bool(streams and streams[0].codec_context is not None and streams[0].channels)
 
     def write_until(self, seconds: float) -> None:
         """Encode the sound up to a time, counted from `start`."""
@@ -68,18 +84,40 @@ class Soundtrack:
     def _decoded(self) -> Iterator[tuple[float | None, np.ndarray]]:
         """Pieces of sound with their times. Damage is skipped, since the pictures report it."""
         resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # broadcasts change their form midway
-        if self._start - _RUN_UP_SECONDS > (self._source.start_time or 0) / av.time_base:
-            with contextlib.suppress(av.FFmpegError):
-                self._source.seek(round((self._start - _RUN_UP_SECONDS) * av.time_base))
         with contextlib.suppress(av.FFmpegError):
-            for packet in self._source.demux(self._source.streams.audio[0]):
+            for packet, offset in self._packets():
                 with contextlib.suppress(av.FFmpegError):
                     for frame in packet.decode():
                         form = frame.format.name, frame.layout.name, frame.rate
                         if form not in resamplers:
                             resamplers[form] = av.AudioResampler("fltp", self._layout, _RATE)
                         for piece in resamplers[form].resample(frame):
-                            yield piece.time, piece.to_ndarray()
+                            yield None if piece.time is None else piece.time + offset, piece.to_ndarray()
+
+    def _packets(self) -> Iterator[tuple[av.Packet, float]]:
+        """The track's packets from shortly before `start`, each with what to add to its time."""
+        source, earliest = self._source, self._start - _RUN_UP_SECONDS
+        pictures = picture_stream(source)
+        if not (pictures and has_flag(source, Flags.ts_discont)):
+            if earliest > (source.start_time or 0) / av.time_base:
+                with contextlib.suppress(av.FFmpegError):
+                    source.seek(round(earliest * av.time_base))
+            yield from ((packet, 0.0) for packet in source.demux(self._track))
+            return
+        # The sound takes the pictures' jumps as its own, so that the two stay in step after a join.
+        steady = SteadyTime(1 / float(pictures.average_rate or pictures.guessed_rate or 1), may_leap=True)
+        now = None
+        for packet in source.demux(pictures, self._track):
+            own = None if packet.dts is None else float(packet.dts * packet.time_base)
+            if packet.stream is pictures:
+                now = now if own is None else steady(own)
+            elif own is None or now is None:
+                yield packet, steady.offsets[-1]
+            else:
+                # Near a join, sound of either recording may be stored among the pictures of the other.
+                miss, offset = min((abs(own + offset - now), offset) for offset in steady.offsets[-2:])
+                if miss < LONGEST_PAUSE and own + offset >= earliest:
+                    yield packet, offset
 
     def _silence(self, count: int) -> np.ndarray:
         return np.zeros((self._channels, count), np.float32)

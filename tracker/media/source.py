@@ -13,7 +13,8 @@ import numpy as np
 
 from tracker.base.errors import InputError, SourceError, StateError
 from tracker.base.limits import MAX_FRAME_SIDE
-from tracker.base.records import Frame
+from tracker.base.records import Frame, PixelSize
+from tracker.media.clock import Clock
 from tracker.media.original import Original, describe
 from tracker.media.readers import Reader
 from tracker.media.recording import Recording
@@ -34,7 +35,7 @@ class Source:
 
     Attributes:
         name: What to call it in a message. It holds no password.
-        fps: The mean frame rate.
+        clock: How its frames are timed.
         start: The first frame that was asked for.
         end: The first frame that was asked to be left out.
         length: How many frames to expect from `start` on, if known. It comes from a video's header, which is
@@ -44,12 +45,12 @@ class Source:
         video: The video file or URL that it reads, if that can be opened again for its sound.
         files: What it reads, which no output may overwrite.
         truth: For an OTB folder, each target's (N, 4) ground truth.
-        retimed: Whether `fps` was asked for, and so replaces a recording's own times.
+        scale: The size of a pixel that a picture file records.
     """
 
     name: str
     reader: Reader
-    fps: float
+    clock: Clock
     start: int = 0
     end: int | None = None
     length: int | None = None
@@ -58,7 +59,7 @@ class Source:
     video: Path | str | None = field(default=None, repr=False)
     files: Sequence[Path] = ()
     truth: Sequence[np.ndarray] = ()
-    retimed: bool = False
+    scale: PixelSize | None = None
     _handed_out: int = field(default=0, init=False)
     _size: tuple[int, ...] | None = field(default=None, init=False)
 
@@ -84,7 +85,17 @@ class Source:
     @property
     def times(self) -> np.ndarray:
         """The time in seconds that each of those frames has when it is read."""
-        return np.arange(self.count) / self.fps if self.retimed else self._recording().times
+        return self.clock.taken(np.arange(self.count), self._recording().times)
+
+    @property
+    def fps(self) -> float:
+        """The mean rate at which it plays."""
+        return self.clock.fps or self.clock.rate
+
+    def played_at(self, frame: Frame) -> float | None:
+        """When a video or a live source shows a frame. None for those that play steadily, at `fps`."""
+        keeps_time = (self.live or self.original is not None) and self.clock.fps is None
+        return frame.time * self.clock.slowdown if keeps_time else None
 
     @cached_property
     def original(self) -> Original | None:
@@ -92,9 +103,9 @@ class Source:
         return None if self.video is None else describe(self.video, self.name)
 
     @property
-    def pixel_aspect(self) -> float:
-        """A pixel's width over its height."""
-        return float(self.original.pixel_aspect) if self.original else 1.0
+    def pixel(self) -> PixelSize:
+        """The size of a pixel, as far as the source records it."""
+        return self.scale or PixelSize(float(self.original.pixel_aspect) if self.original else 1.0)
 
     @property
     def ready(self) -> bool:
@@ -123,7 +134,9 @@ class Source:
         index = self.start + self._handed_out if self.live else frame.index
         self._check(frame.image, index)
         self._handed_out += 1
-        return Frame(index, index / self.fps if self.retimed and not self.live else frame.time, frame.image)
+        return Frame(
+            index, frame.time if self.live else float(self.clock.taken(index, frame.time)), frame.image
+        )
 
     def seek(self, first: int, last: int | None = None) -> None:
         """Make `read` give the frames from `first` to `last`, both included, backwards if `last` is lower.
@@ -139,11 +152,11 @@ class Source:
         else:
             self.reader.restart(recording.forwards(int(first), self.end if last is None else int(last) + 1))
 
-    def is_last(self, index: int) -> bool:
-        """Whether there is no frame after this one. A live source ends where its recording does."""
+    def has_frame(self, index: int) -> bool:
+        """Whether it has this frame, which was not read. A live source ends where its recording does."""
         if self.seekable:
-            return index + 1 >= self.count
-        return self.live or not (self.interrupted or index + 1 == self.end)
+            return index < self.count
+        return not self.live and (self.interrupted or self.start + self._handed_out == self.end)
 
     def playback(self) -> Playback | None:
         """A video file as another program will play it, whatever `fps` is. None for any other source."""

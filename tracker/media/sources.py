@@ -17,12 +17,13 @@ from tracker.base.errors import InputError, SourceError
 from tracker.base.records import Frame
 from tracker.media import live
 from tracker.media.annotations import ONE_BASED, otb_files, otb_targets, read_ground_truth
+from tracker.media.clock import DEFAULT_FPS, Clock
 from tracker.media.decoding import Decoder
-from tracker.media.imagefiles import IMAGE_SUFFIXES, TIFF_SUFFIXES, images_among, list_images
-from tracker.media.images import read_image
+from tracker.media.imagefiles import IMAGE_SUFFIXES, TIFF_SUFFIXES, frame_numbers, images_among, list_images
+from tracker.media.images import read_image, read_scales
 from tracker.media.planes import Plane
 from tracker.media.readers import Frames, Reader, ThreadedReader
-from tracker.media.recording import DEFAULT_FPS, Recording, Stills
+from tracker.media.recording import Recording, Stills
 from tracker.media.source import Source, size_change
 from tracker.media.videofile import VideoFile, read_through
 
@@ -45,11 +46,11 @@ def open_source(
     `end` is the first frame left out. `fps` replaces the source's own rate and, unless it is live, its times.
     `channel` and `slice`, counted from 0, choose among those of a TIFF.
     """
-    _check_options(start, end, fps)
+    _check_range(start, end)
     request = _Request(
         int(start),
         None if end is None else int(end),
-        None if fps is None else float(fps),
+        checked_fps(fps),
         Plane(channel, slice),
     )
     if isinstance(source, str):
@@ -77,37 +78,35 @@ class _Request:
         for index, image in enumerate(images, self.start):
             yield Frame(index, index / DEFAULT_FPS, image)
 
-    def source(self, name: str, reader: Reader, *, count: float | None, fps: float | None = None) -> Source:
+    def source(self, name: str, reader: Reader, clock: Clock, *, count: float | None) -> Source:
         stops = [round(stop) for stop in (count, self.end) if stop is not None]
         length = max(min(stops) - self.start, 0) if stops else None
-        rate = self.fps or fps or DEFAULT_FPS
-        return Source(name, reader, rate, self.start, self.end, length, retimed=self.fps is not None)
+        return Source(name, reader, replace(clock, fps=self.fps), self.start, self.end, length)
 
     def seekable_source(
-        self,
-        name: str,
-        recording: Recording,
-        files: list[Path],
-        *,
-        count: int | None,
-        fps: float | None = None,
+        self, name: str, recording: Recording, files: list[Path], *, count: int | None
     ) -> Source:
         frames = recording.forwards(self.start, self.end)
         # Only files are read ahead: arrays are at hand already.
         reader = ThreadedReader(frames, newest_only=False) if files else Reader(frames)
-        source = self.source(name, reader, count=count, fps=fps)
+        source = self.source(name, reader, recording.clock, count=count)
         source.recording, source.files = recording, files
         return source
 
 
-def _check_options(start: int, end: int | None, fps: float | None) -> None:
+def _check_range(start: int, end: int | None) -> None:
     if not isinstance(start, numbers.Integral) or not 0 <= start < 2**31:
         raise InputError(f"start must be a frame number, from 0, not {start!r}")
     if end is not None and (not isinstance(end, numbers.Integral) or not start < end < 2**31):
         raise InputError(f"end, the first frame left out, must be a frame number above {start}, not {end!r}")
+
+
+def checked_fps(fps: float | None) -> float | None:
+    """A rate that the user gave, if it can be used."""
     lowest, highest = _FPS_RANGE
     if fps is not None and not (isinstance(fps, numbers.Real) and lowest <= fps <= highest):
         raise InputError(f"fps must be a number from {lowest:g} to {highest:g}, not {fps!r}")
+    return None if fps is None else float(fps)
 
 
 def _interpret(text: str) -> str | int:
@@ -129,11 +128,11 @@ def _open_arrays(images: object, request: _Request) -> Source:
         raise InputError(f"a source is a path, a URL, a camera number or an iterable of frames, not {kind}")
     if isinstance(images, Sequence | np.ndarray):
         return request.seekable_source(
-            "the sequence", Stills(len(images), images.__getitem__), [], count=len(images)
+            "the sequence", Stills(np.arange(len(images)), images.__getitem__), [], count=len(images)
         )
     frames = request.number(islice(images, request.start, request.end))
     return request.source(
-        "the sequence", Reader(frames), count=len(images) if isinstance(images, Sized) else None
+        "the sequence", Reader(frames), Clock(), count=len(images) if isinstance(images, Sized) else None
     )
 
 
@@ -159,14 +158,14 @@ def _open_live(
     closing = threading.Event()
     frames = live.live_frames(connection, name, reconnect, closing)
     reader = ThreadedReader(frames, newest_only=True, closing=closing)
-    source = request.source(name, reader, count=None, fps=connection.fps)
+    source = request.source(name, reader, Clock(connection.fps or DEFAULT_FPS, recorded=True), count=None)
     source.live = True
     return source
 
 
 def _open_unseekable(decoder: Decoder, request: _Request) -> Source:
     reader = ThreadedReader(read_through(decoder, request.start, request.end), newest_only=False)
-    return request.source(decoder.name, reader, count=decoder.declared_count, fps=decoder.fps)
+    return request.source(decoder.name, reader, decoder.clock, count=decoder.declared_count)
 
 
 def _open_path(name: str, request: _Request) -> Source:
@@ -196,7 +195,7 @@ def _open_path(name: str, request: _Request) -> Source:
     if not path.is_file():  # a pipe
         return _open_unseekable(Decoder(path, name), request)
     video = VideoFile(path)
-    source = request.seekable_source(name, video, [path], count=video.declared_count, fps=video.fps)
+    source = request.seekable_source(name, video, [path], count=video.declared_count)
     return replace(source, video=path)
 
 
@@ -228,9 +227,9 @@ def _open_images(name: str, paths: list[Path], request: _Request) -> Source:
         raise SourceError(f"there are no images in {name}: expected {', '.join(sorted(IMAGE_SUFFIXES))}")
     if len(paths) == 1 and paths[0].suffix.lower() in TIFF_SUFFIXES:
         return _open_tiff(paths[0], request)
-    return request.seekable_source(
-        name, Stills(len(paths), _alike(paths, request.plane)), paths, count=len(paths)
-    )
+    numbers, (step, scale) = frame_numbers(paths), read_scales(paths[0])
+    stills = Stills(numbers, _alike(paths, request.plane), times=None if step is None else numbers * step)
+    return replace(request.seekable_source(name, stills, paths, count=len(paths)), scale=scale)
 
 
 def _alike(paths: list[Path], plane: Plane) -> Callable[[int], np.ndarray]:
@@ -254,5 +253,7 @@ def _open_tiff(path: Path, request: _Request) -> Source:
     from tracker.media.tiff import Stack  # only here, since tifffile is slow to import
 
     stack = Stack(path, request.plane)
-    stills = Stills(stack.count, stack.load, stack.close, stack.fault)
-    return request.seekable_source(str(path), stills, [path], count=stack.count)
+    stills = Stills(np.arange(stack.count), stack.load, stack.close, stack.fault, stack.times())
+    return replace(
+        request.seekable_source(str(path), stills, [path], count=stack.count), scale=stack.scales.pixel
+    )

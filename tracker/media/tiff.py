@@ -15,6 +15,7 @@ from tracker.base.errors import SourceError, TrackerError
 from tracker.base.limits import MAX_FRAME_SIDE
 from tracker.base.opencv import cv2
 from tracker.media.planes import Axis, Plane, pick
+from tracker.media.tiffscales import Scales
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is reported here, in plain words
 
@@ -38,6 +39,7 @@ class Stack:
     Attributes:
         count: The number of frames.
         fault: What to raise after the last frame, if the file breaks off there.
+        scales: What the file records of time and size.
     """
 
     def __init__(self, path: Path, plane: Plane, *, single: bool = False) -> None:
@@ -49,7 +51,9 @@ class Stack:
             self.fault: SourceError | None = None
             axes = self._axes_of_series(self._series) if self._series else self._axes_of_pages()
             self._pages, self._sample = pick(str(path), axes, self._samples(), plane, single=single)
+            self._pages = self._pages[: self._acquired()]
             self.count = len(self._pages)
+            self.scales, self._plane = Scales.of(self._file), plane
             on_failure.pop_all()
 
     def load(self, index: int) -> np.ndarray:
@@ -61,7 +65,8 @@ class Stack:
                 if series is None
                 else series[0 if series.is_truncated else number]
             )
-            assert page is not None and page.keyframe is not None
+            if page is None or page.keyframe is None:
+                raise ValueError("the file lists it, but does not hold it")
             _check_size(page, self._path)
             if series is not None and series.is_truncated:  # one directory, and then every page's pixels
                 offset = page.dataoffsets[0] + number * page.nbytes
@@ -75,6 +80,24 @@ class Stack:
     def close(self) -> None:
         """Release the file."""
         self._file.close()
+
+    def times(self) -> np.ndarray | None:
+        """When each frame was taken, in seconds from the first, if the file says."""
+        return self.scales.times(self.count, self._plane)
+
+    def _acquired(self) -> int:
+        """How many frames there are. An acquisition that was stopped early lists more than it took."""
+        series, count = self._series, len(self._pages)
+        if series is not None and series.kind == "ome" and not series.is_multifile and self._is_whole():
+            while count > 1 and series[self._pages[count - 1]] is None:
+                count -= 1
+        return count
+
+    def _is_whole(self) -> bool:
+        """Whether the last page says that it is the last. tifffile takes a broken link for the end too."""
+        file = self._file
+        file.filehandle.seek(file.pages.next_page_offset or 0)
+        return file.filehandle.read(file.tiff.offsetsize) == struct.pack(file.tiff.offsetformat, 0)
 
     def _described_series(self) -> TiffPageSeries | None:
         """The series that the file's metadata lays out, or None if it is just pages, one after another."""
@@ -113,9 +136,7 @@ class Stack:
     def _axes_of_pages(self) -> list[Axis]:
         file = self._file
         self._numbers = [number for number, page in enumerate(file.pages) if not _is_preview(page)] or [0]
-        # tifffile takes a broken link to the next page for the end.
-        file.filehandle.seek(file.pages.next_page_offset or 0)
-        if file.filehandle.read(file.tiff.offsetsize) != struct.pack(file.tiff.offsetformat, 0):
+        if not self._is_whole():
             self.fault = self._damaged(f"page {len(self._numbers)} of {self._path}", "the file ends")
         return [Axis("I", len(self._numbers))] if len(self._numbers) > 1 else []
 
@@ -152,6 +173,15 @@ class Stack:
 
     def _damaged(self, what: str, cause: str) -> SourceError:
         return SourceError(f"{what} is damaged or truncated ({cause}): copy it again")
+
+
+def recorded_scales(path: Path) -> Scales:
+    """What a file records of time and size. Any damage is left to be reported when it is read."""
+    try:
+        with tifffile.TiffFile(path) as file:
+            return Scales.of(file)
+    except Exception:
+        return Scales()
 
 
 def _as_light(image: np.ndarray, page: TiffPage) -> np.ndarray:

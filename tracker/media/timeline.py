@@ -50,7 +50,7 @@ def scan(path: Path) -> Timeline:
 def _from_packets(decoder: Decoder) -> Timeline | None:
     """The timeline, if each packet is one frame with a time of its own."""
     codec = decoder.stream.codec_context.name
-    if decoder.shuffled or codec == "vp8":  # VP8 keeps hidden frames in packets of their own
+    if decoder.shuffled or decoder.raw or codec == "vp8":  # VP8 keeps hidden frames in packets of their own
         return None
     stamps, key_stamps, opening = [], [], []
     with contextlib.suppress(BrokenOffError):
@@ -78,9 +78,9 @@ def _from_packets(decoder: Decoder) -> Timeline | None:
     if stamps[: len(opening)] != opening or not _rising(stamps):
         return None
     keys = sorted({0, *(bisect.bisect_left(stamps, stamp) for stamp in key_stamps)})
-    return Timeline(
-        np.array([decoder.seconds(stamp - first) for stamp in stamps]), stamps, keys, stamps_rise=True
-    )
+    steady = decoder.steady_time()
+    times = np.array([steady(decoder.seconds(stamp - first)) for stamp in stamps])
+    return Timeline(times, stamps, keys, stamps_rise=True)
 
 
 def _from_frames(decoder: Decoder) -> Timeline:

@@ -11,9 +11,10 @@ import numpy as np
 from tracker.base.errors import SourceError
 from tracker.base.records import Frame
 from tracker.media.decoding import BrokenOffError, Decoder
-from tracker.media.libav import Converter, av
+from tracker.media.libav import av
 from tracker.media.nearby import Decoded, nearby_in, version_of
 from tracker.media.readers import Frames
+from tracker.media.showing import Converter, with_neighbours
 from tracker.media.timeline import Timeline, scan
 
 BACKWARDS_BYTES = 192 * 2**20  # of decoded frames, held to be handed out in reverse
@@ -27,10 +28,10 @@ def read_through(decoder: Decoder, start: int, stop: int | None) -> Frames:
     """The frames from `start` to `stop - 1` of a pipe or a file on a server, which cannot be jumped in."""
     with contextlib.closing(decoder):
         convert = None
-        for decoded in itertools.islice(_from_start(decoder), stop):
-            convert = convert or Converter(decoded.frame)
+        for before, decoded, after in itertools.islice(with_neighbours(_from_start(decoder)), stop):
+            convert = convert or Converter(decoded.frame, decoder.stream)
             if decoded.index >= start:
-                yield Frame(decoded.index, decoded.seconds, convert(decoded.frame))
+                yield Frame(decoded.index, decoded.seconds, convert(before.frame, decoded.frame, after.frame))
 
 
 class VideoFile:
@@ -39,13 +40,13 @@ class VideoFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._decoder = Decoder(path, str(path))
-        self.fps, self.declared_count = self._decoder.fps, self._decoder.declared_count
+        self.clock, self.declared_count = self._decoder.clock, self._decoder.declared_count
         self.frame_bytes = self._decoder.frame_bytes
         self._version = version_of(path)
         self.nearby = nearby_in(self._version)
         self._keeps = False
         self._unread = True
-        self._converter: Converter | None = None
+        self._first: Decoded | None = None
         self._coming: _Decoding | None = None  # what the decoder would give if it went on
         self._next = 0  # the frame from which that leaves none out
 
@@ -54,10 +55,27 @@ class VideoFile:
         return self._timeline.times
 
     def forwards(self, start: int, stop: int | None) -> Frames:
-        for decoded in self._decoded(start, stop):
-            yield self._convert(decoded)
+        if not self._is_interlaced():
+            yield from map(self._convert, self._decoded(start, stop))
+            return
+        first = max(start - 1, 0)
+        triples = with_neighbours(self._decoded(first, None))
+        for before, one, after in itertools.islice(
+            triples, start - first, None if stop is None else max(stop - first, 0)
+        ):
+            yield self._convert(one, before, after)
 
     def backwards(self, start: int, stop: int) -> Frames:
+        if not self._is_interlaced():
+            yield from map(self._convert, self._reversed(start, stop))
+            return
+        for after, one, before in with_neighbours(
+            self._reversed(max(start - 1, 0), min(stop + 1, len(self.times)))
+        ):
+            if start <= one.index < stop:
+                yield self._convert(one, before, after)
+
+    def _reversed(self, start: int, stop: int) -> _Decoding:
         """Decodes a block forwards and hands it out in reverse, then the block before it."""
         # Beside the frames that are kept at hand, a block takes half the room.
         room = max(BACKWARDS_BYTES // self.frame_bytes // (2 if self.nearby.window else 1), 1)
@@ -68,7 +86,7 @@ class VideoFile:
             first = stop - 1 if self.nearby.get(stop - 1) else max(first, start)
             block = list(self._decoded(first, stop))
             while block:
-                yield self._convert(block.pop())
+                yield block.pop()
             stop = first
 
     def keep_at_hand(self, window: range) -> None:
@@ -96,19 +114,28 @@ class VideoFile:
     def _timeline(self) -> Timeline:
         return _scanned(self.path, self._version)
 
-    def _convert(self, decoded: Decoded) -> Frame:
-        assert self._converter is not None
-        with decoded.lock:
-            return Frame(decoded.index, decoded.seconds, self._converter(decoded.frame))
+    @cached_property
+    def _converter(self) -> Converter | None:
+        """None if there is no frame. The first is kept for a reader that starts there."""
+        self._first = self.nearby.get(0) or self._decode(0)
+        return Converter(self._first.frame, self._decoder.stream) if self._first else None
 
-    def _decoded(self, start: int, stop: int | None) -> Iterator[Decoded]:
-        if start and self._converter is None:
-            next(self._decoded(0, 1), None)
+    def _is_interlaced(self) -> bool:
+        return bool(self._converter and self._converter.interlaced)
+
+    def _convert(self, one: Decoded, before: Decoded | None = None, after: Decoded | None = None) -> Frame:
+        assert self._converter is not None
+        image = self._converter((before or one).frame, one.frame, (after or one).frame)
+        return Frame(one.index, one.seconds, image)
+
+    def _decoded(self, start: int, stop: int | None) -> _Decoding:
+        if start:
+            self._first = None
         for index in itertools.count(start) if stop is None else range(start, stop):
-            decoded = self.nearby.get(index) or self._decode(index)
+            decoded = self._first or self.nearby.get(index) or self._decode(index)
+            self._first = None
             if decoded is None:
                 return
-            self._converter = self._converter or Converter(decoded.frame)
             yield decoded
 
     def _decode(self, wanted: int, cancelled: Callable[[], bool] = lambda: False) -> Decoded | None:

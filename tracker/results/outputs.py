@@ -1,21 +1,22 @@
 """All that a run is asked to write, opened in the same way for a forward run and for a project."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from tracker.base.errors import InputError
-from tracker.base.files import Output, OutputPaths
-from tracker.base.records import TrackedFrame
+from tracker.base.files import Drafts
+from tracker.base.records import Output, TrackedFrame
 from tracker.engine.spec import parse_spec
 from tracker.media.source import Source
 from tracker.results.drawing.effects import Effect, parse_effect
 from tracker.results.drawing.overlay import Overlay
 from tracker.results.drawing.plot import Plot, PlotOutput
-from tracker.results.formats.exports import ExportOptions, open_output, parse_output
+from tracker.results.formats.exports import open_output, parse_output
+from tracker.results.formats.options import DATA_SETS, ExportOptions
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.video import EffectOutput, VideoOutput
 
@@ -27,24 +28,61 @@ def has_angle(spec: str) -> bool:
     return parse_spec(spec)[1].get("rotation") is True
 
 
-class Outputs:
+class _Together(list[Output]):
     """Many outputs as one. Where one fails, the others still get the frame, and are still finished."""
-
-    def __init__(self, outputs: Sequence[Output]) -> None:
-        self._outputs = outputs
 
     def write(self, frame: TrackedFrame) -> None:
         with ExitStack() as stack:
-            for output in reversed(self._outputs):
+            for output in reversed(self):
                 stack.callback(output.write, frame)
 
     def close(self) -> None:
         with ExitStack() as stack:
-            for output in self._outputs:
+            for output in self:
                 stack.callback(output.close)
 
+
+class Outputs:
+    """A run's open outputs. Leaving its `with` block finishes them, and puts them in their places.
+
+    Attributes:
+        whole: Set it once every frame is written. Without that, or without a box, earlier results stay.
+        frames: How many have been written.
+        had_box: Whether any of those had a target.
+    """
+
+    def __init__(self, drafts: Drafts, outputs: Iterable[Output], *, live: bool) -> None:
+        self._drafts, self._outputs, self._live = drafts, _Together(outputs), live
+        self.whole = live  # such a source ends wherever it is stopped, and cannot be read again
+        self.frames, self.had_box = 0, False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        whole = False
+        with self._drafts:
+            try:
+                self._outputs.close()
+                whole = self.whole and self.had_box
+            finally:
+                self._drafts.commit(replace=whole)
+
+    @property
+    def spared(self) -> list[Path]:
+        """The paths at which an earlier result has stayed."""
+        return self._drafts.spared
+
+    def write(self, frame: TrackedFrame) -> None:
+        if frame.targets and not self.had_box:
+            self.had_box = True
+            if self._live:
+                self._drafts.place_growing()
+        self._outputs.write(frame)
+        self.frames += 1
+
     def warnings(self) -> list[str]:
-        """What the user must be told once they are closed, however the run ended."""
+        """What the user must be told once they are finished, however the run ended."""
         return [text for one in self._outputs if isinstance(one, EffectOutput) for text in one.warnings()]
 
 
@@ -55,14 +93,16 @@ class OutputPlan:
     Attributes:
         exports: Each format and its path.
         projects: Where a project is saved. That is left to its owner.
+        inputs: The files, besides those of the source, that must not be overwritten.
     """
 
-    exports: Sequence[tuple[str, Path]]
-    projects: Sequence[Path]
-    video: Path | None
-    plot: Path | None
-    effect: Effect | None
-    options: ExportOptions
+    exports: Sequence[tuple[str, Path]] = ()
+    projects: Sequence[Path] = ()
+    video: Path | None = None
+    plot: Path | None = None
+    effect: Effect | None = None
+    options: ExportOptions = field(default_factory=ExportOptions)
+    inputs: Sequence[Path] = ()
 
     @classmethod
     def parse(
@@ -76,18 +116,19 @@ class OutputPlan:
     ) -> Self:
         """Read the values of the command's flags, and refuse those that would have no effect."""
         parsed = [parse_output(os.fspath(text), extra=("project",)) for text in outs]
-        options = ExportOptions(every=every, split=split)
-        options.check_used(format for format, _ in parsed)
-        if effect is not None and not video:
-            raise InputError("an effect needs a video to be written to, such as --video hidden.mp4")
-        return cls(
+        plan = cls(
             [export for export in parsed if export[0] != "project"],
             [path for format, path in parsed if format == "project"],
             Path(video) if video else None,
             Path(plot) if plot else None,
             None if effect is None else parse_effect(effect),
-            options,
+            ExportOptions(every=every, split=split),
         )
+        if (every > 1 or split) and not plan.has(*DATA_SETS):
+            raise InputError("every and split choose the frames of a data set: add a coco: or yolo: output")
+        if plan.effect and not (video or (plan.hides and (plot or plan.has(*DATA_SETS)))):
+            raise InputError("an effect needs a video to be written to, such as --video hidden.mp4")
+        return plan
 
     @property
     def paths(self) -> list[Path]:
@@ -98,44 +139,76 @@ class OutputPlan:
     @property
     def measures(self) -> bool:
         """Whether any output heeds a calibration."""
-        return bool(self.plot or self.projects or self._has("motion"))
+        return bool(self.plot or self.projects or self.has("motion"))
+
+    @property
+    def hides(self) -> bool:
+        """Whether the targets are to be hidden."""
+        return self.effect is not None and self.effect.size is None
+
+    def has(self, *formats: str) -> bool:
+        """Whether any of these is among the exports."""
+        return any(format in formats for format, _ in self.exports)
 
     def pictures_needed(self, frames: int) -> int:
         """How many of a run's frames, from the first, the outputs look at."""
-        return frames if self.video or self._has("yolo") or self._has("coco") else bool(self.plot)
+        return frames if self.video or self.has(*DATA_SETS) else bool(self.plot)
 
     def open(
         self,
         source: Source,
-        paths: OutputPaths,
-        spec: str,
-        calibration: Calibration,
-        ids: Collection[int] | None,
         *,
+        spec: str,
+        labels: Mapping[int, str],
+        calibration: Calibration | None = None,
         doubt: bool = False,
     ) -> Outputs:
-        """Check every output, and change no file yet. `ids` is None if the targets are yet to be drawn."""
-        if ids is not None:
-            calibration.check_targets(ids)
-            if self.effect:
-                self.effect.check_targets(ids)
-        options = replace(self.options, calibration=calibration, doubt=doubt, angle=has_angle(spec))
-        outputs = [open_output(format, path, paths, source, options) for format, path in self.exports]
-        if self.video:
-            video, wait = paths.reserve(self.video), ids is not None
-            outputs.append(
-                EffectOutput(video, source, self.effect, wait_for_box=wait)
-                if self.effect
-                else VideoOutput(video, source, Overlay().draw, wait_for_box=wait)
-            )
-        if self.plot:
-            title, motion = (
-                f"{Path(source.name).name if source.files else source.name} ({spec})",
-                self._has("motion"),
-            )
-            plot = Plot(title, calibration=calibration, motion=motion, pixel_aspect=source.pixel_aspect)
-            outputs.append(PlotOutput(paths.reserve(self.plot), plot))
-        return Outputs(outputs)
+        """Check and claim every output, and change no file yet.
 
-    def _has(self, format: str) -> bool:
-        return any(format == own for own, _ in self.exports)
+        Args:
+            source: Where the frames come from.
+            spec: The tracker.
+            labels: Those of the targets that are known so far, by id.
+            calibration: What the user gave, which comes before what the source records.
+            doubt: Whether the frames come with doubts.
+        """
+        motion = self.has("motion") or bool(self.plot and calibration)
+        if motion and not source.clock.known:
+            raise InputError(
+                f"{source.name} does not record when its frames were taken, so it has no speeds: "
+                "give the rate at which it was filmed with --fps, or fps= in Python"
+            )
+        calibration = replace(calibration or Calibration(), pixel=source.pixel)
+        options = replace(
+            self.options, labels=labels, calibration=calibration, doubt=doubt, angle=has_angle(spec)
+        )
+        with ExitStack() as on_failure:
+            drafts = on_failure.enter_context(Drafts([*source.files, *self.inputs]))
+            for path in self.projects:
+                drafts.reserve(path)
+            tables: list[Output] = []
+            pictures: list[Output] = []
+            for format, path in self.exports:
+                output = open_output(format, path, drafts, source, options)
+                (pictures if format in DATA_SETS else tables).append(output)
+            if self.plot:
+                name = Path(source.name).name if source.files else source.name
+                plot = Plot(f"{name} ({spec})", calibration, motion=motion, timed=source.clock.known)
+                pictures.append(PlotOutput(drafts.file(self.plot), plot))
+            if self.video:
+                pictures.append(self._video(drafts, self.video, source))
+            if self.effect and self.hides:
+                pictures = [EffectOutput(self.effect, source.fps, _Together(pictures))]
+            on_failure.pop_all()
+        return Outputs(drafts, [*tables, *pictures], live=source.live)
+
+    def check_targets(self, calibration: Calibration, ids: Iterable[int]) -> None:
+        """Refuse an origin or a crop that names none of these targets."""
+        calibration.check_targets(ids)
+        if self.effect:
+            self.effect.check_targets(ids)
+
+    def _video(self, drafts: Drafts, path: Path, source: Source) -> Output:
+        picture = (lambda frame: frame.image) if self.effect else Overlay().draw
+        video = VideoOutput(drafts.file(path, grows=True), source, picture)
+        return EffectOutput(self.effect, source.fps, video) if self.effect and not self.hides else video

@@ -1,21 +1,18 @@
 """The forward loop, which takes frames from a source, through the trackers, to the outputs."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
-from tracker.base.files import Output
 from tracker.base.records import Mark, TrackedFrame
 from tracker.engine.spec import DEFAULT_PRESET
 from tracker.media.source import Source
-from tracker.results.outputs import Outputs
 from tracker.runs.targets import Targets
 
 
 class Pipeline:
     """Tracks any number of targets through a source. Iterate over it or call `advance`, then close it.
 
-    Between frames, `targets` may be edited. That changes the current frame, so a frame goes to the outputs
+    Between frames, `targets` may be edited. That changes the current frame, so a frame goes to the output
     only when the pipeline leaves it.
     """
 
@@ -25,13 +22,13 @@ class Pipeline:
         spec: str = DEFAULT_PRESET,
         *,
         marks: Iterable[Mark] = (),
-        outputs: Sequence[Output] = (),
+        output: Callable[[TrackedFrame], object] = lambda frame: None,
         **options: Any,
     ) -> None:
         self.source = source
         self.targets = Targets(spec, marks, **options)
         self.frames_done = 0
-        self._outputs = Outputs(outputs)
+        self._output = output
 
     def __iter__(self) -> Iterator[TrackedFrame]:
         return iter(self.advance, None)
@@ -84,12 +81,10 @@ class Pipeline:
         self.source.interrupt()
 
     def close(self) -> None:
-        """Write out the current frame, finish every output even if one fails, and release the source."""
-        with ExitStack() as stack:
-            stack.callback(self.source.close)
-            stack.callback(self._outputs.close)
+        """Write out the current frame, and release the source."""
+        with self.source:
             self._write()
 
     def _write(self) -> None:
         if frame := self.targets.settle():
-            self._outputs.write(frame)
+            self._output(frame)

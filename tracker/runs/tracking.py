@@ -57,7 +57,7 @@ def track(
         tracker: A preset, as `NAME` or `NAME:option=value,...`.
         start: The first frame, counted from 0.
         end: The first frame left out.
-        fps: Replaces the source's own rate and times. Images and arrays have none, and default to 30.
+        fps: The rate of filming, in place of the source's own times. Those without any count 30 a second.
         channel: Which channel of a TIFF to follow, from 0. Needed if it has several.
         slice: Which slice of a TIFF to follow, from 0. Needed if it has several as well as time.
         **options: Passed to the tracker, as in `create`.

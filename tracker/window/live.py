@@ -4,6 +4,7 @@ import logging
 import threading
 from contextlib import ExitStack, closing
 
+from tracker.results.drawing.effects import Effect
 from tracker.runs.pipeline import Pipeline
 from tracker.window.player import Player
 from tracker.window.screen import Screen, fitting_scale
@@ -12,14 +13,17 @@ from tracker.window.window import Window
 _LONGEST_WAIT = 0.02  # seconds, so that a drag follows the pointer on a paused or slow picture
 
 
-def run_live(pipeline: Pipeline) -> None:
-    """Play a pipeline in the window until it is stopped or the user quits. The caller closes it."""
+def run_live(pipeline: Pipeline, hiding: Effect | None = None) -> None:
+    """Play a pipeline in the window until it is stopped or the user quits. The caller closes it.
+
+    `hiding` is applied to whatever the user records.
+    """
     first = pipeline.advance()
     if first is None:
         return
     height, width = first.image.shape[:2]
     with ExitStack() as stack:
-        player = stack.enter_context(closing(Player(pipeline, fitting_scale(width, height))))
+        player = stack.enter_context(closing(Player(pipeline, fitting_scale(width, height), hiding=hiding)))
         window = stack.enter_context(closing(Window()))
         screen = Screen(player)
         logger, handler = logging.getLogger("tracker"), _Notices(player, screen, window)

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from tracker.base.box import Box
 from tracker.base.errors import InputError, OutputError
-from tracker.base.files import OutputPaths
 from tracker.base.records import Mark, Sighting, TrackedFrame
 from tracker.engine.spec import PRESET_NAMES, parse_spec
-from tracker.results.drawing.overlay import Overlay
+from tracker.results.drawing.effects import Effect
 from tracker.results.formats.marks import write_marks
-from tracker.results.video import VideoOutput
+from tracker.results.outputs import OutputPlan, Outputs
 from tracker.runs.pipeline import Pipeline
 from tracker.window.events import Event, Key, Mouse
 
@@ -32,10 +31,15 @@ class Player:
         pipeline: One that has its first frame.
         scale: Window pixels for each pixel of the frame.
         clock: Gives the time in seconds.
+        hiding: The effect that a recording gets in place of the drawn boxes.
     """
 
     def __init__(
-        self, pipeline: Pipeline, scale: float = 1.0, clock: Callable[[], float] = time.monotonic
+        self,
+        pipeline: Pipeline,
+        scale: float = 1.0,
+        clock: Callable[[], float] = time.monotonic,
+        hiding: Effect | None = None,
     ) -> None:
         self.pipeline = pipeline
         self.scale = scale
@@ -46,13 +50,13 @@ class Player:
         self.inside = False
         self.redrawing = False
         self.tracking_seconds = 0.0  # on a recent frame
-        self._clock = clock
+        self._clock, self._hiding = clock, hiding
         self._due = clock() + self._period
         self._stepping = False
         self._selected: int | None = None
         self._drag: tuple[Mouse, Mouse] | None = None
         self._notice = ("", 0.0)
-        self._recording: tuple[Path, VideoOutput] | None = None
+        self._recording: tuple[Path, Outputs] | None = None
         self._boxes_path: Path | None = None
         self._saved_marks = pipeline.marks
         # The user's options come back when the round of presets returns to theirs.
@@ -162,10 +166,8 @@ class Player:
     def _stop_recording(self) -> None:
         if self._recording:
             (path, video), self._recording = self._recording, None
-            try:
+            with video:
                 video.write(self.frame)
-            finally:
-                video.close()
             self._announce(path)
 
     def _time(self, seconds: float) -> None:
@@ -236,9 +238,14 @@ class Player:
     def _record(self) -> None:
         if self._recording:
             self._stop_recording()
-        elif path := self._new_file("recording", ".mp4"):
-            self._recording = path, VideoOutput(path, self.pipeline.source, Overlay().draw)
+            return
+        path = _new_file("recording", ".mp4")
+        try:
+            plan = OutputPlan(video=path, effect=self._hiding)
+            self._recording = path, plan.open(self.pipeline.source, spec=self.pipeline.spec, labels={})
             self.say(f"Recording to {path}")
+        except OutputError as error:
+            _log.warning("%s", error)
 
     def _save_boxes(self) -> None:
         if self.pipeline.marks:
@@ -248,9 +255,7 @@ class Player:
 
     def _save(self, marks: list[Mark]) -> bool:
         """Write the boxes file, or warn that it cannot be written."""
-        self._boxes_path = self._boxes_path or self._new_file("boxes", ".csv")
-        if self._boxes_path is None:
-            return False
+        self._boxes_path = self._boxes_path or _new_file("boxes", ".csv")
         try:
             write_marks(self._boxes_path, marks)
         except OutputError as error:
@@ -263,21 +268,16 @@ class Player:
     def _quit(self) -> None:
         self.finished = True
 
-    def _new_file(self, stem: str, suffix: str) -> Path | None:
-        """An unused name in the working folder, or None, with a warning, if nothing can be written there."""
-        stem += time.strftime("-%Y%m%d-%H%M%S")
-        names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-        try:
-            return OutputPaths().reserve(
-                next(path for name in names if not (path := Path(name + suffix)).exists())
-            )
-        except OutputError as error:
-            _log.warning("%s", error)
-            return None
-
     def _announce(self, path: Path) -> None:
         self.say(f"Wrote {path}")
         _log.info("Wrote %s", path)
+
+
+def _new_file(stem: str, suffix: str) -> Path:
+    """An unused name in the working folder."""
+    stem += time.strftime("-%Y%m%d-%H%M%S")
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(path for name in names if not (path := Path(name + suffix)).exists())
 
 
 class Binding(NamedTuple):

@@ -135,7 +135,7 @@ def decode(path: Path, data: bytes) -> str:
         data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
     ).best()
     if match is None or "\0" in str(match):
-        raise InputError(f"{path} is not text in a known encoding: save it as CSV in UTF-8")
+        raise InputError(f"{path} is not text in a known encoding: save it in UTF-8")
     return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -20,7 +20,6 @@ import numpy as np
 import tracker
 from tracker.base.box import Box, iou
 from tracker.base.errors import DependencyError
-from tracker.base.files import OutputPaths
 from tracker.base.opencv import cv2
 from tracker.base.records import Mark
 from tracker.bench.report.scores import RIGHT_OVERLAP
@@ -30,9 +29,9 @@ from tracker.bench.run.protocols import KEY_INTERVAL
 from tracker.bench.run.workers import one_thread
 from tracker.engine.spec import PRESET_NAMES
 from tracker.media.demo.scene import Scene
-from tracker.media.encoding import VideoWriter
+from tracker.media.encoding import write_video
 from tracker.media.sources import open_source
-from tracker.results.formats.exports import open_output
+from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
 
 _SD, _HD, _4K = (854, 480), (1920, 1080), (3840, 2160)
@@ -238,9 +237,7 @@ def _solve(path: Path, spec: str, scene: Scene, keys: list[int]) -> None:
 
 def _encode(scene: Scene, folder: str) -> Path:
     path = Path(folder, "scene.mp4")
-    with VideoWriter(path, scene.fps) as writer:
-        for frame in scene:
-            writer.write(frame)
+    write_video(path, scene, scene.fps)
     return path
 
 
@@ -257,8 +254,11 @@ def _decode(path: Path) -> None:
 
 
 def _track_to_csv(path: Path, spec: str, box: Box) -> None:
-    output = open_output("csv", path.with_suffix(".csv"), OutputPaths())
-    with Pipeline(open_source(path), spec, marks=[Mark(0, 1, box)], outputs=[output]) as pipeline:
+    source, plan = open_source(path), OutputPlan.parse([path.with_suffix(".csv")])
+    with (
+        plan.open(source, spec=spec, labels={}) as outputs,
+        Pipeline(source, spec, marks=[Mark(0, 1, box)], output=outputs.write) as pipeline,
+    ):
         for _ in pipeline:
             pass
 

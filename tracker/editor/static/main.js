@@ -1,6 +1,7 @@
 // Starts the page. Each of these modules attaches itself to its part of it.
 
 import "./plots.js";
+import "./rate.js";
 import "./stage.js";
 import "./controls.js";
 import "./status.js";

@@ -1,6 +1,7 @@
 // Setting the ruler and the origin.
 
 import { byId, find } from "./dom.js";
+import { typedNumber } from "./numbers.js";
 import { store, update } from "./store.js";
 import { edit } from "./sync.js";
 
@@ -34,21 +35,16 @@ function toHundredths(point) {
 
 // As text, since a number field drops a decimal comma in some languages, and 1,5 would become 15.
 length.addEventListener("input", () => {
-  const ambiguous = /^[1-9]\d{0,2},\d{3}$/.test(length.value.trim());
-  const problem = ambiguous
+  const problem = length.value.includes(",")
     ? "Leave out the comma, or use a point for decimals."
     : "Type a number above 0, such as 1.5.";
-  length.setCustomValidity(typedLength() > 0 && !ambiguous ? "" : problem);
+  length.setCustomValidity(typedNumber(length.value) > 0 ? "" : problem);
 });
-
-function typedLength() {
-  return Number(length.value.replace(",", "."));
-}
 
 byId("ruler-form").addEventListener("submit", async () => {
   const ruler = {
     points: store.draftRuler?.map(toHundredths),
-    length: typedLength(),
+    length: typedNumber(length.value),
     unit: unit.value.trim(),
   };
   if (await edit({ do: "calibrate", parts: { ruler, plane: null } })) update({ plotsOpen: true });

@@ -38,3 +38,11 @@ export function clockTime(seconds) {
   const hundredths = Math.round(seconds * 100);
   return `${Math.floor(hundredths / 6000)}:${((hundredths % 6000) / 100).toFixed(2).padStart(5, "0")}`;
 }
+
+/**
+ * A number with a decimal point or comma. NaN for anything else, and for 1,500, which could be either.
+ * @param {string} text
+ */
+export function typedNumber(text) {
+  return /^[1-9]\d{0,2},\d{3}$/.test(text.trim()) ? Number.NaN : Number(text.replace(",", "."));
+}

@@ -35,7 +35,7 @@ export function play(direction) {
   const run = ++holds;
   failed = "";
   update({ direction, playhead: store.playhead === end ? start : store.playhead });
-  let seconds = clip.times[store.playhead];
+  let seconds = clip.playing[store.playhead];
   let then = performance.now();
   // The clock sets the playhead, so frames that come too slowly are dropped.
   const tick = () => {
@@ -44,7 +44,7 @@ export function play(direction) {
     seconds += (direction * Number(speed.value) * (now - then)) / 1000;
     then = now;
     let playhead = store.playhead;
-    while (playhead !== end && direction * (seconds - clip.times[playhead + direction]) >= 0)
+    while (playhead !== end && direction * (seconds - clip.playing[playhead + direction]) >= 0)
       playhead += direction;
     update({ playhead, direction: playhead === end ? 0 : direction });
     fetchPicture();

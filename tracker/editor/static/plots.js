@@ -4,6 +4,7 @@ import { bytes } from "./api.js";
 import { byId, cleared, colour, find, rem, resizes, setText } from "./dom.js";
 import { notify } from "./notices.js";
 import { rounded, ticks } from "./numbers.js";
+import { hasClock } from "./rate.js";
 import { makeScrubber, shareOf } from "./span.js";
 import { changeDetector, onUpdate, store, update } from "./store.js";
 import { nameOf, selectedTarget } from "./tracks.js";
@@ -22,12 +23,11 @@ const chartsChanged = changeDetector();
 
 /** @param {Target} target */
 async function fetchMotion({ id }) {
-  const { ruler, plane } = store.project.calibration;
   fetching = true;
   try {
     motion = {
       id,
-      unit: (ruler ?? plane)?.unit ?? "px",
+      unit: store.project.unit,
       rows: new Float64Array(await bytes(`motion/${id}`)),
     };
   } catch (error) {
@@ -64,7 +64,8 @@ function note(target) {
   const { ruler, plane, origin } = store.project.calibration;
   if (!target) return "Draw a box, and its motion is plotted here.";
   if (!store.project.solved) return "The plots follow when tracking has finished.";
-  if (!ruler && !plane) return "In pixels. Draw a ruler for real units.";
+  if (!hasClock()) return "This source records no times. Type its frame rate to get speeds.";
+  if (store.project.unit === "px" && !ruler && !plane) return "In pixels. Draw a ruler for real units.";
   if (typeof origin === "number") return `From target ${origin}, with y upwards.`;
   return `From the ${origin ? "origin" : plane ? "plane's corner" : "bottom left corner"}, with y upwards.`;
 }

@@ -3,7 +3,6 @@
 import { selectedHasEnded } from "./commands.js";
 import { byId, find, setText } from "./dom.js";
 import { sentence } from "./notices.js";
-import { clockTime } from "./numbers.js";
 import { clip, onUpdate, store } from "./store.js";
 import { nameOf, selectedTarget } from "./tracks.js";
 import { scale } from "./viewport.js";
@@ -78,7 +77,6 @@ onUpdate(() => {
   showIfAny("tracking", tracking());
   showIfAny("hint", hint());
   showIfAny("doubt-count", doubts ? String(doubts) : "");
-  setText(byId("time"), clockTime(clip.times[store.playhead]));
   setText(byId("zoom"), `${Math.round(100 * scale())}%`);
   setText(byId("end-or-resume"), selectedHasEnded() ? "Resume here" : "End here");
   byId("play").classList.toggle("playing", store.direction !== 0);

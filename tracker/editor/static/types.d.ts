@@ -11,7 +11,8 @@ interface Clip {
   height: number;
   first: number;
   last: number;
-  times: number[];
+  /** When each frame is played, in seconds. */
+  playing: number[];
   presets: string[];
 }
 
@@ -34,6 +35,10 @@ interface Project {
   revision: number;
   preset: string;
   calibration: Calibration;
+  unit: string;
+  /** The rate of filming that the user gave, and that which the source records. */
+  fps: number | null;
+  recordedFps: number | null;
   targets: Target[];
   doubts: Doubt[];
   solved: boolean;

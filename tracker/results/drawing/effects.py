@@ -48,7 +48,7 @@ class Effect:
         most_waiting = max(_MOST_BYTES_WAITING // first.nbytes, 1)
         if self.size:
             return Follower(self.size, self.id, first.shape[1::-1], fps, most_waiting)
-        return Hider(COVERS[self.name], most_waiting)
+        return Hider(COVERS[self.name], fps, most_waiting)
 
 
 def parse_effect(text: str) -> Effect:

@@ -14,7 +14,7 @@ from tracker.results.drawing.spans import name_frames
 
 MARGIN = 0.25  # on each side, as a share of the box's size
 WIDE_MARGIN = 0.75  # while in doubt or lost
-SHORT_LOSS = 1.0  # seconds
+SHORT_LOSS = 1.0  # seconds of playing
 _CELLS = 4  # how much detail is left, across a target
 _DRIFTED_BELOW = 0.3  # the IoU of a correction with the box before it
 
@@ -48,7 +48,7 @@ COVERS: dict[str, Cover] = {"blur": _blur, "pixelate": _pixelate, "fill": _fill}
 class _Loss:
     """`ends` has the last box before a loss and, if it proves short, the first box after it."""
 
-    since: float
+    since: int  # the frame
     ends: list[Box]
     pending: bool = True
 
@@ -66,8 +66,8 @@ class _Account:
 class Hider:
     """Covers every target. While one is lost, up to `most_waiting` frames wait for its return."""
 
-    def __init__(self, cover: Cover, most_waiting: int) -> None:
-        self._cover = cover
+    def __init__(self, cover: Cover, fps: float, most_waiting: int) -> None:
+        self._cover, self._fps = cover, fps
         self._most_waiting = most_waiting
         self._waiting: deque[tuple[TrackedFrame, dict[int, _Loss]]] = deque()
         self._losses: dict[int, _Loss] = {}
@@ -114,10 +114,10 @@ class Hider:
                 if loss and loss.pending:
                     loss.ends.append(target.box)
             elif loss:
-                loss.pending = loss.pending and frame.time - loss.since < SHORT_LOSS
+                loss.pending = loss.pending and frame.index - loss.since < SHORT_LOSS * self._fps
                 self._losses[target.id] = loss
             else:
-                self._losses[target.id] = _Loss(frame.time, [target.box])
+                self._losses[target.id] = _Loss(frame.index, [target.box])
         for id in earlier.keys() - self._losses.keys():
             earlier[id].pending = False
 

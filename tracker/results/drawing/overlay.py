@@ -9,6 +9,7 @@ import numpy as np
 from tracker.base.box import Box
 from tracker.base.opencv import cv2
 from tracker.base.records import Sighting, TrackedFrame
+from tracker.results.drawing.lettering import ink, legible
 
 Colour = tuple[int, int, int]  # blue, green, red
 
@@ -95,13 +96,21 @@ def draw_tag(
 ) -> None:
     """Write text on a plate of `colour` whose bottom-left is at `corner`, moved as needed to stay in view."""
     font_scale, weight, margin = 0.5 * size, max(1, round(size)), round(4 * size)
-    (width, _), _ = cv2.getTextSize(text, _FONT, font_scale, weight)
+    text = legible(text)
+    letters = None if text.isascii() else ink(text, round(15 * size))  # OpenCV's font has ASCII alone
+    width = cv2.getTextSize(text, _FONT, font_scale, weight)[0][0] if letters is None else letters.shape[1]
     width, height = width + 2 * margin, round(12 * size) + 2 * margin
     left = round(max(0, min(corner[0], picture.shape[1] - width)))
     bottom = round(max(height, min(corner[1], picture.shape[0])))
     cv2.rectangle(picture, (left, bottom - height), (left + width, bottom), colour, cv2.FILLED)
-    ink = _INK if np.dot(colour, (0.11, 0.59, 0.3)) > 128 else _PAPER
-    cv2.putText(picture, text, (left + margin, bottom - margin), _FONT, font_scale, ink, weight, cv2.LINE_AA)
+    shade = _INK if np.dot(colour, (0.11, 0.59, 0.3)) > 128 else _PAPER
+    if letters is None:
+        cv2.putText(
+            picture, text, (left + margin, bottom - margin), _FONT, font_scale, shade, weight, cv2.LINE_AA
+        )
+    else:
+        plate = picture[bottom - height :, left + margin :][: letters.shape[0], : letters.shape[1]]
+        plate[:] = plate + letters[: plate.shape[0], : plate.shape[1], None] * np.subtract(shade, plate)
 
 
 def _draw_target(picture: np.ndarray, target: Sighting, box: Box, unit: float) -> None:
@@ -112,8 +121,11 @@ def _draw_target(picture: np.ndarray, target: Sighting, box: Box, unit: float) -
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
     lines = [corners] if target.found else _dashes(corners, 9 * unit)
     _draw_lines(picture, lines, colour, weight)
-    label = "".join(filter(str.isprintable, target.label[:_LONGEST_LABEL]))
-    words = (f"#{target.id}", label, f"{target.confidence:.0%}" if target.found else "LOST")
+    words = (
+        f"#{target.id}",
+        target.label[:_LONGEST_LABEL],
+        f"{target.confidence:.0%}" if target.found else "LOST",
+    )
     draw_tag(picture, "  ".join(filter(None, words)), (left - weight / 2, top), colour, unit)
 
 

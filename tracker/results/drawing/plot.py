@@ -1,16 +1,15 @@
 """A figure of each target's trajectory, and of its position and confidence, or its motion, over time."""
 
 import io
-import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tracker.base.errors import OutputError
-from tracker.base.files import write_bytes
+from tracker.base.files import FileDraft
 from tracker.base.records import TrackedFrame
+from tracker.results.drawing.lettering import font_families, legible
 from tracker.results.drawing.overlay import Exposure, colour_of
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.measuring.motion import QUANTITIES, Centres, motion_table
@@ -37,41 +36,31 @@ _Track = dict[str, np.ndarray]
 
 
 class Plot:
-    """Collects the tracks, and draws them: as motion, with `motion` or a calibration."""
+    """Collects the tracks, and draws them in pixels or as `motion`, against frames unless `timed`."""
 
-    def __init__(
-        self,
-        title: str,
-        *,
-        calibration: Calibration | None = None,
-        motion: bool = False,
-        pixel_aspect: float = 1.0,
-    ) -> None:
-        self._title = title
-        self._calibration = calibration or Calibration()
-        self._motion = motion or bool(calibration)
-        self._pixel_aspect = pixel_aspect
+    def __init__(self, title: str, calibration: Calibration, *, motion: bool, timed: bool) -> None:
+        self._title, self._calibration, self._motion = legible(title), calibration, motion
+        self._along, self._along_label = ("time", "time (s)") if timed else ("frame", "frame")
         self._backdrop: np.ndarray | None = None
         self._names: dict[int, str] = {}
         self._centres = Centres()
 
-    def __bool__(self) -> bool:
-        """Whether it has any box."""
-        return bool(self._centres)
+    @property
+    def started(self) -> bool:
+        """Whether it has had a frame."""
+        return self._backdrop is not None
 
     def add(self, frame: TrackedFrame) -> None:
         """Take the next frame. The first one's picture is the backdrop."""
         if self._backdrop is None:
             self._backdrop = Exposure()(frame.image)
-        self._names |= {target.id: f"#{target.id} {target.label[:30]}".strip() for target in frame.targets}
+        self._names |= {target.id: target.label for target in frame.targets}
         self._centres.add(frame)
 
     def render(self, kind: str, dpi: int = 130) -> bytes:
         """The content of a file of that kind, such as "png"."""
         data = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            self.figure().savefig(data, format=kind, dpi=dpi)
+        self.figure().savefig(data, format=kind, dpi=dpi)
         return data.getvalue()
 
     def figure(self) -> "Figure":
@@ -90,26 +79,28 @@ class Plot:
         for id, track in self._tracks(len(backdrop)):
             colour = tuple(np.array(colour_of(id)[::-1]) / 255 * 0.72)  # darker, to show on white
             path: dict[str, Any] = {"color": colour, "marker": "o", "markevery": [0]}
-            (legend[self._names[id]],) = axes["picture"].plot(track["cx"], track["cy"], **path)
+            (legend[legible(f"#{id} {self._names[id][:30]}").strip()],) = axes["picture"].plot(
+                track["cx"], track["cy"], **path
+            )
             if self._motion:
                 axes["path"].plot(track["x"], track["y"], **path)
             for name, panel in timed.items():
-                panel.plot(track["time"], track[name], color=colour, linewidth=1.3)
-                shades |= _shade(panel, track)
+                panel.plot(track[self._along], track[name], color=colour, linewidth=1.3)
+                shades |= _shade(panel, track, track[self._along])
         self._label(axes, timed, panels[-1][1:])
         legend = (legend if len(legend) <= _MOST_IN_LEGEND else {}) | shades
         if legend:
             key = figure.legend(legend.values(), legend, loc="outside lower center", ncols=8, frameon=False)
             for text in key.get_texts():
-                text.set_parse_math(False)
-        figure.suptitle(self._title.encode(errors="replace").decode(), parse_math=False)
+                text.set(parse_math=False, fontfamily=font_families(text.get_text()))
+        figure.suptitle(self._title, parse_math=False, fontfamily=font_families(self._title))
         return figure
 
     def _tracks(self, frame_height: int) -> Iterator[tuple[int, _Track]]:
         """Each target's columns, with a row of NaN where its track was ended and later started again."""
         table = self._centres.table()
         if self._motion:
-            motion = motion_table(table, self._calibration, frame_height, self._pixel_aspect)
+            motion = motion_table(table, self._calibration, frame_height)
             table |= {name: motion[name] for name in QUANTITIES}
         for id in sorted(self._names):
             rows = table["id"] == id
@@ -145,7 +136,7 @@ class Plot:
             panel.set_ylabel(pixel_labels.get(name, f"{name} ({unit}{_PER_TIME.get(name, '')})"))
             panel.sharex(timed[lowest[0]])
             panel.tick_params(labelbottom=name in lowest)
-            panel.set_xlabel("time (s)" if name in lowest else "")
+            panel.set_xlabel(self._along_label if name in lowest else "")
         for name in axes.keys() - {"picture"}:
             axes[name].grid(alpha=0.25)
             axes[name].spines[["top", "right"]].set_visible(False)
@@ -166,24 +157,23 @@ class Plot:
 class PlotOutput:
     """Writes a plot to a file when the run ends."""
 
-    def __init__(self, path: Path, plot: Plot) -> None:
-        if path.suffix.lower() not in _SUFFIXES:
-            raise OutputError(f"cannot write the plot {path}: end its name in one of {', '.join(_SUFFIXES)}")
-        self._path, self._plot, self._unsaved = path, plot, False
+    def __init__(self, file: FileDraft, plot: Plot) -> None:
+        self._file, self._plot, self._suffix = file, plot, file.path.suffix.lower()
+        if self._suffix not in _SUFFIXES:
+            raise OutputError(
+                f"cannot write the plot {file.path}: end its name in one of {', '.join(_SUFFIXES)}"
+            )
 
     def write(self, frame: TrackedFrame) -> None:
         self._plot.add(frame)
-        self._unsaved = True
 
     def close(self) -> None:
-        if self._unsaved and (self._plot or not self._path.exists()):  # an empty plot replaces no earlier one
-            self._unsaved = False
-            write_bytes(self._path, self._plot.render(self._path.suffix[1:].lower()))
+        if self._plot.started:
+            self._file.write(self._plot.render(self._suffix[1:]))
 
 
-def _shade(panel: "Axes", track: _Track) -> dict[str, object]:
+def _shade(panel: "Axes", track: _Track, time: np.ndarray) -> dict[str, object]:
     """Shade the times at which a target is lost or in doubt, and return what was drawn, by name."""
-    time = track["time"]
     lost = np.isnan(track["cx"]) & ~np.isnan(time)
     # Each frame reaches halfway to its neighbours, so that a single one shows.
     middles = (time[:-1] + time[1:]) / 2

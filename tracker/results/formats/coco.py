@@ -4,58 +4,42 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tracker.base.files import OutputPaths, write_text
-from tracker.base.records import DEFAULT_LABEL, TrackedFrame
-from tracker.results.formats.dataset import (
-    PARTS,
-    SIGNATURE,
-    DatasetFolder,
-    image_name,
-    in_view,
-    is_example,
-    training_count,
-)
-from tracker.results.formats.options import ExportOptions
+from tracker.base.files import Drafts
+from tracker.base.records import TrackedFrame
+from tracker.results.drawing.overlay import Exposure
+from tracker.results.formats import dataset
+from tracker.results.formats.options import Classes, ExportOptions
 
-_WHOLE, *_SPLIT = _INDEXES = [f"{name}.json" for name in ("annotations", *PARTS)]
+_WHOLE, *_SPLIT = _INDEXES = [f"{name}.json" for name in ("annotations", *dataset.PARTS)]
 
 
 class CocoOutput:
     """Images are written as they come, and the annotations when the run ends. Ids count from 1."""
 
-    def __init__(self, path: Path, paths: OutputPaths, options: ExportOptions) -> None:
-        self._folder: DatasetFolder | None = None
-        if path.suffix.lower() == ".json":
-            files = [path.with_suffix(f".{name}") for name in _SPLIT] if options.split else [path]
-            self._files = [paths.reserve(file) for file in files]
-        else:
-            self._folder = DatasetFolder(path, paths, _INDEXES)
-            self._files = [path / name for name in (_SPLIT if options.split else [_WHOLE])]
-        self._options = options
-        self._had_box = False
-        self._classes: dict[str, int] = {}
+    def __init__(self, path: Path, drafts: Drafts, options: ExportOptions) -> None:
+        alone = path.suffix.lower() == ".json"
+        self._folder = None if alone else dataset.claim_folder(path, drafts, _INDEXES)
+        paths = [path.with_suffix(f".{name}") for name in _SPLIT] if options.split else [path]
+        self._files = [drafts.file(path) for path in paths] if alone else []
+        self._options, self._classes, self._exposure = options, Classes(options.labels), Exposure()
+        self._started = False
         self._images: list[dict[str, Any]] = []
         self._annotations: list[dict[str, Any]] = []
 
     def write(self, frame: TrackedFrame) -> None:
-        self._had_box |= bool(frame.targets)
-        if self._folder and self._folder.is_due(frame):
-            self._folder.start(self._folder.path / "images")
-            for file in self._files:  # so that the folder is known for ours even if the run is killed
-                self._write_index(file, [])
-        if not is_example(frame, self._options.every):
+        self._started = True
+        if not dataset.is_example(frame, self._options.every):
             return
-        name, (height, width) = image_name(frame), frame.image.shape[:2]
+        name, (height, width) = dataset.image_name(frame), frame.image.shape[:2]
         if self._folder:
-            self._folder.write_image(self._folder.path / "images" / name, frame.image)
+            self._folder.write(f"images/{name}", dataset.encoded(name, self._exposure(frame.image)))
         self._images.append({"id": frame.index + 1, "file_name": name, "width": width, "height": height})
-        for target, box in in_view(frame):
-            category = self._classes.setdefault(target.label or DEFAULT_LABEL, len(self._classes) + 1)
+        for target, box in dataset.in_view(frame):
             self._annotations.append(
                 {
                     "id": len(self._annotations) + 1,
                     "image_id": frame.index + 1,
-                    "category_id": category,
+                    "category_id": self._classes.number(target.label) + 1,
                     "bbox": [round(value, 3) for value in box],
                     "area": round(box.w * box.h, 3),
                     "iscrowd": 0,
@@ -65,22 +49,27 @@ class CocoOutput:
             )
 
     def close(self) -> None:
-        if not self._had_box:
+        if not self._started:
             return
-        images = self._images
-        cut = training_count(len(images), self._options.split)
-        for file, part in zip(self._files, (images[:cut], images[cut:]), strict=False):
-            self._write_index(file, part)
+        images, split = self._images, self._options.split
+        cut = dataset.training_count(len(images), split)
+        parts = dict(zip(_SPLIT, (images[:cut], images[cut:]), strict=True)) if split else {_WHOLE: images}
+        for file, part in zip(self._files, parts.values(), strict=False):
+            file.write(self._index(part))
+        if self._folder:
+            self._folder.make("images")
+            for name, part in parts.items():
+                self._folder.write(name, self._index(part))
+            self._folder.whole = True
 
-    def _write_index(self, file: Path, images: list[dict[str, Any]]) -> None:
+    def _index(self, images: list[dict[str, Any]]) -> bytes:
         ids = {image["id"] for image in images}
+        names = enumerate(self._classes.names, 1)
         document = {
-            "info": {"description": SIGNATURE},
+            "info": {"description": dataset.SIGNATURE},
             "licenses": [],
-            "categories": [
-                {"id": id, "name": name, "supercategory": ""} for name, id in self._classes.items()
-            ],
+            "categories": [{"id": id, "name": name, "supercategory": ""} for id, name in names],
             "images": images,
             "annotations": [each for each in self._annotations if each["image_id"] in ids],
         }
-        write_text(file, json.dumps(document) + "\n")
+        return f"{json.dumps(document)}\n".encode()

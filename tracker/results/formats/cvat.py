@@ -1,80 +1,130 @@
 """CVAT for video 1.1. It groups boxes by track, so the file is written when the run ends."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
-from xml.etree import ElementTree
+import bisect
+import copy
+import math
+import sys
+from collections import defaultdict
+from xml.etree.ElementTree import Element, SubElement
 
-from tracker.base.box import Box
-from tracker.base.files import write_text
+from tracker.base.box import Box, box_round
+from tracker.base.files import FileDraft
 from tracker.base.records import DEFAULT_LABEL, TrackedFrame
-from tracker.results.formats.numbers import decimal
+from tracker.media.source import Source
+from tracker.results.formats.cvattask import Task, is_outside
+from tracker.results.formats.spelling import decimal, xml_document
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-@dataclass
-class _Track:
-    label: str
-    shapes: list[tuple[int, Box, bool]] = field(default_factory=list)  # frame, box, outside
+_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_Shape = tuple[int, Box, bool]  # frame, box, outside
 
 
 class CvatOutput:
-    """Every box is a keyframe, because CVAT imports no others.
+    """Every box is a keyframe, because CVAT imports no others. An `outside` box begins each gap.
 
-    CVAT carries a track's last box on to the video's end, so an `outside` box closes each that stops sooner.
+    With the `task` that the marks came from, the output is a copy of it. Only its tracks of boxes change,
+    and only on the frames that both the task and the run have.
     """
 
-    def __init__(self, path: Path, is_last: Callable[[int], bool]) -> None:
-        self._path = path
-        self._is_last = is_last
-        self._tracks: dict[int, _Track] = {}
+    def __init__(self, file: FileDraft, source: Source, task: Task | None) -> None:
+        self._file, self._source, self._task = file, source, task
+        self._frames = task.frames if task else range(sys.maxsize)
+        self._labels: dict[int, str] = {}
+        self._shapes: dict[int, list[_Shape]] = defaultdict(list)
         self._in_view: dict[int, Box] = {}
-        self._last: tuple[int, tuple[int, ...]] | None = None  # the index and shape of the latest frame
+        self._run = range(0)
+        self._size = 0, 0
 
     def write(self, frame: TrackedFrame) -> None:
-        self._last = frame.index, frame.image.shape
-        for target in frame.targets:
-            if target.found and target.id not in self._tracks:
-                self._tracks[target.id] = _Track(_NOT_IN_XML.sub("", target.label) or DEFAULT_LABEL)
-        self._add(frame.index, {target.id: target.box for target in frame.targets if target.found})
-
-    def _add(self, index: int, in_view: dict[int, Box]) -> None:
-        for id, box in (self._in_view | in_view).items():
-            self._tracks[id].shapes.append((index, box, id not in in_view))
-        self._in_view = in_view
+        self._run = range(self._run.start if self._run else frame.index, frame.index + 1)
+        self._size = frame.image.shape[:2]
+        if frame.index in self._frames:
+            self._labels |= {target.id: target.label or DEFAULT_LABEL for target in frame.targets}
+            in_view = {target.id: target.box for target in frame.targets if target.found}
+            for id, box in (self._in_view | in_view).items():
+                self._shapes[id].append((frame.index, box, id not in in_view))
+            self._in_view = in_view
 
     def close(self) -> None:
-        if self._last is None or (not self._tracks and self._path.exists()):
+        if not self._run:
             return
-        (last_index, shape), self._last = self._last, None
-        if self._in_view and not self._is_last(last_index):  # CVAT refuses a frame that the video lacks
-            last_index += 1
-            self._add(last_index, {})
-        root = ElementTree.Element("annotations")
+        given = self._task.tracks if self._task else {}
+        # CVAT carries a track's last box on to the end, and refuses a frame that the video lacks.
+        closing = self._frames[bisect.bisect_left(self._frames, self._run.stop) :][:1]
+        if closing and self._source.has_frame(closing[0]):
+            for id in self._in_view.keys() - given.keys():
+                self._shapes[id].append((closing[0], self._in_view[id], True))
+        root = copy.deepcopy(self._task.root) if self._task else self._new_root()
+        copies = (
+            dict(zip(self._task.root.iter("track"), root.iter("track"), strict=True)) if self._task else {}
+        )
+        for id, shapes in sorted(self._shapes.items()):
+            if id not in given:
+                track = SubElement(root, "track", id=str(id), label=self._labels[id], source="semi-auto")
+                track.extend(_drawn(_blank_box(), *shape) for shape in shapes)
+                _declare(root, self._labels[id])
+            elif given[id].find("box") is not None:
+                copies[given[id]][:] = copy.deepcopy(self._edited(given[id], shapes))
+        self._file.write_text(xml_document(root))
+
+    def _new_root(self) -> Element:
+        ends = (shapes[-1][0] + 1 for shapes in self._shapes.values())
+        size = self._source.count if self._source.seekable else max([self._run.stop, *ends])
+        root = Element("annotations")
         _add_texts(root, version="1.1")
-        task = _add_texts(root, "meta", "task", size=last_index + 1, mode="interpolation", overlap=0)
-        _add_texts(task, start_frame=0, stop_frame=last_index)
-        labels = _add_texts(task, "labels")
-        for label in dict.fromkeys(track.label for track in self._tracks.values()):
-            _add_texts(labels, "label", name=label, attributes="")
-        _add_texts(task, "original_size", width=shape[1], height=shape[0])
-        for id, track in sorted(self._tracks.items()):
-            element = ElementTree.SubElement(root, "track", id=str(id), label=track.label, source="semi-auto")
-            for index, box, outside in track.shapes:
-                corners = dict(zip(("xtl", "ytl", "xbr", "ybr"), map(decimal, box.xyxy), strict=True))
-                flags = {"outside": f"{outside:d}", "occluded": "0", "keyframe": "1", "z_order": "0"}
-                ElementTree.SubElement(element, "box", {"frame": str(index), **corners, **flags})
-        ElementTree.indent(root)
-        document = ElementTree.tostring(root, encoding="unicode")
-        write_text(self._path, f'<?xml version="1.0" encoding="utf-8"?>\n{document}\n')
+        task = _add_texts(root, "meta", "task", size=size, mode="interpolation", overlap=0)
+        _add_texts(task, start_frame=0, stop_frame=size - 1)
+        _add_texts(task, "labels")
+        _add_texts(task, "original_size", width=self._size[1], height=self._size[0])
+        return root
+
+    def _edited(self, track: Element, shapes: list[_Shape]) -> list[Element]:
+        """A track's own keyframes and its boxes beyond the run, with ours between them."""
+        task = self._task
+        assert task is not None
+        own = {task.frame_of(box): box for box in track.findall("box")}
+        keys = sorted(frame for frame, box in own.items() if box.get("keyframe") != "0")
+        # A forward run does not see a track whose last keyframe comes before its start.
+        changed = range(shapes[0][0], self._run.stop)
+        boxes = {
+            frame: box for frame, box in own.items() if frame not in changed or box.get("keyframe") != "0"
+        }
+        for frame, box, outside in shapes:
+            if frame not in boxes:
+                like = own.get(frame)
+                like = own[keys[max(bisect.bisect(keys, frame) - 1, 0)]] if like is None else like
+                if like.get("rotation") and not is_outside(like):  # our box is round the turned one
+                    bounds, turned = task.bounds(like), Box.from_xyxy(*task.numbers(like, *_CORNERS))
+                    growth = math.sqrt(box.w * box.h / (bounds.w * bounds.h))
+                    box = (
+                        box
+                        if bounds == turned
+                        else box_round(*box.center, turned.w * growth, turned.h * growth)
+                    )
+                boxes[frame] = _drawn(copy.deepcopy(like), frame, box, outside)
+        return [*(part for part in track if part.tag != "box"), *(boxes[frame] for frame in sorted(boxes))]
 
 
-def _add_texts(parent: ElementTree.Element, *nesting: str, **texts: object) -> ElementTree.Element:
+def _blank_box() -> Element:
+    return Element("box", occluded="0", z_order="0")
+
+
+def _drawn(element: Element, frame: int, box: Box, outside: bool) -> Element:
+    """`element`, made a keyframe with that box."""
+    element.attrib |= {"frame": str(frame), "keyframe": "1", "outside": f"{outside:d}"}
+    element.attrib |= dict(zip(_CORNERS, map(decimal, box.xyxy), strict=True))
+    return element
+
+
+def _declare(root: Element, label: str) -> None:
+    labels = root.find("meta//labels")
+    if labels is not None and label not in [name.text for name in labels.iterfind("label/name")]:
+        _add_texts(labels, "label", name=label, attributes="")
+
+
+def _add_texts(parent: Element, *nesting: str, **texts: object) -> Element:
     """Add nested elements to `parent`, give the innermost a child for each text, and return it."""
     for tag in nesting:
-        parent = ElementTree.SubElement(parent, tag)
+        parent = SubElement(parent, tag)
     for tag, text in texts.items():
-        ElementTree.SubElement(parent, tag).text = str(text)
+        SubElement(parent, tag).text = str(text)
     return parent

@@ -3,27 +3,20 @@
 import logging
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from tracker.base.box import Box
 from tracker.base.errors import OutputError
-from tracker.base.files import (
-    STANDARD_OUTPUT,
-    OutputPaths,
-    is_replaceable,
-    set_aside_together,
-    write_bytes,
-    writing,
-)
+from tracker.base.files import Drafts, FolderDraft, writing
 from tracker.base.opencv import cv2
 from tracker.base.records import Sighting, TrackedFrame
-from tracker.results.drawing.overlay import Exposure
 
 SIGNATURE = "Written by kcf-tracker. A new export to this folder replaces it."
 PARTS = ("train", "val")
-_FRAME_FILE = re.compile(r"frame_\d{6,}\.(jpg|png|txt)")
+_FRAME_FILE = re.compile(r"(?:images|labels)/(?:train/|val/)?(frame_\d{6,})\.(?:jpg|png|txt)")
 
 _log = logging.getLogger(__name__)
 
@@ -41,8 +34,13 @@ def in_view(frame: TrackedFrame) -> list[tuple[Sighting, Box]]:
 
 
 def image_name(frame: TrackedFrame) -> str:
-    """The frame's file name. Only PNG keeps 16 bits."""
+    """The frame's file name. Deep frames are from instruments, whose fine grain JPEG would smear."""
     return f"frame_{frame.index:06d}{'.png' if frame.image.dtype == np.uint16 else '.jpg'}"
+
+
+def encoded(name: str, picture: np.ndarray) -> bytes:
+    """The content of an image file of that name."""
+    return cv2.imencode(Path(name).suffix, picture)[1].tobytes()
 
 
 def training_count(count: int, split: float) -> int:
@@ -56,60 +54,26 @@ def training_count(count: int, split: float) -> int:
     return count
 
 
-class DatasetFolder:
-    """A folder that is empty or holds an earlier export, and that nothing changes until `start`.
+def claim_folder(path: Path, drafts: Drafts, indexes: Sequence[str]) -> FolderDraft:
+    """Claim a folder that holds no data set, or an earlier export.
 
-    Args:
-        path: The folder.
-        paths: The run's other files.
-        indexes: The names that the files which describe such a set can have. Each opens with `SIGNATURE`.
+    `indexes` are the names that the files which describe such a set can have. Each opens with `SIGNATURE`.
     """
+    folder = drafts.folder(path, partial(_group_of, indexes))
+    with writing(path):
+        signed = [
+            SIGNATURE.encode() in index.read_bytes()[:200]
+            for name in indexes
+            if (index := path / name).exists()
+        ]
+        if not any(signed) and (signed or any(path.glob("images/*")) or any(path.glob("labels/*"))):
+            raise OutputError(f"{path} holds another data set: choose a new or empty folder")
+    return folder
 
-    def __init__(self, path: Path, paths: OutputPaths, indexes: Sequence[str]) -> None:
-        if path == STANDARD_OUTPUT:
-            raise OutputError("a data set is a folder, and cannot go to standard output: name a folder")
-        self.path = path
-        self.started = False
-        self._indexes = [path / name for name in indexes]
-        self._exposure = Exposure()
-        with writing(path):
-            # The last name is never written. It keeps two data sets of one run out of the same folder.
-            for reserved in [*self._indexes, path / "data set"] if path.exists() else [path]:
-                paths.reserve(reserved)
-            existing = [*path.glob("images/**/*"), *path.glob("labels/**/*")]
-            for file in existing:
-                paths.check_not_input(file)
-            signed = [SIGNATURE.encode() in index.read_bytes()[:200] for index in self._earlier_indexes()]
-            if not any(signed) and (existing or signed):
-                raise OutputError(f"{path} holds another data set: choose a new or empty folder")
 
-    def is_due(self, frame: TrackedFrame) -> bool:
-        """Whether to `start` on this frame. An earlier export stays until there is a box."""
-        return not self.started and bool(frame.targets or not self._earlier_indexes())
-
-    def start(self, *folders: Path) -> None:
-        """Drop an earlier export, and make the `folders`. An edited frame is set aside whole."""
-        self.started = True
-        with writing(self.path):
-            homes = [self.path / kind / part for kind in ("images", "labels") for part in (*PARTS, "")]
-            earlier = [path for home in homes for path in home.glob("*") if _FRAME_FILE.fullmatch(path.name)]
-            edited = {path.stem for path in earlier if not is_replaceable(path)}
-            kept = [path for path in earlier if path.stem in edited]
-            indexes = self._earlier_indexes()
-            if kept or not all(map(is_replaceable, indexes)):
-                kept += indexes  # they name the labels' classes
-            set_aside_together(kept, self.path)
-            for path in earlier + indexes:
-                path.unlink(missing_ok=True)
-            for home in homes:
-                if home.name in PARTS and home.is_dir() and not any(home.iterdir()):
-                    home.rmdir()
-            for folder in folders:
-                folder.mkdir(parents=True, exist_ok=True)
-
-    def write_image(self, path: Path, image: np.ndarray) -> None:
-        picture = image if path.suffix == ".png" else self._exposure(image)
-        write_bytes(path, cv2.imencode(path.suffix, picture)[1].tobytes())
-
-    def _earlier_indexes(self) -> list[Path]:
-        return [index for index in self._indexes if index.exists()]
+def _group_of(indexes: Sequence[str], name: Path) -> str | None:
+    """An edited label is kept with its image, and with the indexes, which name its classes."""
+    if name.as_posix() in (*indexes, "images", "labels"):
+        return ""
+    match = _FRAME_FILE.fullmatch(name.as_posix())
+    return match[1] if match else None

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tracker.base.errors import InputError
-from tracker.base.files import STANDARD_OUTPUT, Output, OutputPaths
+from tracker.base.files import STANDARD_OUTPUT, Drafts
+from tracker.base.records import Output
 from tracker.media.source import Source
 from tracker.results.formats.coco import CocoOutput
 from tracker.results.formats.cvat import CvatOutput
 from tracker.results.formats.marks import BOXES_HEADER, mark_rows
 from tracker.results.formats.mlt import MltOutput
-from tracker.results.formats.mot import open_mot
+from tracker.results.formats.mot import MotOutput
 from tracker.results.formats.motion import MotionOutput
 from tracker.results.formats.options import ExportOptions
 from tracker.results.formats.rows import OtbOutput, RowOutput, open_csv, open_json_lines
 from tracker.results.formats.yolo import YoloOutput
 
-FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "cvat-dense", "yolo", "coco", "motion", "mlt", "boxes")
+FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "yolo", "coco", "motion", "mlt", "boxes")
 _SUFFIXES = {
     ".csv": "csv",
     ".jsonl": "jsonl",
@@ -50,36 +51,29 @@ def parse_output(text: str, extra: Sequence[str] = ()) -> tuple[str, Path]:
     return _SUFFIXES[path.suffix.lower()], path
 
 
-def open_output(
-    format: str,
-    path: Path,
-    paths: OutputPaths,
-    source: Source | None = None,
-    options: ExportOptions | None = None,
-) -> Output:
-    """Prepare an output for the frames of `source`. Its path is checked now, and written later."""
-    options = options or ExportOptions()
+def open_output(format: str, path: Path, drafts: Drafts, source: Source, options: ExportOptions) -> Output:
+    """Prepare an output for the frames of `source`. Its path is claimed now, and written later."""
     match format:
         case "csv":
-            return open_csv(paths.reserve(path), options)
+            return open_csv(drafts.file(path, grows=True), options)
         case "jsonl":
-            return open_json_lines(paths.reserve(path), options)
+            return open_json_lines(drafts.file(path, grows=True), options)
         case "otb":
-            return OtbOutput(path, paths)
+            return OtbOutput(path, drafts)
         case "mot":
-            return open_mot(paths.reserve(path))
-        case "cvat" | "cvat-dense":
-            return CvatOutput(paths.reserve(path), source.is_last if source else lambda index: False)
+            return MotOutput(path, drafts, options.labels)
+        case "cvat":
+            return CvatOutput(drafts.file(path), source, options.task)
         case "yolo":
-            return YoloOutput(path, paths, options)
+            return YoloOutput(path, drafts, options)
         case "coco":
-            return CocoOutput(path, paths, options)
+            return CocoOutput(path, drafts, options)
         case "motion":
-            return MotionOutput(
-                paths.reserve(path), options.calibration, source.pixel_aspect if source else 1
-            )
+            return MotionOutput(drafts.file(path), options.calibration)
         case "mlt":
-            return MltOutput(paths.reserve(path), source.playback() if source else None)
+            return MltOutput(drafts.file(path), source.playback())
         case "boxes":
-            return RowOutput(paths.reserve(path), lambda frame: mark_rows(frame.marks), BOXES_HEADER)
+            return RowOutput(
+                drafts.file(path, grows=True), lambda frame: mark_rows(frame.marks), BOXES_HEADER
+            )
     raise InputError(f"there is no format {format!r}: choose from {', '.join(FORMATS)}")

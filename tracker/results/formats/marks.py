@@ -50,10 +50,18 @@ def _read_mark(row: Row, layout: Layout) -> Mark:
         raise row.error(f"expected at most {layout.width} values, found {len(row.cells)}; {advice}")
     frame, id = (row.whole_number(layout.keys.index(name), name) for name in ("frame", "id"))
     column = layout.column("label")
-    label = "" if column is None else unicodedata.normalize("NFC", row.text(column))
-    if label.startswith("'") and _FORMULA.match(label):
-        label = label[1:]
-    return Mark(frame, id, layout.box(row), label)
+    return Mark(frame, id, layout.box(row), "" if column is None else from_cell(row.text(column)))
+
+
+def as_cell(label: str) -> str:
+    """A label that a spreadsheet will show as text."""
+    return f"'{label}" if _FORMULA.match(label) else label
+
+
+def from_cell(cell: str) -> str:
+    """The label that `as_cell` or a person wrote."""
+    label = unicodedata.normalize("NFC", cell)
+    return label[1:] if label.startswith("'") and _FORMULA.match(label) else label
 
 
 def checked_marks(path: Path, found: Sequence[tuple[Mark, Row]]) -> list[Mark]:
@@ -101,7 +109,6 @@ def mark_rows(marks: Iterable[Mark]) -> Iterator[str]:
     for mark in marks:
         # All of a box's digits are kept, so that a second run repeats the first.
         box = [repr(float(value)).removesuffix(".0") for value in mark.box] if mark.box else [""] * 4
-        label = f"'{mark.label}" if _FORMULA.match(mark.label) else mark.label
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerow([mark.frame, mark.id, *box, label])
+        csv.writer(text, lineterminator="\n").writerow([mark.frame, mark.id, *box, as_cell(mark.label)])
         yield text.getvalue()

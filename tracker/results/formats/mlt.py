@@ -10,10 +10,11 @@ import numpy as np
 
 from tracker.base.box import Box
 from tracker.base.errors import OutputError
-from tracker.base.files import STANDARD_OUTPUT, write_text
+from tracker.base.files import STANDARD_OUTPUT, FileDraft
 from tracker.base.records import TrackedFrame
 from tracker.media.source import Playback
 from tracker.results.drawing.overlay import colour_of
+from tracker.results.formats.spelling import xml_document
 
 # Shotcut copies only a filter's smooth key frames to other filters, and takes them to be this far apart.
 _SHOTCUT_STEP = 5
@@ -30,10 +31,10 @@ class _Stretch:
 class MltOutput:
     """A filter for each unbroken stretch of a track, with a key on every frame, lost or not."""
 
-    def __init__(self, path: Path, video: Playback | None) -> None:
+    def __init__(self, file: FileDraft, video: Playback | None) -> None:
         if video is None:
             raise OutputError("mlt: describes a video file for an editor to open, and the source is not one")
-        self._path = path
+        self._file = file
         self._video = video
         self._stretches: list[_Stretch] = []
         self._open: dict[int, _Stretch] = {}
@@ -49,8 +50,7 @@ class MltOutput:
             self._open[target.id].boxes.append(target.box)
 
     def close(self) -> None:
-        size, self._size = self._size, None
-        if size is None or (not self._stretches and self._path.exists()):
+        if (size := self._size) is None:
             return
         # MLT plays at a steady rate, and shows at each position the first frame that is not yet past.
         positions = np.floor(self._video.times * float(self._video.rate) + 0.5)
@@ -65,14 +65,12 @@ class MltOutput:
                 boxes = [stretch.boxes[index - stretch.first] for index in shown[start:stop]]
                 element = ElementTree.SubElement(clip, "filter", {"in": str(start), "out": str(stop - 1)})
                 _add_properties(element, _tracker(stretch, boxes, size))
-        ElementTree.indent(root)
-        document = ElementTree.tostring(root, encoding="unicode")
-        write_text(self._path, f'<?xml version="1.0" encoding="utf-8"?>\n{document}\n')
+        self._file.write_text(xml_document(root))
 
     def _resource(self) -> str:
         """The video's path, from the project's folder if it lies in there, so that both can move."""
-        video, home = Path(os.path.realpath(self._video.path)), Path(os.path.realpath(self._path)).parent
-        inside = self._path != STANDARD_OUTPUT and video.is_relative_to(home)
+        video, home = Path(os.path.realpath(self._video.path)), Path(os.path.realpath(self._file.path)).parent
+        inside = self._file.path != STANDARD_OUTPUT and video.is_relative_to(home)
         name = (video.relative_to(home) if inside else video).as_posix()
         return video.as_posix() if ":" in name else name  # MLT takes what comes before a colon for a protocol
 

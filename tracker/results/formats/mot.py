@@ -1,54 +1,66 @@
-"""MOTChallenge rows, alone or in the zip file that CVAT imports."""
+"""MOTChallenge rows, as text for TrackEval or in the zip file that CVAT imports."""
 
+import csv
 import io
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
 
-from tracker.base.files import Output, write_bytes
-from tracker.base.records import DEFAULT_LABEL, TrackedFrame
-from tracker.results.formats.numbers import decimal, one_based
-from tracker.results.formats.rows import RowOutput
+from tracker.base.files import STANDARD_OUTPUT, Drafts
+from tracker.base.records import TrackedFrame
+from tracker.results.formats.marks import as_cell
+from tracker.results.formats.options import Classes
+from tracker.results.formats.spelling import decimal, one_based
 
 ROWS_IN_ZIP, LABELS_IN_ZIP = "gt/gt.txt", "gt/labels.txt"
 
 
-def open_mot(path: Path) -> Output:
-    """The output that suits the file's suffix."""
-    return _ZipOutput(path) if path.suffix.lower() == ".zip" else RowOutput(path, _Rows())
+def names_beside(path: Path) -> Path:
+    """Where the labels of a text file's targets are listed."""
+    return path.with_name(f"{path.stem}.labels.txt")
 
 
-class _Rows:
-    """Frames, pixels and classes count from 1. A lost target has no row, so each row is fully visible."""
+class MotOutput:
+    """Frames, pixels, ids and classes count from 1. A lost target has no row, so each row is fully visible.
 
-    def __init__(self) -> None:
-        self.classes: dict[str, int] = {}
+    TrackEval scores class 1 alone, so only the zip file has others. In ground truth, the seventh column says
+    whether a row counts, and in results it is the confidence.
+    """
 
-    def __call__(self, frame: TrackedFrame) -> Iterator[str]:
-        for target in frame.targets:
-            if target.found:
-                label = " ".join(target.label.split()) or DEFAULT_LABEL  # on one line, for labels.txt
-                number = self.classes.setdefault(label, len(self.classes) + 1)
-                box, confidence = one_based(target.box), decimal(target.confidence, 4)
-                yield f"{frame.index + 1},{target.id},{box},{confidence},{number},1,-1\n"
-
-
-class _ZipOutput:
-    """The rows and the names of their classes, written when the run ends."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._rows = _Rows()
-        self._frames: list[str] = []
+    def __init__(self, path: Path, drafts: Drafts, labels: Mapping[int, str]) -> None:
+        zipped = path.suffix.lower() == ".zip"
+        self._file = drafts.file(path, grows=not zipped)
+        self._is_truth = zipped or path.parent.name == "gt" or "gt" in re.split(r"[\W_]", path.stem.lower())
+        self._shift = int(0 in labels)  # readers take id 0 for boxes without a track
+        self._classes = Classes(labels) if zipped else None
+        self._held: list[str] = []
+        self._names = {id + self._shift: label for id, label in labels.items() if label}
+        named = self._names and not zipped and path != STANDARD_OUTPUT and self._file.target
+        self._names_file = drafts.companion(self._file, names_beside(path)) if named else None
 
     def write(self, frame: TrackedFrame) -> None:
-        self._frames.append("".join(self._rows(frame)))
+        rows = "".join(
+            f"{frame.index + 1},{target.id + self._shift},{one_based(target.box)},"
+            f"{1 if self._is_truth else decimal(target.confidence, 4)},"
+            f"{self._classes.number(target.label) + 1 if self._classes else 1},1,-1\n"
+            for target in frame.targets
+            if target.found
+        )
+        (self._held.append if self._classes else self._file.write_text)(rows)
 
     def close(self) -> None:
-        if not self._frames or (not self._rows.classes and self._path.exists()):
-            return
-        data = io.BytesIO()
-        with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(ROWS_IN_ZIP, "".join(self._frames))
-            archive.writestr(LABELS_IN_ZIP, "\n".join(self._rows.classes).encode(errors="replace"))
-        write_bytes(self._path, data.getvalue())
+        if self._names_file:
+            text = io.StringIO()
+            rows = ((id, as_cell(label)) for id, label in sorted(self._names.items()))
+            csv.writer(text, lineterminator="\n").writerows([("id", "label"), *rows])
+            self._names_file.write_text(text.getvalue())
+        if self._classes and self._held:
+            data, names = io.BytesIO(), (" ".join(name.split()) for name in self._classes.names)
+            with zipfile.ZipFile(data, "w") as archive:
+                for name, content in ((ROWS_IN_ZIP, "".join(self._held)), (LABELS_IN_ZIP, "\n".join(names))):
+                    # With no date, so that the same rows make the same file.
+                    archive.writestr(
+                        zipfile.ZipInfo(name), content.encode(errors="replace"), zipfile.ZIP_DEFLATED
+                    )
+            self._file.write(data.getvalue())

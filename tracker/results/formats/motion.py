@@ -1,11 +1,10 @@
 """Motion in real units, as CSV. Smoothing needs whole tracks, so the file is written when the run ends."""
 
 import math
-from pathlib import Path
 
-from tracker.base.files import write_text
+from tracker.base.files import FileDraft
 from tracker.base.records import TrackedFrame
-from tracker.results.formats.numbers import decimal
+from tracker.results.formats.spelling import decimal
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.measuring.motion import Centres, motion_table
 
@@ -13,10 +12,9 @@ from tracker.results.measuring.motion import Centres, motion_table
 class MotionOutput:
     """A row for each target in each frame, blank where a value is not known."""
 
-    def __init__(self, path: Path, calibration: Calibration, pixel_aspect: float) -> None:
-        self._path = path
+    def __init__(self, file: FileDraft, calibration: Calibration) -> None:
+        self._file = file
         self._calibration = calibration
-        self._pixel_aspect = pixel_aspect
         self._centres = Centres()
         self._height: int | None = None
 
@@ -25,13 +23,12 @@ class MotionOutput:
         self._centres.add(frame)
 
     def close(self) -> None:
-        height, self._height = self._height, None
-        if height is None or (not self._centres and self._path.exists()):
+        if self._height is None:
             return
-        table = motion_table(self._centres.table(), self._calibration, height, self._pixel_aspect)
+        table = motion_table(self._centres.table(), self._calibration, self._height)
         lines = [",".join(table)]
         for frame, time, id, *values, unit in zip(*table.values(), strict=True):
             # Significant digits, since a cell may be measured in metres and a road in millimetres.
             cells = ",".join("" if math.isnan(value) else f"{value:z.7g}" for value in values)
             lines.append(f"{frame},{decimal(time, 6)},{id},{cells},{unit}")
-        write_text(self._path, "\n".join(lines) + "\n")
+        self._file.write_text("\n".join(lines) + "\n")

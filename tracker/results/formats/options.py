@@ -1,30 +1,38 @@
-"""What a user may ask of the exports, beyond their formats."""
+"""What the exports need to know, beyond their formats and their frames."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tracker.base.errors import InputError
+from tracker.base.records import DEFAULT_LABEL
+from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
 
+DATA_SETS = ("coco", "yolo")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class ExportOptions:
     """Each format takes what concerns it.
 
     Attributes:
+        labels: Those of the targets that are known before the run, by id.
         calibration: The units and the origin of `motion`.
         every: A data set takes the frames whose number is a multiple of this.
         split: The last share of a data set's frames, which is held out for validation.
         doubt: Whether CSV and JSON Lines have this column.
         angle: The same.
+        task: The CVAT file that the marks came from, which a `cvat` output is an edited copy of.
     """
 
+    labels: Mapping[int, str] = field(default_factory=dict)
     calibration: Calibration = field(default_factory=Calibration)
     every: int = 1
     split: float = 0.0
     doubt: bool = False
     angle: bool = False
+    task: Task | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.every, numbers.Integral) and self.every >= 1):
@@ -32,7 +40,15 @@ class ExportOptions:
         if not (isinstance(self.split, numbers.Real) and 0 <= self.split < 1):
             raise InputError(f"split must be a share from 0 to below 1, such as 0.2, not {self.split!r}")
 
-    def check_used(self, formats: Iterable[str]) -> None:
-        """Refuse options that none of these formats would heed."""
-        if (self.every > 1 or self.split) and not {"coco", "yolo"}.intersection(formats):
-            raise InputError("every and split choose the frames of a data set: add a coco: or yolo: output")
+
+class Classes:
+    """Numbers for labels, from 0 in sorted order, so that they do not depend on which frames are exported."""
+
+    def __init__(self, labels: Mapping[int, str]) -> None:
+        self.names = sorted({label or DEFAULT_LABEL for label in labels.values()})
+
+    def number(self, label: str) -> int:
+        """A label that was not known before the run, as of a box drawn in the window, comes last."""
+        if (name := label or DEFAULT_LABEL) not in self.names:
+            self.names.append(name)
+        return self.names.index(name)

@@ -2,39 +2,38 @@
 
 import json
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
 from pathlib import Path
 
 from tracker.base.errors import OutputError
-from tracker.base.files import STANDARD_OUTPUT, GrowingFile, OutputPaths
+from tracker.base.files import Drafts, FileDraft
 from tracker.base.records import Sighting, TrackedFrame
-from tracker.results.formats.numbers import decimal, one_based
 from tracker.results.formats.options import ExportOptions
+from tracker.results.formats.spelling import decimal, one_based
 
 _CSV_HEADER = "frame,time,id,x,y,w,h,cx,cy,confidence,found"
 _COORDINATES = ("x", "y", "w", "h", "cx", "cy")
-_OTB_ABSENT = b"NaN,NaN,NaN,NaN\n"
+_OTB_ABSENT = "NaN,NaN,NaN,NaN\n"
 
 
 class RowOutput:
     """Writes each frame's rows as the frame comes."""
 
-    def __init__(self, path: Path, rows: Callable[[TrackedFrame], Iterable[str]], header: str = "") -> None:
-        self._file = GrowingFile(path)
+    def __init__(
+        self, file: FileDraft, rows: Callable[[TrackedFrame], Iterable[str]], header: str = ""
+    ) -> None:
+        self._file = file
         self._header = header
         self._rows = rows
 
     def write(self, frame: TrackedFrame) -> None:
-        if frame.targets:
-            self._file.replace_earlier()
         text, self._header = self._header + "".join(self._rows(frame)), ""
-        self._file.write(text.encode(errors="replace"))
+        self._file.write_text(text)
 
     def close(self) -> None:
         self._file.close()
 
 
-def open_csv(path: Path, options: ExportOptions) -> RowOutput:
+def open_csv(file: FileDraft, options: ExportOptions) -> RowOutput:
     """The coordinates are blank while a target is lost, since a held box would read as a resting target."""
     added = _added_columns(options)
 
@@ -45,10 +44,10 @@ def open_csv(path: Path, options: ExportOptions) -> RowOutput:
             more = "".join(f",{_cell(value(target))}" for value in added.values())
             yield f"{frame.index},{decimal(frame.time, 6)},{target.id},{place},{verdict}{more}\n"
 
-    return RowOutput(path, rows, ",".join([_CSV_HEADER, *added]) + "\n")
+    return RowOutput(file, rows, ",".join([_CSV_HEADER, *added]) + "\n")
 
 
-def open_json_lines(path: Path, options: ExportOptions) -> RowOutput:
+def open_json_lines(file: FileDraft, options: ExportOptions) -> RowOutput:
     """The CSV's columns and the label. The coordinates are null while a target is lost."""
     added = _added_columns(options)
 
@@ -60,7 +59,7 @@ def open_json_lines(path: Path, options: ExportOptions) -> RowOutput:
             row |= {"confidence": round(target.confidence, 4), "found": target.found, "label": target.label}
             yield json.dumps(row | {name: value(target) for name, value in added.items()}) + "\n"
 
-    return RowOutput(path, rows)
+    return RowOutput(file, rows)
 
 
 class OtbOutput:
@@ -70,46 +69,34 @@ class OtbOutput:
     track starts and after it ends, the row is NaN.
     """
 
-    def __init__(self, path: Path, paths: OutputPaths) -> None:
-        self._first = GrowingFile(paths.reserve(path))
+    def __init__(self, path: Path, drafts: Drafts) -> None:
+        self._first, self._drafts = drafts.file(path, grows=True), drafts
         self._first_id: int | None = None
-        self._paths = paths
-        self._others: dict[int, GrowingFile] = {}
-        self._rows_written: dict[int, int] = {}
+        # Held until the end, since a process may open only so many files.
+        self._others: dict[int, tuple[FileDraft, dict[int, str]]] = {}
         self._count = 0
 
     def write(self, frame: TrackedFrame) -> None:
-        rows = {target.id: f"{one_based(target.box)}\n".encode() for target in frame.targets}
+        rows = {target.id: f"{one_based(target.box)}\n" for target in frame.targets}
         if rows and self._first_id is None:
             self._first_id = frame.targets[0].id
-            self._first.replace_earlier()
         first_row = _OTB_ABSENT if self._first_id is None else rows.pop(self._first_id, _OTB_ABSENT)
-        self._others |= {id: self._another(id) for id in rows if id not in self._others}
-        self._first.write(first_row)
+        self._others |= {id: (self._another(id), {}) for id in rows if id not in self._others}
+        self._first.write_text(first_row)
         for id, row in rows.items():
-            self._extend(id, row)
+            self._others[id][1][self._count] = row
         self._count += 1
 
     def close(self) -> None:
-        with ExitStack() as stack:
-            stack.callback(self._first.close)
-            for id, file in self._others.items():
-                stack.callback(file.close)
-                stack.callback(self._extend, id, b"")
+        for file, rows in self._others.values():
+            file.write_text("".join(rows.get(index, _OTB_ABSENT) for index in range(self._count)))
+            file.close()
 
-    def _another(self, id: int) -> GrowingFile:
+    def _another(self, id: int) -> FileDraft:
         path = self._first.path
-        if path == STANDARD_OUTPUT:
+        if self._first.target is None:
             raise OutputError("OTB text holds one target a file: write several targets to otb:FILE")
-        file = GrowingFile(self._paths.reserve(path.with_suffix(f".{id}{path.suffix}")))
-        file.replace_earlier()
-        return file
-
-    def _extend(self, id: int, row: bytes) -> None:
-        """Fill a further target's file with NaN up to the current frame, and add that frame's row, if any."""
-        self._others[id].write(_OTB_ABSENT * (self._count - self._rows_written.get(id, 0)) + row)
-        self._rows_written[id] = self._count + bool(row)
-        self._others[id].pause()
+        return self._drafts.companion(self._first, path.with_suffix(f".{id}{path.suffix}"))
 
 
 def _added_columns(options: ExportOptions) -> dict[str, Callable[[Sighting], float | None]]:

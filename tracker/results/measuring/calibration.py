@@ -4,7 +4,7 @@ import math
 import re
 import reprlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from tracker.base.box import as_numbers
 from tracker.base.errors import InputError
 from tracker.base.opencv import cv2
+from tracker.base.records import PixelSize
 
 Point = tuple[float, float]
 
@@ -85,11 +86,15 @@ class Plane:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A scale and an origin, either of which may be left out. `origin` is a point, or a target's id."""
+    """A scale and an origin, either of which may be left out. `origin` is a point, or a target's id.
+
+    `pixel` is what the source records, which gives the scale where the user gave none. It is not saved.
+    """
 
     ruler: Ruler | None = None
     plane: Plane | None = None
     origin: Point | int | None = None
+    pixel: PixelSize = field(default=PixelSize(), compare=False)
 
     def __post_init__(self) -> None:
         if self.ruler and self.plane:
@@ -150,7 +155,7 @@ class Calibration:
     def unit(self) -> str:
         """The unit of length."""
         scale = self.ruler or self.plane
-        return scale.unit if scale else "px"
+        return scale.unit if scale else self.pixel.unit or "px"
 
     def updated(self, newer: "Calibration") -> "Calibration":
         """This one, with the scale and the origin of `newer` where it has them."""
@@ -162,16 +167,17 @@ class Calibration:
         if isinstance(self.origin, int) and self.origin not in ids:
             raise InputError(f"the origin is target {self.origin}, but there is no target with that id")
 
-    def locate(self, pixels: np.ndarray, frame_height: float, pixel_aspect: float = 1.0) -> np.ndarray:
+    def locate(self, pixels: np.ndarray, frame_height: float) -> np.ndarray:
         """Turn (N, 2) points of the picture into real ones, y upwards. An origin that moves is left out."""
         fixed = isinstance(self.origin, tuple)
         points = np.vstack([pixels, np.array(self.origin if fixed else (0, frame_height))])
         if self.plane:
             real = self.plane.locate(points)
             return real[:-1] - real[-1] if fixed else real[:-1]
-        scale = np.array([1.0, -1.0])
+        scale = np.array(
+            [self.pixel.width, -self.pixel.height] if self.ruler or self.pixel.unit else [1.0, -1.0]
+        )
         if self.ruler:
-            scale[0] = pixel_aspect
             scale *= self.ruler.length / math.hypot(*np.ptp(self.ruler.points, axis=0) * scale)
         return (points[:-1] - points[-1]) * scale
 

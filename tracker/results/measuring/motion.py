@@ -8,6 +8,7 @@ import numpy as np
 
 from tracker.base.records import TrackedFrame
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.repeats import distinct_moments
 from tracker.results.measuring.smoothing import smooth
 
 QUANTITIES = ("x", "y", "vx", "vy", "ax", "ay", "speed", "distance")
@@ -39,7 +40,7 @@ class Centres:
 
 
 def motion_table(
-    tracks: Mapping[str, np.ndarray], calibration: Calibration, frame_height: float, pixel_aspect: float = 1.0
+    tracks: Mapping[str, np.ndarray], calibration: Calibration, frame_height: float
 ) -> dict[str, np.ndarray]:
     """The columns of `motion:`, with a row for each row of `tracks`, and NaN for what is not known.
 
@@ -47,13 +48,10 @@ def motion_table(
         tracks: The columns `frame`, `time`, `id`, `cx` and `cy`, in order of frame. A lost centre is NaN.
         calibration: The scale and the origin.
         frame_height: In pixels. Without an origin or a plane, y counts from the frame's bottom.
-        pixel_aspect: A pixel's width over its height.
     """
     frames, times, ids = tracks["frame"], tracks["time"], tracks["id"]
     centres = np.column_stack([tracks["cx"], tracks["cy"]])
-    places, beside = (
-        calibration.locate(centres + shift, frame_height, pixel_aspect) for shift in (0, (1, 0))
-    )
+    places, beside = (calibration.locate(centres + shift, frame_height) for shift in (0, (1, 0)))
     pixel_sizes = np.hypot(*(beside - places).T)
     if isinstance(calibration.origin, int):
         origins = np.full((frames.max(initial=0) + 1, 2), np.nan)
@@ -62,16 +60,20 @@ def motion_table(
     values = np.full((len(frames), len(QUANTITIES)), np.nan)
     known = ~np.isnan(places[:, 0] + pixel_sizes)
     for id in np.unique(ids[known]):
-        travelled = 0.0
+        travelled, last = 0.0, None
         for stretch in _stretches(np.flatnonzero(known & (ids == id)), frames, times):
             pixel = np.median(pixel_sizes[stretch])
-            position, velocity, acceleration = pixel * smooth(times[stretch], places[stretch] / pixel)
-            steps = np.hypot(*np.diff(position, axis=0, prepend=position[:1]).T)
+            moments, path = distinct_moments(times[stretch], places[stretch] / pixel)
+            position, velocity, acceleration = pixel * smooth(moments, path, times[stretch])
+            # Across a pause of the clock, as where pictures are missing, it went at least the straight way.
+            paused = last is not None and frames[stretch[0]] == frames[last] + 1
+            start = values[last, :2][None] if paused else position[:1]
+            steps = np.hypot(*np.diff(position, axis=0, prepend=start).T)
             distance = travelled + steps.cumsum()
             values[stretch] = np.column_stack(
                 [position, velocity, acceleration, np.hypot(*velocity.T), distance]
             )
-            travelled = distance[-1]
+            travelled, last = distance[-1], stretch[-1]
     quantities = dict(zip(QUANTITIES, values.T, strict=True))
     return {
         "frame": frames,

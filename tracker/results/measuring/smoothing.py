@@ -13,8 +13,8 @@ _TOLERANCE = 1.5  # times the jitter, by which a parabola may miss the path and 
 _MEDIAN_FOURTH_DIFFERENCE = 0.6745 * math.sqrt(70)  # in size, of white noise with a deviation of 1
 
 
-def smooth(times: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Position, velocity and acceleration, as (3, N, 2), from (N, 2) places in pixels at rising times.
+def smooth(times: np.ndarray, places: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Position, velocity and acceleration `at` M times, as (3, M, 2), from (N, 2) pixels at rising `times`.
 
     Velocity needs two places and acceleration three. They are NaN with fewer.
     """
@@ -29,7 +29,8 @@ def smooth(times: np.ndarray, places: np.ndarray) -> np.ndarray:
     # The filters need even steps. Going there and back by parabolas leaves a free fall exact.
     degree = min(2, count - 1)
     grid, step = np.linspace(times[0], times[-1], count, retstep=True)
-    path = make_interp_spline(times, places, degree)(grid)
+    raw = make_interp_spline(times, places, degree)
+    path = raw(grid)
     jitter = _jitter(path)
     windows = _choose_windows(path, jitter)
     for window in np.unique(windows):
@@ -37,9 +38,11 @@ def smooth(times: np.ndarray, places: np.ndarray) -> np.ndarray:
         for order, fit in enumerate((3, 3, 2)[: degree + 1]):
             values = savgol_filter(path, window, min(fit, window - 1), order, step, axis=0)
             result[order, windows == window] = values[windows == window]
-    result[: degree + 1] = make_interp_spline(grid, result[: degree + 1], degree, axis=1)(times)
-    result[0] = result[0].clip(places - 3 * jitter, places + 3 * jitter)  # or a bounce would miss the floor
-    return result
+    wanted = np.full((3, len(at), 2), np.nan)
+    wanted[: degree + 1] = make_interp_spline(grid, result[: degree + 1], degree, axis=1)(at)
+    seen = raw(at)
+    wanted[0] = wanted[0].clip(seen - 3 * jitter, seen + 3 * jitter)  # or a bounce would miss the floor
+    return wanted
 
 
 def _jitter(path: np.ndarray) -> float:

@@ -42,12 +42,14 @@ class Edits:
         spec: The preset, with its options.
         targets: By id.
         accepted: The doubts that were looked at. Each lapses when its span is tracked anew.
+        fps: The rate at which the source was filmed, if the user gave it.
     """
 
     spec: str
     targets: Mapping[int, Target] = field(default_factory=dict)
     accepted: frozenset[tuple[Span, Doubt]] = frozenset()
     calibration: Calibration = field(default_factory=Calibration)
+    fps: float | None = None
 
     def target(self, id: int) -> Target:
         """The target with an id, which must exist."""
@@ -92,7 +94,7 @@ class Edits:
 
 
 def _check(mark: Mark, footage: Footage) -> None:
-    frames, (height, width) = footage.frames, footage.shape[:2]
+    frames, (height, width) = range(footage.count), footage.shape[:2]
     if not isinstance(mark.frame, numbers.Integral) or int(mark.frame) not in frames:
         raise InputError(
             f"target {mark.id} cannot be marked on frame {mark.frame!r}: "

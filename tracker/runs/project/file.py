@@ -1,8 +1,11 @@
 """The saved project: one JSON file, with a line for each mark and for each solved frame."""
 
+import contextlib
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Annotated, Any
 from weakref import WeakKeyDictionary
@@ -15,12 +18,14 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
 from tracker.base.records import Mark
-from tracker.runs.project.footage import Footage
+from tracker.base.tables.delimited import decode
+from tracker.media.imagefiles import list_images
+from tracker.runs.project.footage import Footage, fingerprint_of
 from tracker.runs.project.rows import COLUMNS, TURN
 from tracker.runs.project.snapshot import Snapshot
 from tracker.runs.project.stretches import Stretch
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "kcf-tracker project"
 
 _Whole = Annotated[int, Meta(ge=0, le=MAX_ID)]
@@ -121,6 +126,11 @@ def is_project(source: object) -> bool:
     return str(source).lower().endswith(".json") and "://" not in str(source)
 
 
+def project_name(path: Path) -> str:
+    """A project's name without .track.json or .json."""
+    return re.sub(r"(?i)(\.track)?\.json$", "", path.name)
+
+
 def read(path: Path) -> tuple[SavedProject, bytes]:
     """A project file, checked for its form, and its bytes."""
     try:
@@ -128,10 +138,14 @@ def read(path: Path) -> tuple[SavedProject, bytes]:
             data = file.read(MAX_PROJECT_BYTES + 1)
     except OSError as error:
         raise SourceError(f"cannot read the project {path}: {error.strerror}") from error
+    if not is_project(path) and b"{" not in data[:8]:
+        raise InputError(
+            f"{path} is not a project: make one from a video with edit, or with --out project:FILE"
+        )
     if len(data) > MAX_PROJECT_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_PROJECT_BYTES >> 20} MB for a project")
     try:
-        document = json.loads(data)
+        document = json.loads(decode(path, data))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a project, or is damaged: it is not valid JSON ({error})") from None
     if not isinstance(document, dict) or document.get("kind") != _KIND:
@@ -148,11 +162,11 @@ def read(path: Path) -> tuple[SavedProject, bytes]:
 
 
 def find_footage(saved: SavedSource, path: Path) -> Footage:
-    """The footage of the project at `path`, if it is still what the project was made from."""
+    """The footage that the project at `path` names or, if that was renamed, the one that it fits."""
     where = path.resolve().parent / saved.path
-    options = {name: getattr(saved, name) for name in ("start", "end", "fps", "channel", "slice")}
+    options = {name: getattr(saved, name) for name in ("start", "end", "channel", "slice")}
     try:
-        footage = Footage.of(where, **options)
+        return Footage.of(_renamed(saved, where, path) or where, **options)
     except SourceError as error:
         if os.path.lexists(where):
             raise
@@ -161,7 +175,34 @@ def find_footage(saved: SavedSource, path: Path) -> Footage:
         ) from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    found = len(footage.times), footage.shape[1], footage.shape[0]
+
+
+def _renamed(saved: SavedSource, where: Path, path: Path) -> Path | None:
+    """The first place that has the fingerprint, if there is one."""
+    home, name = path.resolve().parent, project_name(path)
+    alike = (
+        entry
+        for folder in (home, where.parent)
+        for entry in sorted(folder.glob("*"))
+        if entry.suffix == where.suffix
+    )
+    for place in (
+        chain([where, home / name, home / (name + where.suffix)], alike) if saved.fingerprint else ()
+    ):
+        with contextlib.suppress(SourceError, OSError):
+            images = place / "img" if (place / "img").is_dir() else place
+            files = (
+                [place] if place.is_file() else list_images(images) if place in (where, home / name) else []
+            )
+            if fingerprint_of(files, saved.frames) == saved.fingerprint:
+                return place
+    return None
+
+
+def check_footage(saved: SavedSource, footage: Footage, path: Path) -> None:
+    """Refuse footage that is not what the project at `path` was made from."""
+    where = footage.where
+    found = footage.count, footage.shape[1], footage.shape[0]
     wanted = saved.frames, saved.width, saved.height
     if found != wanted:
         sizes = ("{} frames of {}x{}".format(*size) for size in (found, wanted))
@@ -171,7 +212,6 @@ def find_footage(saved: SavedSource, path: Path) -> Footage:
             f"{where} is not the video that {path} was made from: put that back or, if this is a copy with "
             'the same frames, delete the line "fingerprint" from the project'
         )
-    return footage
 
 
 def check_savable(footage: Footage, path: Path) -> None:
@@ -187,7 +227,7 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
     footage, edits = snapshot.footage, snapshot.edits
     assert isinstance(footage.where, Path)
     source = {"path": _relative(footage.where, path), "fingerprint": footage.fingerprint}
-    sizes = {"frames": len(footage.times), "width": footage.shape[1], "height": footage.shape[0]}
+    sizes = {"frames": footage.count, "width": footage.shape[1], "height": footage.shape[0]}
     targets = [
         {
             "id": id,
@@ -200,7 +240,7 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
     document = {
         "kind": _KIND,
         "format": FORMAT,
-        "source": source | sizes | footage.options,
+        "source": source | sizes | footage.options | ({"fps": edits.fps} if edits.fps else {}),
         "tracker": edits.spec,
         "calibration": {key: _line(part) for key, part in edits.calibration.to_json().items()},
         "columns": _line(COLUMNS),

@@ -10,6 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from tracker.base.errors import InputError, SourceError
+from tracker.base.records import PixelSize
+from tracker.media.clock import Clock
+from tracker.media.showing import Geometry
 from tracker.media.source import Source
 from tracker.media.sources import SourceLike, open_source
 
@@ -24,9 +27,12 @@ class Footage:
     Attributes:
         name: What to call it in a message.
         where: An absolute path or glob, or the frames themselves.
-        options: Those of `open_source` that the user set.
+        options: Those of `open_source` that the user set, but for the rate.
         frames: The numbers of the frames in use.
-        times: The time in seconds of every frame, in use or not.
+        times: The source's own time for every frame, in use or not.
+        clock: How those become the times at which the frames were taken.
+        pixel: What the source records of a pixel's size.
+        geometry: For a video, how its stored pictures are shown.
         shape: That of a frame's array.
         files: What it reads, which no output may overwrite.
         fingerprint: A hash of samples from those files.
@@ -37,6 +43,9 @@ class Footage:
     options: dict[str, Any]
     frames: range
     times: np.ndarray
+    clock: Clock
+    pixel: PixelSize
+    geometry: Geometry | None
     shape: tuple[int, ...]
     files: Sequence[Path]
     fingerprint: str
@@ -45,7 +54,7 @@ class Footage:
     def of(cls, where: SourceLike, **options: Any) -> Self:
         """Look a source over. The options are those of `open_source`."""
         with open_source(where, **options) as source:
-            if not source.seekable:
+            if source.recording is None:
                 raise InputError(
                     f"{source.name} can only be read once, and not both ways: save it as a file first"
                 )
@@ -61,17 +70,25 @@ class Footage:
                 _absolute(source.name) if source.files else where,
                 {name: np.asarray(value).item() for name, value in options.items() if value is not None},
                 frames,
-                source.times,
+                source.recording.times,
+                source.clock,
+                source.pixel,
+                source.original.geometry if source.original else None,
                 first.image.shape,
                 source.files,
-                _fingerprint(source.files, source.count),
+                fingerprint_of(source.files, source.count),
             )
 
-    def open(self) -> Source:
+    @property
+    def count(self) -> int:
+        """How many frames the source has, in use or not."""
+        return len(self.times)
+
+    def open(self, fps: float | None = None) -> Source:
         """A source of its own for the caller, who closes it."""
-        if _fingerprint(self.files, len(self.times)) != self.fingerprint:
+        if fingerprint_of(self.files, self.count) != self.fingerprint:
             raise SourceError(f"{self.name} has changed since the project was opened: put it back as it was")
-        return open_source(self.where, **self.options)
+        return open_source(self.where, fps=fps, **self.options)
 
 
 def pictures(source: Source, frames: range) -> Iterator[np.ndarray]:
@@ -89,7 +106,7 @@ def _absolute(name: str) -> Path:
     return path.parent.resolve() / path.name
 
 
-def _fingerprint(files: Sequence[Path], frames: int) -> str:
+def fingerprint_of(files: Sequence[Path], frames: int) -> str:
     """Hashes the sizes and evenly spaced samples, so that it is quick however long the footage is."""
     last = min(len(files), frames) - 1  # any ground truth comes after the images
     chosen = [files[index] for index in _spread(last, _SAMPLES)]

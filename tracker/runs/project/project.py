@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,16 +14,18 @@ import numpy as np
 
 from tracker.base.box import Box, BoxLike, as_box
 from tracker.base.errors import InputError
-from tracker.base.files import OutputPaths, write_work
+from tracker.base.files import write_work
+from tracker.base.limits import MAX_TARGETS
 from tracker.base.records import Mark
 from tracker.engine.spec import DEFAULT_PRESET, parse_spec
-from tracker.media.sources import SourceLike
+from tracker.media.sources import SourceLike, checked_fps
 from tracker.results.drawing.plot import Plot
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan, PathLike
 from tracker.runs.project import file, solver
 from tracker.runs.project.edits import Doubt, Edits
 from tracker.runs.project.footage import Footage, pictures
+from tracker.runs.project.migration import move_to_shown_picture
 from tracker.runs.project.replay import replay
 from tracker.runs.project.snapshot import Snapshot
 from tracker.runs.project.stretches import Span, Stretch, spans_of
@@ -55,7 +57,7 @@ class Project:
         slice: int | None = None,
         **options: Any,
     ) -> None:
-        footage = Footage.of(source, start=start, end=end, fps=fps, channel=channel, slice=slice)
+        footage = Footage.of(source, start=start, end=end, channel=channel, slice=slice)
         if options or tracker != DEFAULT_PRESET:  # the check is slow, since it loads numba
             _create(tracker, options)
         unsaved = {key: value for key, value in options.items() if key == "weights" or callable(value)}
@@ -63,6 +65,7 @@ class Project:
         written |= {key: value for key, value in options.items() if key not in unsaved}
         listing = ",".join(f"{key}={value}" for key, value in written.items())
         self._open(footage, f"{name}:{listing}" if len(unsaved) < len(options) else tracker, unsaved)
+        self.fps = fps
 
     def _open(self, footage: Footage, spec: str, options: dict[str, Any]) -> None:
         self._footage, self._options = footage, options
@@ -86,7 +89,8 @@ class Project:
         snapshot, name = self.snapshot(), Path(self._footage.name).name
         title = name if snapshot.solved else f"{name}: not solved yet, so call solve()"
         with self._footage.open() as source:
-            plot = Plot(title, calibration=snapshot.edits.calibration, pixel_aspect=source.pixel_aspect)
+            timed = snapshot.clock.known
+            plot = Plot(title, snapshot.calibration, motion=timed and bool(snapshot.calibration), timed=timed)
             for frame in replay(snapshot, source, 1):
                 plot.add(frame)
         return plot.render("png", dpi=90)
@@ -100,14 +104,19 @@ class Project:
         """
         path = Path(path)
         saved, data = file.read(path)
-        project = cls.__new__(cls)
-        project._open(file.find_footage(saved.source, path), saved.tracker, options)
-        project._files[path.resolve()] = data
+        footage = file.find_footage(saved.source, path)
         try:
-            add_marks(project, saved.marks())
-            project.calibration = Calibration.from_json(saved.calibration)
+            Calibration.from_json(saved.calibration)  # the migration takes its form on trust
+            if saved.format == 1 and footage.geometry and move_to_shown_picture(saved, footage.geometry):
+                data = b""  # so that the first save keeps the file as it was
+            file.check_footage(saved.source, footage, path)
+            project = cls.__new__(cls)
+            project._open(footage, saved.tracker, options)
+            project._files[path.resolve()] = data
+            project._edits = project._edits.with_marks(saved.marks(), footage)
+            project.calibration, project.fps = Calibration.from_json(saved.calibration), saved.source.fps
         except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+            raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
         stretches = {stretch.span: stretch for stretch in project.snapshot().all_stretches}
         accepted = set()
         for target in saved.targets:
@@ -129,8 +138,7 @@ class Project:
         with self._saving:
             file.check_savable(self._footage, path)
             data = file.encode(self.snapshot(), path)
-            OutputPaths(self._footage.files).reserve(path)
-            write_work(path, data, self._files.get(path.resolve()))
+            write_work(path, data, self._files.get(path.resolve()), self._footage.files)
             self._files[path.resolve()] = data
 
     @property
@@ -142,6 +150,15 @@ class Project:
     def tracker(self, spec: str) -> None:
         _create(spec, self._options)
         self._change(spec=spec)
+
+    @property
+    def fps(self) -> float | None:
+        """The rate at which the source was filmed, or None to go by what it records. No box depends on it."""
+        return self._edits.fps
+
+    @fps.setter
+    def fps(self, fps: float | None) -> None:
+        self._change(fps=checked_fps(fps))
 
     @property
     def calibration(self) -> Calibration:
@@ -256,19 +273,20 @@ class Project:
     ) -> list[str]:
         """Write each `[FORMAT:]FILE`, as `--out` does. It solves first, if need be.
 
-        The keywords are as the command's flags, and as in `solve`. Cancelled files hold the frames so far.
+        The keywords are as the command's flags, and as in `solve`. Cancelling leaves earlier files as they
+        were, and new ones with the frames so far.
 
         Returns:
             The warnings, such as of frames that a blur left uncovered. They are logged too.
         """
-        warnings: list[str] = []
-        plan = OutputPlan.parse(outputs, video, plot, effect, every, split)
+        export = Export(self, OutputPlan.parse(outputs, video, plot, effect, every, split))
         try:
-            write_outputs(self, plan, warnings.append, progress, cancel)
+            with export.outputs:
+                export.write(progress, cancel)
         finally:
-            for warning in warnings:
+            for warning in export.outputs.warnings():
                 _log.warning("Warning: %s", warning)
-        return warnings
+        return export.outputs.warnings()
 
     def _solve(
         self,
@@ -301,55 +319,58 @@ class Project:
 def add_marks(project: Project, marks: Iterable[Mark]) -> None:
     """Set many marks, all or none, under their own ids."""
     with project._editing:
-        project._edits = project._edits.with_marks(marks, project._footage)
+        edits = project._edits.with_marks(marks, project._footage)
+        if len(edits.targets) > max(MAX_TARGETS, len(project._edits.targets)):
+            raise InputError(f"{len(edits.targets):,} targets are past the limit of {MAX_TARGETS:,}")
+        project._edits = edits
 
 
-def write_outputs(
-    project: Project,
-    plan: OutputPlan,
-    warn: Callable[[str], object],
-    progress: solver.Progress | None = None,
-    cancel: threading.Event | None = None,
-    *,
-    inputs: Iterable[Path] = (),
-) -> int:
-    """Check the outputs, solve, and write. Returns how many frames were written before any cancelling.
+class Export:
+    """A project as it is now, and its claimed `outputs`. Call `write` inside their `with` block."""
 
-    `warn` gets each of the outputs' warnings, however the writing ends. No output may overwrite `inputs`.
-    """
-    snapshot, report = project.snapshot(), progress or (lambda done, total: None)
-    footage, edits, frames = snapshot.footage, snapshot.edits, len(snapshot.footage.frames)
-    if not edits.targets and plan.paths != plan.projects:
-        raise InputError("the project has no targets, so there is nothing to export: mark a box first")
-    resaved = {path.resolve() for path in plan.projects}
-    paths = OutputPaths([*footage.files, *inputs, *project._files.keys() - resaved])
-    for path in plan.projects:
-        file.check_savable(footage, path)
-        paths.reserve(path)
-    steps = written = 0
-
-    def solving(done: int, total: int) -> None:
-        nonlocal steps
-        steps = total
-        report(done, total + frames)
-
-    with footage.open() as source:
-        outputs = plan.open(source, paths, edits.spec, edits.calibration, edits.targets, doubt=True)
-        solved = project._solve(snapshot, solving, cancel)
+    def __init__(self, project: Project, plan: OutputPlan) -> None:
+        self._project, self._plan = project, plan
+        self.snapshot = project.snapshot()
+        footage, edits = self.snapshot.footage, self.snapshot.edits
+        if not edits.targets and plan.paths != plan.projects:
+            raise InputError("the project has no targets, so there is nothing to export: mark a box first")
         for path in plan.projects:
-            project.save(path)
-        try:
-            with closing(outputs):
-                for frame in replay(snapshot, source, plan.pictures_needed(frames)) if solved else ():
-                    if cancel and cancel.is_set():
-                        break
-                    outputs.write(frame)
-                    written += 1
-                    report(steps + written, steps + frames)
-        finally:
-            for warning in outputs.warnings():
-                warn(warning)
-    return written
+            file.check_savable(footage, path)
+        plan.check_targets(edits.calibration, edits.targets)
+        read = project._files.keys() - {path.resolve() for path in plan.projects}
+        with ExitStack() as on_failure:
+            self._source = on_failure.enter_context(footage.open(edits.fps))
+            self.outputs = replace(plan, inputs=[*plan.inputs, *read]).open(
+                self._source,
+                spec=edits.spec,
+                labels={id: target.label for id, target in edits.targets.items()},
+                calibration=edits.calibration,
+                doubt=True,
+            )
+            on_failure.pop_all()
+
+    def write(self, progress: solver.Progress | None = None, cancel: threading.Event | None = None) -> None:
+        """Solve, save the project wherever that was asked for, and write the frames."""
+        report, frames = progress or (lambda done, total: None), len(self.snapshot.footage.frames)
+        steps = 0
+
+        def solving(done: int, total: int) -> None:
+            nonlocal steps
+            steps = total
+            report(done, total + frames)
+
+        with self._source:
+            solved = self._project._solve(self.snapshot, solving, cancel)
+            for path in self._plan.projects:
+                self._project.save(path)
+            for frame in (
+                replay(self.snapshot, self._source, self._plan.pictures_needed(frames)) if solved else ()
+            ):
+                if cancel and cancel.is_set():
+                    break
+                self.outputs.write(frame)
+                report(steps + self.outputs.frames, steps + frames)
+        self.outputs.whole = self.outputs.frames == frames
 
 
 def _create(spec: str, options: dict[str, Any]) -> Any:

@@ -34,5 +34,5 @@ def replay(snapshot: Snapshot, source: Source, decoded: int) -> Iterator[Tracked
                 Sighting(id, Box(*box), confidence, found > 0, label, keyframe, doubt > 0, angle)
             )
         yield TrackedFrame(
-            index, float(footage.times[index]), image, tuple(sightings), tuple(marks.get(index, ()))
+            index, float(snapshot.times[index]), image, tuple(sightings), tuple(marks.get(index, ()))
         )

@@ -1,10 +1,13 @@
 """A project at one moment, and what can be read from it without tracking."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from tracker.media.clock import Clock
+from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import has_angle
 from tracker.runs.project.edits import Doubt, Edits
 from tracker.runs.project.footage import Footage
@@ -30,6 +33,21 @@ class Snapshot:
         """Whether nothing is left to track."""
         return all(stretch.solved is not None for stretch in self.all_stretches)
 
+    @property
+    def clock(self) -> Clock:
+        """The footage's, with the user's rate."""
+        return replace(self.footage.clock, fps=self.edits.fps)
+
+    @property
+    def calibration(self) -> Calibration:
+        """The user's, with what the footage records."""
+        return replace(self.edits.calibration, pixel=self.footage.pixel)
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """When each of the source's frames was taken."""
+        return self.clock.taken(np.arange(self.footage.count), self.footage.times)
+
     def path(self, id: int) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of the frames on which a target is present and tracked so far, and a row for each.
 
@@ -46,7 +64,8 @@ class Snapshot:
         order = sorted(pieces)
         frames = np.concatenate([np.arange(0), *(first + np.arange(len(pieces[first])) for first in order)])
         rows = np.concatenate([blank_rows(0), *(pieces[first] for first in order)])
-        known = ~np.isnan(rows).any(axis=1)
+        used = self.footage.frames
+        known = ~np.isnan(rows).any(axis=1) & (frames >= used.start) & (frames < used.stop)
         frames, rows = frames[known], rows[known]
         rows[:, TURN] = rows[:, TURN].cumsum()
         return frames, rows
@@ -65,7 +84,7 @@ class Snapshot:
         weights = {
             doubt: weight
             for stretch in self.all_stretches
-            for doubt, weight in _doubts_in(stretch)
+            for doubt, weight in _doubts_in(stretch, self.footage.frames)
             if (stretch.span, doubt) not in self.edits.accepted
         }
         return sorted(weights, key=lambda doubt: (-weights[doubt], doubt))
@@ -79,7 +98,7 @@ class Snapshot:
         frames, ids, rows = self.paths()
         found = rows[:, FOUND] > 0
         x, y, w, h = np.where(found[:, None], rows[:, BOX], np.nan).T
-        columns = {"frame": frames, "time": self.footage.times[frames], "id": ids}
+        columns = {"frame": frames, "time": self.times[frames], "id": ids}
         columns |= {"x": x, "y": y, "w": w, "h": h, "cx": x + w / 2, "cy": y + h / 2}
         columns |= {"confidence": rows[:, CONFIDENCE], "found": found, "doubt": rows[:, DOUBT] > 0}
         if has_angle(self.edits.spec):
@@ -87,9 +106,10 @@ class Snapshot:
         return columns
 
 
-def _doubts_in(stretch: Stretch) -> Iterator[tuple[Doubt, float]]:
-    """Each doubt of a stretch, with its weight."""
+def _doubts_in(stretch: Stretch, frames: range) -> Iterator[tuple[Doubt, float]]:
+    """Each doubt that a stretch has on those frames, with its weight."""
     if stretch.solved is not None:
         span, doubt = stretch.span, stretch.solved[:, DOUBT]
-        for first, last in runs(doubt > 0):
+        numbers = span.first + np.arange(len(doubt))
+        for first, last in runs((doubt > 0) & (numbers >= frames.start) & (numbers < frames.stop)):
             yield Doubt(span.id, span.first + first, span.first + last), doubt[first : last + 1].sum()

@@ -1,5 +1,6 @@
 """The frames between a target's marks, each run of which is solved on its own."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -27,12 +28,19 @@ class Span(NamedTuple):
 
 
 def spans_of(id: int, marks: Mapping[int, Box | None], frames: range, spec: str) -> Iterator[Span]:
-    """The unmarked frames on which a target is to be tracked, in order."""
-    posts = [frames.start - 1, *sorted(marks), frames.stop]
+    """The runs of unmarked frames on which a target is to be tracked, in order.
+
+    One may reach out of `frames`, to a mark that lies beyond them.
+    """
+    posts = [-1, *sorted(marks), sys.maxsize]
     for left, right in pairwise(posts):
         before, after = marks.get(left), marks.get(right)
-        if right - left > 1 and (before or (after and left not in marks)):
-            yield Span(id, left + 1, right - 1, before, after, spec)
+        first = left + 1 if before else frames.start
+        last = right - 1 if after else min(right, frames.stop) - 1
+        if (before or (after and left not in marks)) and max(first, frames.start) <= min(
+            last, frames.stop - 1
+        ):
+            yield Span(id, first, last, before, after, spec)
 
 
 class Stretch:

@@ -1,0 +1,78 @@
+"""Frames that repeat a picture, as those of a video do that was converted to a higher rate.
+
+They show in a moving target's path as abrupt halts. One that rests gives no sign, and needs none.
+"""
+
+import numpy as np
+
+_LONGEST_RUN = 5  # repeats in a row, as from 10 frames a second to 60
+_LEAST_STEP = 1.0  # pixels; a halt between shorter steps could be the tracker's jitter
+_HALT = 0.3  # of the steps on either side
+_CLEARLY_SMOOTHER = 0.6
+_OVERSAMPLING = 16
+
+
+def distinct_moments(times: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The times and the (N, 2) places, in pixels, without the repeats and timed as they were filmed.
+
+    A camera that stalls leaves the other frames' times right, while a conversion shifts them all. The reading
+    is taken under which the path is smoothest, and the frames stay as they are unless it is clearly so.
+    """
+    repeats = _halts(places)
+    if not repeats.any():
+        return times, places
+    readings = [(times[~repeats], places[~repeats])]
+    if repeats.sum() > 1:
+        readings.append(_as_converted(times, places, repeats))
+    best = min(readings, key=lambda reading: _roughness(*reading))
+    return best if _roughness(*best) < _CLEARLY_SMOOTHER * _roughness(times, places) else (times, places)
+
+
+def _halts(places: np.ndarray) -> np.ndarray:
+    """Whether each frame is in a short halt between two steps that go the same way. A turn is no halt."""
+    steps = np.diff(places, axis=0)
+    lengths = np.hypot(*steps.T)
+    halted = np.zeros(len(places), bool)
+    for run in range(1, min(_LONGEST_RUN, len(steps) - 2) + 1):
+        around = np.minimum(lengths[: -run - 1], lengths[run + 1 :])
+        within = np.lib.stride_tricks.sliding_window_view(lengths[1:-1], run).max(axis=1)
+        onwards = (steps[: -run - 1] * steps[run + 1 :]).sum(axis=1) > 0
+        for before in np.flatnonzero((around > _LEAST_STEP) & (within < _HALT * around) & onwards):
+            halted[before + 2 : before + 2 + run] = True
+    return halted
+
+
+def _as_converted(
+    times: np.ndarray, places: np.ndarray, repeats: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Frame i shows picture ⌊ri + φ⌋, so the repeats come round with the frequency r.
+
+    That tells them also where the target is too slow to, as at the top of a throw.
+    """
+    frames = np.arange(len(times))
+    spectrum = np.fft.fft(repeats - repeats.mean(), _OVERSAMPLING * len(times))
+    peak = int(np.abs(spectrum[: len(spectrum) // 2 + 1]).argmax())
+    readings = []
+    # A frequency cannot be told from 1 less itself, and single repeats sound as loudly in their overtones.
+    shares = {peak / len(spectrum) / overtone for overtone in (1, 2, 3)} | {
+        1 / np.diff(np.flatnonzero(repeats)).min()
+    }
+    for rate in {rate for share in shares for rate in (share, 1 - share) if 0 < rate < 1}:
+        # The repeats lie where ri + φ has a fraction between r and 1.
+        middle = np.angle(np.exp(2j * np.pi * rate * frames[repeats]).sum()) / (2 * np.pi)
+        shown = rate * frames + (1 + rate) / 2 - middle
+        pictures, firsts = np.unique(np.floor(shown)[~repeats], return_index=True)
+        taken = (pictures + 0.5 - shown[0]) / rate * (times[-1] - times[0]) / frames[-1] + times[0]
+        readings.append((taken, places[~repeats][firsts]))
+    return min(readings, key=lambda reading: _roughness(*reading) if len(reading[0]) > 3 else np.inf)
+
+
+def _roughness(times: np.ndarray, places: np.ndarray) -> float:
+    """How far, on average, a place is from the parabola through three others beside it."""
+    if len(times) < 4:
+        return np.inf
+    at, where = (np.lib.stride_tricks.sliding_window_view(each, 4, axis=0) for each in (times, places))
+    apart = at[:, :, None] - at[:, None, :] + np.eye(4)
+    weights = 1 / apart.prod(axis=2)  # of the third divided difference
+    weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+    return float(np.hypot(*(where * weights[:, None, :]).sum(axis=2).T).mean())
