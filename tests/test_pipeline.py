@@ -13,8 +13,8 @@ from tests.media.footage import encode, save, scene
 from tracker import Box
 from tracker.base.box import iou
 from tracker.base.errors import InputError, SourceError
-from tracker.base.records import Mark
 from tracker.media.sources import open_source
+from tracker.results.answers import Mark
 from tracker.runs.pipeline import Pipeline
 
 FIRST, SECOND = scene(2).boxes(0)

@@ -68,7 +68,7 @@ def test_tre_pools_frames_and_the_four_way_run_averages_runs():
     sequence = sequence_of(square_boxes(40))
     for protocol in ("tre", "four-way"):
         lengths = np.array([len(run.frames) for run in plan_runs(sequence, protocol)])
-        misses = [Trace(np.full((n, 4), 500.0), np.ones(n, bool), np.ones(n)) for n in lengths]
+        misses = [Trace.of(np.full((n, 4), 500.0), np.ones(n, bool), np.ones(n)) for n in lengths]
         first_frames = 1 / lengths.mean() if protocol == "tre" else (1 / lengths).mean()
         assert np.isclose(sequence_curves(sequence, misses, protocol).scores["success_rate"], first_frames)
 
@@ -81,7 +81,7 @@ def test_key_frames_are_60_visible_frames_apart_and_are_not_scored():
     assert dict(run.keys) == {frame: tuple(boxes[frame]) for frame in (1, 62, 122, 138)}
     right_on_keys = np.full((140, 4), 500.0)
     right_on_keys[list(dict(run.keys))] = list(dict(run.keys).values())
-    trace = Trace(right_on_keys[run.frames], np.ones(138, bool), np.ones(138))
+    trace = Trace.of(right_on_keys[run.frames], np.ones(138, bool), np.ones(138))
     assert sequence_curves(sequence, [trace], "key-frames").scores["auc"] == 0
 
 

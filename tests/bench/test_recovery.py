@@ -56,9 +56,9 @@ def test_coming_back_needs_the_flag_and_the_cost_counts_the_frame_that_recovers(
     trial = plan_trials(dataset.sequences[0])[0]
     found, seconds = np.arange(65) < 20, np.ones(65)
     seconds[0], seconds[25], seconds[64] = 50, 3, 7
-    assert not Attempt(trial, Trace(trial.truth, found, seconds)).back
+    assert not Attempt(trial, Trace.of(trial.truth, found, seconds)).back
     found[64] = True
-    attempt = Attempt(trial, Trace(trial.truth, found, seconds))
+    attempt = Attempt(trial, Trace.of(trial.truth, found, seconds))
     assert (attempt.back, attempt.flagged, attempt.lost_cost) == (True, 30, 7)
 
 

@@ -12,10 +12,10 @@ import pytest
 from tests.media.mjpeg import read_stamp, stamp
 from tracker import Box
 from tracker.base.opencv import cv2
-from tracker.base.records import Sighting, TrackedFrame
 from tracker.media.demo.scene import Scene
 from tracker.media.libav import av
 from tracker.media.sources import open_source
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.outputs import OutputPlan
 
 
@@ -120,9 +120,18 @@ def story(label="car"):
     for index in range(10, 16):
         found = index not in (12, 13)
         x = index if found else 11
-        targets = [Sighting(1, Box(x + 0.5, 20, 30, 40), 0.75 if found else 0.125, found, label, index == 10)]
+        targets = [
+            TargetResult(
+                Box(x + 0.5, 20, 30, 40),
+                0.75 if found else 0.125,
+                found,
+                id=1,
+                label=label,
+                keyframe=index == 10,
+            )
+        ]
         if 11 <= index <= 14:
-            targets.append(Sighting(7, Box(180, -10, 40, 30), 1.0, True, "", index in (11, 14)))
+            targets.append(TargetResult(Box(180, -10, 40, 30), 1.0, True, id=7, keyframe=index in (11, 14)))
         yield TrackedFrame(index, index / 25, np.full((100, 200, 3), 10 * index, np.uint8), tuple(targets))
 
 

@@ -26,11 +26,11 @@ from tests.media.footage import (
 )
 from tracker.base.errors import InputError, OutputError
 from tracker.base.files import Drafts
-from tracker.base.records import TrackedFrame
 from tracker.media.demo.scene import Scene
 from tracker.media.encoding import write_video
 from tracker.media.libav import av
 from tracker.media.sources import open_source
+from tracker.results.answers import TrackedFrame
 from tracker.results.video import VideoOutput
 
 SUFFIXES = [".mp4", ".mov", ".mkv", ".webm", ".avi"]
@@ -179,7 +179,7 @@ def test_a_killed_run_leaves_an_mp4_with_all_but_the_frames_that_the_encoder_hel
     source = encode(tmp_path / "in.mp4", numbered(200), sound=beep(1))
     script = """
 import os, sys
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.media.sources import open_source
 from tracker.results.outputs import OutputPlan
 source = open_source(sys.argv[1])

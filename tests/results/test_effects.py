@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tracker import Box
 from tracker.base.errors import InputError
-from tracker.base.records import Sighting, TrackedFrame
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.effects import parse_effect
 from tracker.results.drawing.hiding import COVERS, Hider
 
@@ -19,7 +19,7 @@ NOISE = np.random.default_rng(0).integers(0, 256, WHITE.shape, np.uint8)
 
 
 def seen(x, y=80, **changes):
-    return replace(Sighting(1, Box(x, y, 40, 40), 1, True), **changes)
+    return replace(TargetResult(Box(x, y, 40, 40), 1, True, id=1), **changes)
 
 
 def apply(effect, targets, image=WHITE, fps=10):

@@ -17,8 +17,8 @@ import pytest
 from tests.media.footage import contents, export, story
 from tracker import Box
 from tracker.base.errors import InputError, OutputError
-from tracker.base.records import Sighting, TrackedFrame
 from tracker.media.sources import open_source
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.formats.exports import parse_output
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
@@ -99,7 +99,7 @@ def test_otb_writes_more_targets_than_a_process_may_have_open_files(tmp_path):
     import resource
 
     image, box = np.zeros((9, 9), np.uint8), Box(0, 0, 4, 4)
-    frames = (TrackedFrame(id, 0, image, (Sighting(id, box, 1, True),)) for id in range(300))
+    frames = (TrackedFrame(id, 0, image, (TargetResult(box, 1, True, id=id),)) for id in range(300))
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
     try:
@@ -235,7 +235,9 @@ def test_supervision_reads_the_yolo_set_back_without_the_frames_where_a_target_i
 
 def test_a_new_yolo_export_leaves_no_frame_of_the_old_one(tmp_path):
     export("yolo", tmp_path)
-    deep = TrackedFrame(3, 0, np.full((8, 8), 999, np.uint16), (Sighting(1, Box(0, 0, 4, 4), 1, True),))
+    deep = TrackedFrame(
+        3, 0, np.full((8, 8), 999, np.uint16), (TargetResult(Box(0, 0, 4, 4), 1, True, id=1),)
+    )
     export("yolo", tmp_path, [deep])
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["frame_000003.png", "frame_000003.txt"]
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.media.footage import export, story
 from tracker import Box, TrackerError
-from tracker.base.records import Mark
+from tracker.results.answers import Mark
 from tracker.results.formats.imports import parse_input, read_input
 
 CORNERS = 'xtl="10" ytl="20" xbr="40" ybr="60"'

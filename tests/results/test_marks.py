@@ -8,7 +8,7 @@ from tracker import Box
 from tracker.base.box import as_box
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_ANNOTATION_BYTES, MAX_TARGETS
-from tracker.base.records import Mark
+from tracker.results.answers import Mark
 from tracker.results.formats.marks import parse_box, read_marks, write_marks
 
 CLEAN = "frame,id,x,y,w,h,label\n0,1,10.5,20,30,40,café\n5,2,1,2,3,4,\n9,1,,,,,\n"

@@ -12,8 +12,8 @@ from tests.media.footage import decode, encode, remux
 from tests.media.mjpeg import read_stamp, stamp
 from tracker import Box
 from tracker.base.errors import OutputError
-from tracker.base.records import Sighting, TrackedFrame
 from tracker.media.sources import open_source
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.outputs import OutputPlan
 
 PICTURES = [stamp(np.zeros((160, 240, 3), np.uint8), index) for index in range(24)]
@@ -32,7 +32,7 @@ def export(video, path, **options):
     ):
         for frame in source:
             box = box_in(frame.index)
-            targets = (Sighting(1, box, 1, True, "<é\x07>"),) if box else ()
+            targets = (TargetResult(box, 1, True, id=1, label="<é\x07>"),) if box else ()
             output.write(TrackedFrame(frame.index, frame.time, frame.image, targets))
     return path
 

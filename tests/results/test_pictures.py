@@ -12,9 +12,9 @@ from data.generate import FOLDER, SCENE
 from tests.media.footage import export, scene, story
 from tracker import Box
 from tracker.base.box import iou
-from tracker.base.records import Sighting, TrackedFrame
 from tracker.media.demo.scene import PERIOD, Scene
 from tracker.media.sources import open_source
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.lettering import legible
 from tracker.results.drawing.overlay import LOST, Exposure, Overlay, colour_of
 from tracker.results.drawing.plot import Plot
@@ -63,7 +63,9 @@ def has(picture, colour):
 
 
 def frame_with(box, *, found=True, index=0):
-    return TrackedFrame(index, 0, np.zeros((400, 600, 3), np.uint8), (Sighting(1, Box(*box), 0.5, found),))
+    return TrackedFrame(
+        index, 0, np.zeros((400, 600, 3), np.uint8), (TargetResult(Box(*box), 0.5, found, id=1),)
+    )
 
 
 def test_a_lost_target_is_red_and_dashed_and_the_frame_is_untouched():

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, runs
 from tracker.runs.project.edits import Edits
 from tracker.runs.project.fusion import checked, fuse
-from tracker.runs.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, runs
 from tracker.runs.project.snapshot import Snapshot
 from tracker.runs.project.stretches import Span, Stretch
 

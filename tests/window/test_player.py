@@ -4,8 +4,8 @@ import cv2
 import pytest
 
 from tracker.base.box import iou
-from tracker.base.records import Mark
 from tracker.media.readers import Reader
+from tracker.results.answers import Mark
 from tracker.results.formats.marks import read_marks
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_TARGETS
-from tracker.base.records import Mark
 from tracker.cli.messages import counted, say, warn
 from tracker.cli.request import Request
 from tracker.media.source import Source
+from tracker.results.answers import Mark
 from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
 

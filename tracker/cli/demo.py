@@ -11,13 +11,13 @@ import click
 from tracker.base.box import iou
 from tracker.base.errors import OutputError
 from tracker.base.files import is_replaceable
-from tracker.base.records import Mark, Sighting, TrackedFrame
 from tracker.cli.driver import drive
 from tracker.cli.messages import say
 from tracker.cli.tracking import track_all
 from tracker.engine.spec import DEFAULT_PRESET
 from tracker.media.demo.scene import Scene
 from tracker.media.sources import open_source
+from tracker.results.answers import Mark, TargetResult, TrackedFrame
 from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
 
@@ -35,18 +35,18 @@ def run_demo() -> int:
     except OutputError as cause:
         raise OutputError(f"the demo cannot write {video.absolute()}: run it in a writable folder") from cause
     say("Tracking a balloon through a generated scene with motion, zoom, dusk and a passing cloud.")
-    sightings: list[Sighting] = []
+    answers: list[TargetResult] = []
 
     def keep(frame: TrackedFrame) -> None:
-        sightings.extend(frame.targets)
+        answers.extend(frame.targets)
         outputs.write(frame)
 
     pipeline = Pipeline(source, marks=[Mark(0, 1, scene.boxes(0)[0], "balloon")], output=keep)
     if status := drive(plan, outputs, partial(track_all, pipeline, plan), pipeline.stop):
         return status
-    frames = [(sighting, scene.boxes(i)[0], scene.visibility(i)) for i, sighting in enumerate(sightings)]
-    in_view = [(sighting.box, truth) for sighting, truth, visible in frames if visible >= _IN_VIEW]
-    noticed = [not sighting.found for sighting, _, visible in frames if visible < _HIDDEN]
+    frames = [(answer, scene.boxes(i)[0], scene.visibility(i)) for i, answer in enumerate(answers)]
+    in_view = [(answer.box, truth) for answer, truth, visible in frames if visible >= _IN_VIEW]
+    noticed = [not answer.found for answer, _, visible in frames if visible < _HIDDEN]
     overlap = statistics.fmean(iou(box, truth) for box, truth in in_view)
     error = statistics.fmean(math.dist(box.center, truth.center) for box, truth in in_view)
     click.echo(

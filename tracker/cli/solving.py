@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 
 from tracker.base.box import Box
 from tracker.base.errors import InputError
-from tracker.base.records import Mark
 from tracker.cli.boxes import gather_marks, no_box
 from tracker.cli.driver import drive
 from tracker.cli.messages import counted
 from tracker.cli.progress import progress
 from tracker.cli.request import Request
+from tracker.results.answers import Mark
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
 from tracker.runs.project.file import is_project

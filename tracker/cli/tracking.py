@@ -9,7 +9,6 @@ from functools import partial
 
 from tracker.base.errors import InputError
 from tracker.base.files import STANDARD_OUTPUT
-from tracker.base.records import Mark
 from tracker.cli.boxes import check_all_reached, check_first_box, gather_marks, within_range
 from tracker.cli.driver import drive
 from tracker.cli.messages import counted, warn
@@ -17,6 +16,7 @@ from tracker.cli.progress import progress
 from tracker.cli.request import Request
 from tracker.cli.solving import run_both_ways
 from tracker.media.source import Source
+from tracker.results.answers import Mark
 from tracker.results.formats.cvattask import Task
 from tracker.results.formats.imports import parse_input, read_input
 from tracker.results.formats.marks import parse_box

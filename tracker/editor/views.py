@@ -10,8 +10,8 @@ from tracker.editor.exporting import Export
 from tracker.engine.spec import PRESET_NAMES
 from tracker.results.drawing.overlay import colour_of
 from tracker.results.measuring.motion import motion_table
+from tracker.results.table import BOX, DOUBT, FOUND
 from tracker.runs.project.footage import Footage
-from tracker.runs.project.rows import BOX, DOUBT, FOUND
 from tracker.runs.project.snapshot import Snapshot
 
 

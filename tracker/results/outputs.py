@@ -9,9 +9,9 @@ from typing import Self
 
 from tracker.base.errors import InputError
 from tracker.base.files import Drafts
-from tracker.base.records import Output, TrackedFrame
 from tracker.engine.spec import parse_spec
 from tracker.media.source import Source
+from tracker.results.answers import Output, TrackedFrame
 from tracker.results.drawing.effects import Effect, parse_effect
 from tracker.results.drawing.overlay import Overlay
 from tracker.results.drawing.plot import Plot, PlotOutput

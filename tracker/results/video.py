@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from tracker.base.files import FileDraft
-from tracker.base.records import Output, TrackedFrame
 from tracker.media.encoding import VideoWriter
 from tracker.media.source import Source
+from tracker.results.answers import Output, TrackedFrame
 from tracker.results.drawing.effects import Effect, Renderer
 from tracker.results.drawing.overlay import Exposure
 

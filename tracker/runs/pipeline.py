@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
-from tracker.base.records import Mark, TrackedFrame
 from tracker.engine.spec import DEFAULT_PRESET
 from tracker.media.source import Source
+from tracker.results.answers import Mark, TrackedFrame
 from tracker.runs.targets import Targets
 
 

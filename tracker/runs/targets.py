@@ -7,9 +7,10 @@ from typing import Any
 
 from tracker.base.box import Box, BoxLike, as_box, check_overlap
 from tracker.base.errors import InputError, StateError
-from tracker.base.records import Frame, Mark, Sighting, TrackedFrame
+from tracker.base.records import Frame
 from tracker.base.stopwatch import Stopwatch
 from tracker.engine.result import Inspection
+from tracker.results.answers import Mark, TargetResult, TrackedFrame, values_of
 
 
 class Targets:
@@ -59,17 +60,13 @@ class Targets:
         """Track every target into the next frame, and apply that frame's marks."""
         if self._current is None:
             self._check_planned(frame)
-        sightings = []
+        answers = []
         if self._tracker_ids:
             with self.stopwatch:
                 results = self._trackers.update(frame.image)
             for id, tracker_id in sorted(self._tracker_ids.items()):
-                result = results[tracker_id]
-                label = self._labels[id]
-                sightings.append(
-                    Sighting(id, result.box, result.confidence, result.found, label, angle=result.angle)
-                )
-        self._current = TrackedFrame(frame.index, frame.time, frame.image, tuple(sightings))
+                answers.append(TargetResult(*values_of(results[tracker_id]), id=id, label=self._labels[id]))
+        self._current = TrackedFrame(frame.index, frame.time, frame.image, tuple(answers))
         for mark in self._planned.pop(frame.index, ()):
             self._apply(mark.id, mark.box)
         self._unsettled = True
@@ -134,7 +131,9 @@ class Targets:
         targets = [target for target in frame.targets if target.id != id]
         if box is not None:
             angle = next((target.angle for target in frame.targets if target.id == id), 0.0)
-            targets.append(Sighting(id, box, 1.0, True, label, keyframe=True, angle=angle))
+            targets.append(
+                TargetResult(box, 1.0, True, (0.0, 0.0), box.center, angle, id=id, label=label, keyframe=True)
+            )
         marks = tuple(mark for mark in frame.marks if mark.id != id)
         # A target that is removed on the frame where it was added leaves no trace.
         if box is not None or id in self._settled_ids:

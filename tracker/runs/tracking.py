@@ -6,35 +6,35 @@ from typing import Any
 
 import numpy as np
 
-from tracker.base.box import Box, BoxLike, as_box
+from tracker.base.box import BoxLike, as_box
 from tracker.base.errors import InputError
-from tracker.base.records import Mark
+from tracker.engine.result import Result
 from tracker.engine.spec import DEFAULT_PRESET
 from tracker.media.live import is_url
 from tracker.media.source import Source
 from tracker.media.sources import SourceLike, open_source
+from tracker.results.answers import Mark, values_of
 from tracker.runs.pipeline import Pipeline
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Step:
-    """One frame of `track`.
-
-    Attributes:
-        index: The frame's number in the source, from 0.
-        time: The source's own time for it, in seconds.
-        frame: The picture.
-        box: The target, or its last good box while it is lost.
-        confidence: From 0 to 1, as in `Result`.
-        found: False while the target is lost.
-    """
-
+@dataclass(frozen=True, eq=False)
+class _Moment:
     index: int
     time: float
     frame: np.ndarray
-    box: Box
-    confidence: float
-    found: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Step(Result, _Moment):
+    """One frame of `track`: a `Result`, and the frame that it is for.
+
+    Attributes:
+        index: The frame's number in the source, from 0.
+        time: When it was taken, in seconds from the first.
+        frame: The picture.
+    """
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # pictures do not compare as one value
 
 
 def track(
@@ -78,7 +78,7 @@ def _steps(pipeline: Pipeline) -> Generator[Step, None, None]:
     with pipeline:
         for frame in pipeline:
             (target,) = frame.targets
-            yield Step(frame.index, frame.time, frame.image, target.box, target.confidence, target.found)
+            yield Step(frame.index, frame.time, frame.image, *values_of(target))
 
 
 def open_for_tracking(

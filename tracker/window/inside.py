@@ -3,8 +3,8 @@
 import numpy as np
 
 from tracker.base.opencv import cv2
-from tracker.base.records import Sighting
 from tracker.engine.result import Inspection
+from tracker.results.answers import TargetResult
 from tracker.results.drawing.overlay import colour_of
 from tracker.window.style import DIM, LINE, MARGIN, RAISED, blank, write
 
@@ -12,7 +12,7 @@ _CAPTIONS = ("Patch", "Template", "Response")
 _TILE_RANGE = (112, 224)
 
 
-def draw_inside(target: tuple[Sighting, Inspection] | None, height: int) -> np.ndarray:
+def draw_inside(target: tuple[TargetResult, Inspection] | None, height: int) -> np.ndarray:
     """A column of three pictures for a target and its inspection, `height` high if they fit."""
     side = int(np.clip((height - MARGIN - LINE) // len(_CAPTIONS) - LINE, *_TILE_RANGE))
     panel = blank(side + 2 * MARGIN, max(height, (side + LINE) * len(_CAPTIONS) + LINE + MARGIN))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from tracker.base.box import Box
 from tracker.base.errors import InputError, OutputError
-from tracker.base.records import Mark, Sighting, TrackedFrame
 from tracker.engine.spec import PRESET_NAMES, parse_spec
+from tracker.results.answers import Mark, TargetResult, TrackedFrame
 from tracker.results.drawing.effects import Effect
 from tracker.results.formats.marks import write_marks
 from tracker.results.outputs import OutputPlan, Outputs
@@ -71,7 +71,7 @@ class Player:
         return self.pipeline.targets.current
 
     @property
-    def selected(self) -> Sighting | None:
+    def selected(self) -> TargetResult | None:
         """The target that redrawing and the inside view are about: the chosen one, or else the first."""
         targets = self.frame.targets
         return next((t for t in targets if t.id == self._selected), targets[0] if targets else None)

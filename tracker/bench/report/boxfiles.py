@@ -158,4 +158,4 @@ def _read_trace(sequence: Sequence, run: Run, stem: str, files: dict[str, Path])
     seconds = np.array([row.number(0) for row in read_table(times).rows] if times else [])
     if len(seconds) not in (count, len(boxes)):
         seconds = np.full(count, np.nan)
-    return Trace(boxes[-count:], (boxes[-count:, 2:] > 0).all(axis=1), seconds[-count:])
+    return Trace.of(boxes[-count:], (boxes[-count:, 2:] > 0).all(axis=1), seconds[-count:])

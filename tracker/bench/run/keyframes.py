@@ -12,7 +12,7 @@ from tracker.bench.run.peers import Peer
 from tracker.bench.run.protocols import Run
 from tracker.bench.run.trace import Trace, read_answer, warm_up
 from tracker.engine.result import Result
-from tracker.runs.project.rows import BOX, DOUBT, FOUND, blank_rows, mark_row
+from tracker.results.table import blank_rows, mark_row
 from tracker.runs.project.solver import solve
 from tracker.runs.project.stretches import Stretch, spans_of
 
@@ -30,9 +30,7 @@ def solve_between(contender: Contender, sequence: Sequence, run: Run) -> Trace:
     for stretch in stretches:
         rows[stretch.span.first : stretch.span.last + 1] = stretch.solved
     rows = rows[run.frames]
-    return Trace(
-        rows[:, BOX], rows[:, FOUND] > 0, np.full(len(rows), sum(seconds) / len(rows)), rows[:, DOUBT] > 0
-    )
+    return Trace(rows, np.full(len(rows), sum(seconds) / len(rows)))
 
 
 class _Timed:

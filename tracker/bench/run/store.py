@@ -21,7 +21,7 @@ def make_folder(folder: Path) -> None:
 def save_trace(path: Path, trace: Trace) -> None:
     """Keep one run."""
     buffer = io.BytesIO()
-    np.savez(buffer, **{name: array for name, array in vars(trace).items() if array is not None})
+    np.savez(buffer, **vars(trace))
     write_bytes(path, buffer.getvalue())
 
 
@@ -29,6 +29,6 @@ def load_trace(path: Path) -> Trace | None:
     """A kept run, or None if it is missing or damaged."""
     try:
         with np.load(io.BytesIO(path.read_bytes())) as saved:
-            return Trace(saved["boxes"], saved["found"], saved["seconds"], saved.get("doubt"))
+            return Trace(saved["rows"], saved["seconds"])
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return None

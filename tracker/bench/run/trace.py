@@ -14,6 +14,7 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.peers import Peer
+from tracker.results.table import BOX, DOUBT, FOUND, blank_rows
 
 _warmed_up: set[tuple[Contender, np.dtype]] = set()
 
@@ -23,16 +24,31 @@ class Trace:
     """A tracker's answers, one row a frame. The first row is the box that it was given.
 
     Attributes:
-        boxes: (N, 4), counted from 0. While the target is lost, its last box is held.
-        found: (N,), False where the tracker reported a loss.
+        rows: Those of the table. While the target is lost, its last box is held. One pass has NaN for doubts.
         seconds: (N,), the time in `init` and then in each `update`; NaN where it is not known.
-        doubt: (N,), True where a two-way solve doubts its box; None for a single pass.
     """
 
-    boxes: np.ndarray
-    found: np.ndarray
+    rows: np.ndarray
     seconds: np.ndarray
-    doubt: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, boxes: np.ndarray, found: np.ndarray, seconds: np.ndarray) -> "Trace":
+        """That of one pass, of which only this much is known."""
+        rows = blank_rows(len(boxes))
+        rows[:, BOX], rows[:, FOUND] = boxes, found
+        return cls(rows, seconds)
+
+    @property
+    def boxes(self) -> np.ndarray:
+        return self.rows[:, BOX]
+
+    @property
+    def found(self) -> np.ndarray:
+        return self.rows[:, FOUND] > 0
+
+    @property
+    def doubt(self) -> np.ndarray | None:
+        return None if np.isnan(self.rows[:, DOUBT]).all() else self.rows[:, DOUBT] > 0
 
 
 def follow(
@@ -57,7 +73,7 @@ def follow(
         box, found = read_answer(answer, box)
         rows.extend((*box, found, seconds))
     table = np.reshape(rows, (-1, 6))
-    return Trace(table[:, :4], table[:, 4] > 0, table[:, 5])
+    return Trace.of(table[:, :4], table[:, 4] > 0, table[:, 5])
 
 
 def warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:

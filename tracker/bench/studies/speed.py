@@ -21,7 +21,6 @@ import tracker
 from tracker.base.box import Box, iou
 from tracker.base.errors import DependencyError
 from tracker.base.opencv import cv2
-from tracker.base.records import Mark
 from tracker.bench.report.scores import RIGHT_OVERLAP
 from tracker.bench.report.tables import NOTHING, Rows
 from tracker.bench.run.peers import create_peer
@@ -31,6 +30,7 @@ from tracker.engine.spec import PRESET_NAMES
 from tracker.media.demo.scene import Scene
 from tracker.media.encoding import write_video
 from tracker.media.sources import open_source
+from tracker.results.answers import Mark
 from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
 

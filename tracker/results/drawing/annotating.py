@@ -8,8 +8,8 @@ import numpy as np
 
 from tracker.base.box import as_box
 from tracker.base.errors import InputError
-from tracker.base.records import Sighting, TrackedFrame
 from tracker.maths.features.frame import as_pixels
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.overlay import Overlay
 
 
@@ -27,14 +27,14 @@ def draw(frame: np.ndarray, results: Any, labels: Mapping[int, str] | None = Non
         results = dict(enumerate([listed] if is_box else listed, 1))
     if not all(isinstance(id, Integral) for id in results) or not isinstance(labels or {}, Mapping):
         raise InputError("results and labels must be keyed by whole numbers, as in labels={1: 'car'}")
-    sightings = tuple(
-        Sighting(
-            int(id),
+    targets = tuple(
+        TargetResult(
             as_box(getattr(result, "box", result)),
             getattr(result, "confidence", 1.0),
             getattr(result, "found", True),
-            str((labels or {}).get(id, "")),
+            id=int(id),
+            label=str((labels or {}).get(id, "")),
         )
         for id, result in results.items()
     )
-    return Overlay().draw(TrackedFrame(0, 0.0, as_pixels(frame), sightings))
+    return Overlay().draw(TrackedFrame(0, 0.0, as_pixels(frame), targets))

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from tracker.base.errors import InputError
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.following import Follower
 from tracker.results.drawing.hiding import COVERS, Hider
 

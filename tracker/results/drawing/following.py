@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.base.box import Box
 from tracker.base.opencv import cv2
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.spans import name_frames
 
 _REACH = 0.6  # seconds before and after a frame that steer its crop

@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.base.box import Box, iou
 from tracker.base.opencv import cv2
-from tracker.base.records import Sighting, TrackedFrame
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.spans import name_frames
 
 MARGIN = 0.25  # on each side, as a share of the box's size
@@ -71,7 +71,7 @@ class Hider:
         self._most_waiting = most_waiting
         self._waiting: deque[tuple[TrackedFrame, dict[int, _Loss]]] = deque()
         self._losses: dict[int, _Loss] = {}
-        self._before: dict[int, Sighting] = {}  # in the frame that was last finished
+        self._before: dict[int, TargetResult] = {}  # in the frame that was last finished
         self._frames: list[int] = []
         self._accounts: dict[int, _Account] = defaultdict(_Account)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.base.box import Box
 from tracker.base.opencv import cv2
-from tracker.base.records import Sighting, TrackedFrame
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.lettering import ink, legible
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -113,7 +113,7 @@ def draw_tag(
         plate[:] = plate + letters[: plate.shape[0], : plate.shape[1], None] * np.subtract(shade, plate)
 
 
-def _draw_target(picture: np.ndarray, target: Sighting, box: Box, unit: float) -> None:
+def _draw_target(picture: np.ndarray, target: TargetResult, box: Box, unit: float) -> None:
     colour, weight = colour_of(target.id) if target.found else LOST, max(1, round(1.6 * unit))
     # Clipped to just outside the picture, so that a huge box costs no more than a small one.
     height, width = picture.shape[:2]

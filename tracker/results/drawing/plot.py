@@ -8,11 +8,12 @@ import numpy as np
 
 from tracker.base.errors import OutputError
 from tracker.base.files import FileDraft
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.lettering import font_families, legible
 from tracker.results.drawing.overlay import Exposure, colour_of
 from tracker.results.measuring.calibration import Calibration
-from tracker.results.measuring.motion import QUANTITIES, Centres, motion_table
+from tracker.results.measuring.motion import QUANTITIES, motion_table
+from tracker.results.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +44,7 @@ class Plot:
         self._along, self._along_label = ("time", "time (s)") if timed else ("frame", "frame")
         self._backdrop: np.ndarray | None = None
         self._names: dict[int, str] = {}
-        self._centres = Centres()
+        self._table = Table()
 
     @property
     def started(self) -> bool:
@@ -55,7 +56,7 @@ class Plot:
         if self._backdrop is None:
             self._backdrop = Exposure()(frame.image)
         self._names |= {target.id: target.label for target in frame.targets}
-        self._centres.add(frame)
+        self._table.add(frame)
 
     def render(self, kind: str, dpi: int = 130) -> bytes:
         """The content of a file of that kind, such as "png"."""
@@ -98,7 +99,7 @@ class Plot:
 
     def _tracks(self, frame_height: int) -> Iterator[tuple[int, _Track]]:
         """Each target's columns, with a row of NaN where its track was ended and later started again."""
-        table = self._centres.table()
+        table = self._table.columns()
         if self._motion:
             motion = motion_table(table, self._calibration, frame_height)
             table |= {name: motion[name] for name in QUANTITIES}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tracker.base.files import Drafts
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.overlay import Exposure
 from tracker.results.formats import dataset
 from tracker.results.formats.options import Classes, ExportOptions

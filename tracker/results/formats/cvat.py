@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement
 
 from tracker.base.box import Box, box_round
 from tracker.base.files import FileDraft
-from tracker.base.records import DEFAULT_LABEL, TrackedFrame
 from tracker.media.source import Source
+from tracker.results.answers import DEFAULT_LABEL, TrackedFrame
 from tracker.results.formats.cvattask import Task, is_outside
 from tracker.results.formats.spelling import decimal, xml_document
 

@@ -9,8 +9,8 @@ from xml.parsers import expat
 
 from tracker.base.box import Box, box_round
 from tracker.base.errors import InputError
-from tracker.base.records import Mark
 from tracker.base.tables.delimited import Row, read_bytes
+from tracker.results.answers import Mark
 from tracker.results.formats.marks import checked_marks
 
 _SHAPES = {"box", "ellipse", "polygon", "polyline", "points", "cuboid", "mask", "skeleton"}

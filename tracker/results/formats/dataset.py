@@ -12,7 +12,7 @@ from tracker.base.box import Box
 from tracker.base.errors import OutputError
 from tracker.base.files import Drafts, FolderDraft, writing
 from tracker.base.opencv import cv2
-from tracker.base.records import Sighting, TrackedFrame
+from tracker.results.answers import TargetResult, TrackedFrame
 
 SIGNATURE = "Written by kcf-tracker. A new export to this folder replaces it."
 PARTS = ("train", "val")
@@ -26,7 +26,7 @@ def is_example(frame: TrackedFrame, every: int) -> bool:
     return frame.index % every == 0 and bool(frame.targets) and all(target.found for target in frame.targets)
 
 
-def in_view(frame: TrackedFrame) -> list[tuple[Sighting, Box]]:
+def in_view(frame: TrackedFrame) -> list[tuple[TargetResult, Box]]:
     """Each target that shows in the frame, with the part of its box that does."""
     size = frame.image.shape[1::-1] * 2
     clipped = ((target, Box.from_xyxy(*np.clip(target.box.xyxy, 0, size))) for target in frame.targets)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tracker.base.errors import InputError
 from tracker.base.files import STANDARD_OUTPUT, Drafts
-from tracker.base.records import Output
 from tracker.media.source import Source
+from tracker.results.answers import Output
 from tracker.results.formats.coco import CocoOutput
 from tracker.results.formats.cvat import CvatOutput
 from tracker.results.formats.marks import BOXES_HEADER, mark_rows

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tracker.base.errors import InputError
-from tracker.base.records import Mark
 from tracker.base.tables.boxtable import Layout, read_box_table
 from tracker.base.tables.delimited import Row, decode, read_bytes
+from tracker.results.answers import Mark
 from tracker.results.formats.cvattask import Task
 from tracker.results.formats.marks import checked_marks, from_cell, read_marks
 from tracker.results.formats.mot import LABELS_IN_ZIP, ROWS_IN_ZIP, names_beside

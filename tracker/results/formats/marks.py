@@ -12,9 +12,9 @@ from tracker.base.box import Box, as_box
 from tracker.base.errors import InputError
 from tracker.base.files import write_text
 from tracker.base.limits import MAX_TARGETS
-from tracker.base.records import Mark
 from tracker.base.tables.boxtable import Layout, check_pixels, read_box_table
 from tracker.base.tables.delimited import Row
+from tracker.results.answers import Mark
 
 _USUAL = Layout(("frame", "id", "x", "y", "w", "h", "label"))
 BOXES_HEADER = ",".join(_USUAL.keys) + "\n"

@@ -11,8 +11,8 @@ import numpy as np
 from tracker.base.box import Box
 from tracker.base.errors import OutputError
 from tracker.base.files import STANDARD_OUTPUT, FileDraft
-from tracker.base.records import TrackedFrame
 from tracker.media.source import Playback
+from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.overlay import colour_of
 from tracker.results.formats.spelling import xml_document
 

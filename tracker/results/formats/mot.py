@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tracker.base.files import STANDARD_OUTPUT, Drafts
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.results.formats.marks import as_cell
 from tracker.results.formats.options import Classes
 from tracker.results.formats.spelling import decimal, one_based

@@ -3,10 +3,11 @@
 import math
 
 from tracker.base.files import FileDraft
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.results.formats.spelling import decimal
 from tracker.results.measuring.calibration import Calibration
-from tracker.results.measuring.motion import Centres, motion_table
+from tracker.results.measuring.motion import motion_table
+from tracker.results.table import Table
 
 
 class MotionOutput:
@@ -15,17 +16,17 @@ class MotionOutput:
     def __init__(self, file: FileDraft, calibration: Calibration) -> None:
         self._file = file
         self._calibration = calibration
-        self._centres = Centres()
+        self._table = Table()
         self._height: int | None = None
 
     def write(self, frame: TrackedFrame) -> None:
         self._height = len(frame.image)
-        self._centres.add(frame)
+        self._table.add(frame)
 
     def close(self) -> None:
         if self._height is None:
             return
-        table = motion_table(self._centres.table(), self._calibration, self._height)
+        table = motion_table(self._table.columns(), self._calibration, self._height)
         lines = [",".join(table)]
         for frame, time, id, *values, unit in zip(*table.values(), strict=True):
             # Significant digits, since a cell may be measured in metres and a road in millimetres.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tracker.base.errors import InputError
-from tracker.base.records import DEFAULT_LABEL
+from tracker.results.answers import DEFAULT_LABEL
 from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
 

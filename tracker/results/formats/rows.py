@@ -1,17 +1,19 @@
 """The formats that grow by a row at a time: CSV, JSON Lines and OTB."""
 
 import json
+import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from tracker.base.errors import OutputError
 from tracker.base.files import Drafts, FileDraft
-from tracker.base.records import Sighting, TrackedFrame
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.formats.options import ExportOptions
 from tracker.results.formats.spelling import decimal, one_based
+from tracker.results.table import blank_rows, columns, row_of
 
-_CSV_HEADER = "frame,time,id,x,y,w,h,cx,cy,confidence,found"
-_COORDINATES = ("x", "y", "w", "h", "cx", "cy")
+_PLACES = {"time": 6, "confidence": 4}  # decimals, where they are not 3
 _OTB_ABSENT = "NaN,NaN,NaN,NaN\n"
 
 
@@ -34,32 +36,41 @@ class RowOutput:
 
 
 def open_csv(file: FileDraft, options: ExportOptions) -> RowOutput:
-    """The coordinates are blank while a target is lost, since a held box would read as a resting target."""
-    added = _added_columns(options)
+    """The table's columns, blank where a value is not known."""
 
     def rows(frame: TrackedFrame) -> Iterable[str]:
         for target in frame.targets:
-            place = ",".join(map(_cell, _coordinates(target)))
-            verdict = f"{decimal(target.confidence, 4)},{target.found:d}"
-            more = "".join(f",{_cell(value(target))}" for value in added.values())
-            yield f"{frame.index},{decimal(frame.time, 6)},{target.id},{place},{verdict}{more}\n"
+            values = _values(frame, target, options).items()
+            yield (
+                ",".join(
+                    "" if value is None else decimal(value, _PLACES.get(name, 3)) for name, value in values
+                )
+                + "\n"
+            )
 
-    return RowOutput(file, rows, ",".join([_CSV_HEADER, *added]) + "\n")
+    names = columns(0, 0, 0, blank_rows(1)[0], doubt=options.doubt, angle=options.angle)
+    return RowOutput(file, rows, ",".join(names) + "\n")
 
 
 def open_json_lines(file: FileDraft, options: ExportOptions) -> RowOutput:
-    """The CSV's columns and the label. The coordinates are null while a target is lost."""
-    added = _added_columns(options)
+    """The same columns, null where a value is not known, and the label."""
 
     def rows(frame: TrackedFrame) -> Iterable[str]:
         for target in frame.targets:
-            row: dict[str, object] = {"frame": frame.index, "time": round(frame.time, 6), "id": target.id}
-            for name, number in zip(_COORDINATES, _coordinates(target), strict=True):
-                row[name] = None if number is None else round(number, 3)
-            row |= {"confidence": round(target.confidence, 4), "found": target.found, "label": target.label}
-            yield json.dumps(row | {name: value(target) for name, value in added.items()}) + "\n"
+            values = _values(frame, target, options).items()
+            row = {
+                name: round(value, _PLACES.get(name, 3)) if isinstance(value, float) else value
+                for name, value in values
+            }
+            yield json.dumps(row | {"label": target.label}) + "\n"
 
     return RowOutput(file, rows)
+
+
+def _values(frame: TrackedFrame, target: TargetResult, options: ExportOptions) -> dict[str, Any]:
+    row = row_of(target, target.doubt)
+    named = columns(frame.index, frame.time, target.id, row, doubt=options.doubt, angle=options.angle)
+    return {name: None if math.isnan(value) else value for name, value in named.items()}
 
 
 class OtbOutput:
@@ -97,21 +108,3 @@ class OtbOutput:
         if self._first.target is None:
             raise OutputError("OTB text holds one target a file: write several targets to otb:FILE")
         return self._drafts.companion(self._first, path.with_suffix(f".{id}{path.suffix}"))
-
-
-def _added_columns(options: ExportOptions) -> dict[str, Callable[[Sighting], float | None]]:
-    """The last columns, which only some runs have, and how to read each from a target."""
-    columns: dict[str, Callable[[Sighting], float | None]] = {}
-    if options.doubt:
-        columns["doubt"] = lambda target: bool(target.doubt)
-    if options.angle:
-        columns["angle"] = lambda target: round(target.angle, 3) if target.found else None
-    return columns
-
-
-def _cell(value: float | None) -> str:
-    return "" if value is None else decimal(value)
-
-
-def _coordinates(target: Sighting) -> Iterable[float | None]:
-    return (*target.box, *target.box.center) if target.found else [None] * len(_COORDINATES)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.base.files import Drafts
-from tracker.base.records import TrackedFrame
+from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.overlay import Exposure
 from tracker.results.formats import dataset
 from tracker.results.formats.options import Classes, ExportOptions

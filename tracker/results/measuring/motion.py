@@ -1,42 +1,15 @@
 """Position, velocity and acceleration from the centres of the boxes."""
 
-import math
-from array import array
 from collections.abc import Mapping
 
 import numpy as np
 
-from tracker.base.records import TrackedFrame
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.measuring.repeats import distinct_moments
 from tracker.results.measuring.smoothing import smooth
 
 QUANTITIES = ("x", "y", "vx", "vy", "ax", "ay", "speed", "distance")
 _PAUSE = 10  # usual frame steps
-
-
-class Centres:
-    """Gathers the columns that `motion_table` reads, with `confidence` and `doubt`, from a run's frames."""
-
-    _COLUMNS = ("frame", "time", "id", "cx", "cy", "confidence", "doubt")
-
-    def __init__(self) -> None:
-        self._values = array("d")
-        self._ids: list[int] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._ids)
-
-    def add(self, frame: TrackedFrame) -> None:
-        for target in frame.targets:
-            center = target.box.center if target.found else (math.nan, math.nan)
-            self._values.extend((frame.index, frame.time, *center, target.confidence, target.doubt))
-            self._ids.append(target.id)
-
-    def table(self) -> dict[str, np.ndarray]:
-        frame, time, cx, cy, confidence, doubt = np.array(self._values).reshape(-1, 6).T
-        columns = frame.astype(int), time, np.array(self._ids), cx, cy, confidence, doubt > 0
-        return dict(zip(self._COLUMNS, columns, strict=True))
 
 
 def motion_table(

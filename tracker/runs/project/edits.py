@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from tracker.base.box import Box, as_box, check_overlap
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_ID
-from tracker.base.records import Mark
+from tracker.results.answers import Mark
 from tracker.results.measuring.calibration import Calibration
 from tracker.runs.project.footage import Footage
 from tracker.runs.project.stretches import Span

@@ -17,11 +17,11 @@ from msgspec import Meta, Struct
 from tracker.base.box import Box
 from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
-from tracker.base.records import Mark
 from tracker.base.tables.delimited import decode
 from tracker.media.imagefiles import list_images
+from tracker.results.answers import Mark
+from tracker.results.table import COLUMNS, TURN
 from tracker.runs.project.footage import Footage, fingerprint_of
-from tracker.runs.project.rows import COLUMNS, TURN
 from tracker.runs.project.snapshot import Snapshot
 from tracker.runs.project.stretches import Stretch
 

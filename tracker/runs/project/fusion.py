@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.runs.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, runs
+from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, runs
 
 _ARRIVED = 0.2  # IoU with the far mark. A pass that ends under this has strayed, and not merely drifted.
 _SLIGHT = 0.05  # the weight that is left to a pass that has strayed, or is lost

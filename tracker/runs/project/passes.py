@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.base.box import Box
 from tracker.engine.result import Result
-from tracker.runs.project.rows import TURN, blank_rows, mark_row
+from tracker.results.table import TURN, blank_rows, mark_row, row_of
 
 
 class Follower(Protocol):
@@ -50,7 +50,7 @@ class Pass:
         """Take the next frame."""
         if self._tracker is not None:
             result = self._tracker.update(image)
-            self.rows[self.done] = (*result.box, result.confidence, result.found, 0.0, 0.0)
+            self.rows[self.done] = (*row_of(result)[:TURN], 0.0)
             turn, self._angle = math.remainder(result.angle - self._angle, 360), result.angle
             # It belongs to the later of the two frames.
             self.rows[self.done - (self.frames.step < 0), TURN] = self.frames.step * turn

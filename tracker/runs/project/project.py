@@ -16,9 +16,9 @@ from tracker.base.box import Box, BoxLike, as_box
 from tracker.base.errors import InputError
 from tracker.base.files import write_work
 from tracker.base.limits import MAX_TARGETS
-from tracker.base.records import Mark
 from tracker.engine.spec import DEFAULT_PRESET, parse_spec
 from tracker.media.sources import SourceLike, checked_fps
+from tracker.results.answers import Mark
 from tracker.results.drawing.plot import Plot
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan, PathLike

@@ -7,8 +7,8 @@ from itertools import chain, repeat
 import numpy as np
 
 from tracker.base.box import Box
-from tracker.base.records import Mark, Sighting, TrackedFrame
 from tracker.media.source import Source
+from tracker.results.answers import Mark, TargetResult, TrackedFrame
 from tracker.runs.project.footage import pictures
 from tracker.runs.project.snapshot import Snapshot
 
@@ -31,7 +31,16 @@ def replay(snapshot: Snapshot, source: Source, decoded: int) -> Iterator[Tracked
         ):
             label, keyframe = targets[id].label, index in targets[id].marks
             sightings.append(
-                Sighting(id, Box(*box), confidence, found > 0, label, keyframe, doubt > 0, angle)
+                TargetResult(
+                    Box(*box),
+                    confidence,
+                    found > 0,
+                    angle=angle,
+                    id=id,
+                    label=label,
+                    keyframe=keyframe,
+                    doubt=doubt > 0,
+                )
             )
         yield TrackedFrame(
             index, float(snapshot.times[index]), image, tuple(sightings), tuple(marks.get(index, ()))

@@ -9,9 +9,9 @@ import numpy as np
 from tracker.media.clock import Clock
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import has_angle
+from tracker.results.table import DOUBT, TURN, blank_rows, columns, mark_row, runs
 from tracker.runs.project.edits import Doubt, Edits
 from tracker.runs.project.footage import Footage
-from tracker.runs.project.rows import BOX, CONFIDENCE, DOUBT, FOUND, TURN, blank_rows, mark_row, runs
 from tracker.runs.project.stretches import Stretch
 
 
@@ -96,14 +96,7 @@ class Snapshot:
     def table(self) -> dict[str, np.ndarray]:
         """The columns of the CSV, for what has been tracked so far."""
         frames, ids, rows = self.paths()
-        found = rows[:, FOUND] > 0
-        x, y, w, h = np.where(found[:, None], rows[:, BOX], np.nan).T
-        columns = {"frame": frames, "time": self.times[frames], "id": ids}
-        columns |= {"x": x, "y": y, "w": w, "h": h, "cx": x + w / 2, "cy": y + h / 2}
-        columns |= {"confidence": rows[:, CONFIDENCE], "found": found, "doubt": rows[:, DOUBT] > 0}
-        if has_angle(self.edits.spec):
-            columns["angle"] = np.where(found, rows[:, TURN], np.nan)
-        return columns
+        return columns(frames, self.times[frames], ids, rows.T, doubt=True, angle=has_angle(self.edits.spec))
 
 
 def _doubts_in(stretch: Stretch, frames: range) -> Iterator[tuple[Doubt, float]]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.base.box import Box
+from tracker.results.table import BOX, FOUND, blank_rows
 from tracker.runs.project.fusion import checked, fuse
 from tracker.runs.project.passes import Pass
-from tracker.runs.project.rows import BOX, FOUND, blank_rows
 
 LEG = 60  # frames that are tracked back at a time, so that a doubt points to where things went wrong
 _DECIMALS = 3

@@ -1,0 +1,52 @@
+"""A frame with the trackers' answers for it, as it goes from a run to the outputs."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Protocol
+
+from tracker.base.box import Box
+from tracker.base.records import Frame
+from tracker.engine.result import Result
+
+DEFAULT_LABEL = "object"  # for the formats in which every target needs one
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A user's box, which starts or corrects a target. Without a box, the track ends before this frame."""
+
+    frame: int
+    id: int
+    box: Box | None
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class TargetResult(Result):
+    """A `Result`, and whose it is. On a `keyframe` the box is the user's own."""
+
+    _: KW_ONLY
+    id: int
+    label: str = ""
+    keyframe: bool = False
+    doubt: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TrackedFrame(Frame):
+    """A frame with its targets, in order of id, and the marks that the user set on it."""
+
+    targets: tuple[TargetResult, ...] = ()
+    marks: tuple[Mark, ...] = ()
+
+
+class Output(Protocol):
+    """Where tracked frames go."""
+
+    def write(self, frame: TrackedFrame) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def values_of(result: Result) -> list[Any]:
+    """The fields of a `Result` in order, with which to make a kind of it that says more."""
+    return [getattr(result, name) for name in Result.__match_args__]
