@@ -11,13 +11,13 @@ from tracker.base.errors import TrackerError
 from tracker.engine.result import Inspection, Result
 
 if TYPE_CHECKING:
-    from tracker.bench.table import benchmark
+    from tracker.bench.notebook import benchmark
     from tracker.engine.core import Tracker
     from tracker.engine.multi.group import MultiTracker
     from tracker.engine.presets import CSKTracker, KCFTracker, create
     from tracker.results.drawing.annotating import draw
     from tracker.runs.project.project import Project
-    from tracker.runs.tracking import Step, track
+    from tracker.runs.steps import Step, track
 
 __all__ = [
     "Box",
@@ -42,12 +42,12 @@ _HOMES = {
     "KCFTracker": "tracker.engine.presets",
     "MultiTracker": "tracker.engine.multi.group",
     "Project": "tracker.runs.project.project",
-    "Step": "tracker.runs.tracking",
+    "Step": "tracker.runs.steps",
     "Tracker": "tracker.engine.core",
-    "benchmark": "tracker.bench.table",
+    "benchmark": "tracker.bench.notebook",
     "create": "tracker.engine.presets",
     "draw": "tracker.results.drawing.annotating",
-    "track": "tracker.runs.tracking",
+    "track": "tracker.runs.steps",
 }
 
 if not TYPE_CHECKING:

@@ -8,8 +8,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from tests.bench.clips import BLOB, STILL, read_summary, run_command, square_boxes, write_boxes, write_otb
-from tracker.bench.report.labels import spread_labels
 from tracker.bench.report.losses import loss_frames
+from tracker.bench.report.plots import spread_labels
 from tracker.bench.report.summary import speed
 from tracker.bench.report.tables import results_table
 

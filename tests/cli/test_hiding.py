@@ -103,6 +103,6 @@ def test_a_box_drawn_in_the_window_hides_earlier_frames_and_the_windows_recordin
         player.close()
 
     monkeypatch.setattr("tracker.window.display.check_display", lambda: None)
-    monkeypatch.setattr("tracker.window.live.run_live", user)
+    monkeypatch.setattr("tracker.window.loop.run_live", user)
     assert run(*HIDE, "--show", "--video", "a.mp4").status == 0
     assert hidden() == [True] * 40 and hidden(*Path().glob("recording-*"), start=20) == [True]

@@ -16,7 +16,7 @@ from data.generate import FOLDER, SCENE
 from tests.media.footage import Camera, box_text, decode, encode, scene
 from tracker import Box
 from tracker.base.box import iou
-from tracker.cli import progress
+from tracker.cli import messages
 from tracker.media.annotations import otb_targets
 from tracker.media.images import read_image
 
@@ -127,14 +127,14 @@ def test_a_box_takes_an_id_that_the_file_leaves_free_and_early_rows_are_announce
 def test_webcam_takes_the_flags_of_track_and_opens_the_window(run, monkeypatch):
     camera = Camera(monkeypatch)
     monkeypatch.setattr("tracker.window.display.check_display", lambda: None)
-    monkeypatch.setattr("tracker.window.live.run_live", lambda pipeline, hiding: list(pipeline))
+    monkeypatch.setattr("tracker.window.loop.run_live", lambda pipeline, hiding: list(pipeline))
     done = run("webcam", "--camera", 2, "--box", FIRST, "--tracker", "kcf", "--end", 5, "--out", "a.csv")
     assert (done.status, done.lines) == (0, ["Showed 5 frames. Wrote a.csv."])
     assert (camera.opened, camera.released, len(rows("a.csv"))) == ([2], True, 5)
 
 
 def test_long_work_shows_progress_in_a_log_too(run, monkeypatch):
-    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(messages, "_SECONDS_BETWEEN_LINES", 0)
     assert "15 of 30 frames (50%)" in run("track", "clip.mp4", "--box", FIRST, "--tracker", "kcf").lines
 
 

@@ -7,8 +7,7 @@ from PIL import Image
 from tests.media.footage import flat, read_until_error, save, scene, values
 from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_FRAME_SIDE
-from tracker.media.imagefiles import list_images
-from tracker.media.images import read_image
+from tracker.media.images import list_images, read_image
 from tracker.media.sources import open_source
 
 

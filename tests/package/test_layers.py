@@ -61,7 +61,7 @@ def test_imports_point_down():
     ("module", "line", "part"),
     [
         ("tracker.media.sources", "from tracker.results.formats.marks import parse_box", "results"),
-        ("tracker.bench.run", "def f():\n    import tracker.window.live", "window"),
+        ("tracker.bench.run", "def f():\n    import tracker.window.loop", "window"),
         ("tracker.maths.filters.ridge", "from ...engine import core", "engine"),
         ("tracker.base.box", "from tracker import cli", "cli"),
     ],

@@ -45,7 +45,7 @@ def test_smoothing_keeps_a_quick_swing():
         ("vx", np.cos(2 * np.pi * t) * 2 * np.pi),
         ("ax", -np.sin(2 * np.pi * t) * 4 * np.pi**2),
     ):
-        assert np.std((motion[name] / 100 - truth)[3:-3]) < 0.06 * np.std(truth)
+        assert np.std(motion[name] / 100 - truth) < 0.06 * np.std(truth)
     assert motion["distance"][-1] == pytest.approx(4000 - 100 * np.sin(2 * np.pi / 30), rel=0.01)
 
 
@@ -66,8 +66,7 @@ def test_a_pause_in_the_recording_is_not_smoothed_over():
 
 
 def test_jitter_adds_little_distance_to_a_target_at_rest():
-    still = track(np.arange(600) / 30, 50, 50, jitter=0.3)
-    assert measure(still)["distance"][-1] < 0.02 * np.hypot(np.diff(still["cx"]), np.diff(still["cy"])).sum()
+    assert measure(track(np.arange(600) / 30, 50, 50, jitter=0.3))["distance"][-1] < 1
 
 
 @pytest.mark.parametrize("absent", [False, True])
@@ -107,7 +106,7 @@ def converted(filmed, played, seconds, phase=0.0):
 
 @pytest.mark.parametrize("phase", [0, 0.5])
 @pytest.mark.parametrize(
-    "rates", [(24, 30), (25, 30), (30, 60), (25, 60), (20, 30), (25, 29.97), (12, 60), (50, 60)]
+    "rates", [(24, 30), (25, 30), (30, 60), (25, 60), (20, 30), (25, 29.97), (29.97, 60), (12, 60), (50, 60)]
 )
 def test_repeated_pictures_are_no_new_moments(rates, phase):
     times, taken = converted(*rates, 8, phase)

@@ -177,7 +177,10 @@ def shows_tag(frame, row, id):
 def test_two_boxes_are_dragged_while_recording_and_one_is_removed(launch, tmp_path):
     desktop = launch("--out", "boxes:drawn.csv")
     desktop.find_window()
-    desktop.xdotool("key", "r", "space")
+    # One key at a time: of two that come within one wait, OpenCV keeps only the second.
+    desktop.xdotool("key", "r")
+    desktop.until(lambda: any(tmp_path.glob(".recording-*.lock")))
+    desktop.xdotool("key", "space")
     desktop.until(lambda: any(tmp_path.glob("recording-*.mp4")))
     desktop.point(320, 20, "click", 1)
     for id, box in enumerate(SCENE.boxes(0), 1):
@@ -240,7 +243,7 @@ def test_a_signal_while_paused_leaves_whole_files(launch):
     desktop = launch("--tracker", "kcf", "--box", "60,120,60,80")
     desktop.find_window()
     desktop.xdotool("key", "space")
-    desktop.until(desktop.stands_still)
+    desktop.until(desktop.shows_yellow_badge)
     desktop.process.send_signal(signal.SIGTERM)
     status, messages = desktop.finish()
     assert status == 128 + signal.SIGTERM

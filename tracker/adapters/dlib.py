@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tracker.adapters._colour import from_rgb
+from tracker.adapters._conventions import from_rgb
 from tracker.base.box import Box
 from tracker.base.errors import InputError, StateError
 from tracker.engine.presets import create
@@ -12,7 +12,7 @@ from tracker.engine.presets import create
 try:  # dlib's own rectangles where there are any, because its other functions take nothing else
     from dlib import drectangle, rectangle
 except ImportError:
-    from tracker.adapters._rectangles import drectangle, rectangle
+    from tracker.adapters._conventions import drectangle, rectangle
 
 __all__ = ["correlation_tracker", "drectangle", "rectangle"]
 

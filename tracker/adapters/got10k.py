@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tracker.adapters._colour import from_rgb
+from tracker.adapters._conventions import from_rgb
 from tracker.base.box import BoxLike
 from tracker.base.dependencies import require
 from tracker.engine.presets import create

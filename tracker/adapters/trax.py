@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tracker.adapters._colour import from_rgb
+from tracker.adapters._conventions import from_rgb
 from tracker.base.box import as_box
 from tracker.base.dependencies import require
 from tracker.base.errors import SourceError, TrackerError

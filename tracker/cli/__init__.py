@@ -12,9 +12,7 @@ import click
 
 from tracker.base.errors import TrackerError
 from tracker.cli import bench
-from tracker.cli.commands import batch, track, webcam
-from tracker.cli.compile import compile_kernels
-from tracker.cli.edit import edit
+from tracker.cli.commands import batch, compile_kernels, edit, track, webcam
 from tracker.cli.messages import plain_lines, say
 
 

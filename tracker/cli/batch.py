@@ -14,8 +14,8 @@ from tracker.bench.run.workers import run_calls
 from tracker.cli.messages import counted, say
 from tracker.cli.solving import describe, doubt_lines
 from tracker.results.outputs import OutputPlan
-from tracker.runs.project.file import project_name
 from tracker.runs.project.project import Export, Project
+from tracker.runs.project.storage import project_name
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
 

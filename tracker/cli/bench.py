@@ -10,8 +10,7 @@ import click
 from tracker.base.errors import TrackerError
 from tracker.bench import PROTOCOLS
 from tracker.cli.flags import jobs_flag, scheduler_flag
-from tracker.cli.messages import counted, say
-from tracker.cli.progress import progress
+from tracker.cli.messages import counted, progress, say
 from tracker.engine.spec import DEFAULT_PRESET, PRESET_NAMES
 
 if TYPE_CHECKING:

@@ -8,15 +8,14 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.cli.boxes import gather_marks, no_box
 from tracker.cli.driver import drive
-from tracker.cli.messages import counted
-from tracker.cli.progress import progress
+from tracker.cli.messages import counted, progress
 from tracker.cli.request import Request
 from tracker.results.answers import Mark
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
-from tracker.runs.project.file import is_project
 from tracker.runs.project.project import Export, Project, add_marks
 from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.project.storage import is_project
 
 _MOST_DOUBTS = 20
 

@@ -11,8 +11,7 @@ from tracker.base.errors import InputError
 from tracker.base.files import STANDARD_OUTPUT
 from tracker.cli.boxes import check_all_reached, check_first_box, gather_marks, within_range
 from tracker.cli.driver import drive
-from tracker.cli.messages import counted, warn
-from tracker.cli.progress import progress
+from tracker.cli.messages import counted, progress, warn
 from tracker.cli.request import Request
 from tracker.cli.solving import run_both_ways
 from tracker.media.source import Source
@@ -23,8 +22,8 @@ from tracker.results.formats.marks import parse_box
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
-from tracker.runs.project.file import is_project
-from tracker.runs.tracking import open_for_tracking
+from tracker.runs.project.storage import is_project
+from tracker.runs.steps import open_for_tracking
 
 
 def run(request: Request) -> int:
@@ -91,7 +90,7 @@ def _mark_in_window(
     request: Request, plan: OutputPlan, calibration: Calibration, source: Source, marks: list[Mark]
 ) -> list[Mark]:
     """Let the user add to the marks. The outputs are claimed meanwhile, so that a bad one costs no work."""
-    from tracker.window.live import run_live
+    from tracker.window.loop import run_live
 
     ahead = [mark for mark in marks if mark.frame >= source.start]
     with (
@@ -104,7 +103,7 @@ def _mark_in_window(
 
 def play(pipeline: Pipeline, plan: OutputPlan) -> Sequence[str]:
     """Show the frames in the window until the user quits."""
-    from tracker.window.live import run_live
+    from tracker.window.loop import run_live
 
     with pipeline:
         run_live(pipeline, plan.effect if plan.hides else None)

@@ -16,7 +16,7 @@ class _Action(Struct, tag_field="do", tag=str.lower, forbid_unknown_fields=True)
         raise NotImplementedError
 
 
-class Mark(_Action):
+class SetMark(_Action, tag="mark"):
     frame: int
     box: tuple[float, float, float, float] | None
     id: int | None = None
@@ -79,4 +79,4 @@ class Rate(_Action):
         project.fps = self.fps
 
 
-Action = Rate | Mark | Remove | Rename | Accept | Preset | Calibrate
+Action = Rate | SetMark | Remove | Rename | Accept | Preset | Calibrate

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tracker.base.errors import InputError, TrackerError
 from tracker.editor.actions import Action
-from tracker.editor.solving import Solving
+from tracker.editor.background import Solving
 from tracker.runs.project.project import Project
 from tracker.runs.project.snapshot import Snapshot
 

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from tracker.base.errors import InputError, TrackerError
 from tracker.base.files import locked, writing
-from tracker.editor.memory import return_freed_memory
+from tracker.editor.background import return_freed_memory
 from tracker.runs.project.project import Project
 
 _log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Order(Struct, forbid_unknown_fields=True):
     split: float = 0.0
 
 
-class Export:
+class ExportJob:
     """One export, which starts at once.
 
     Attributes:

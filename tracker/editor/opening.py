@@ -6,8 +6,8 @@ from typing import Any
 from tracker.base.errors import InputError
 from tracker.media.demo.scene import Scene
 from tracker.media.encoding import write_video
-from tracker.runs.project.file import is_project
 from tracker.runs.project.project import Project
+from tracker.runs.project.storage import is_project
 
 DEMO_CLIP = Path("demo-clip.mp4")
 _SUFFIX = ".track.json"

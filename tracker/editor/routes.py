@@ -18,9 +18,9 @@ from tracker.base.errors import InputError, TrackerError
 from tracker.editor import views
 from tracker.editor.actions import Action
 from tracker.editor.document import Document
-from tracker.editor.exporting import Export, Order, clear_abandoned_exports
+from tracker.editor.exporting import ExportJob, Order, clear_abandoned_exports
 from tracker.editor.pictures import Pictures
-from tracker.runs.project import file
+from tracker.runs.project import storage
 
 STATIC = Path(__file__).with_name("static")
 
@@ -32,7 +32,7 @@ class Api:
         self._document, self._project = document, document.project
         self._footage = self._project.snapshot().footage
         self._pictures = Pictures(self._footage)
-        self._exports: dict[int, Export] = {}
+        self._exports: dict[int, ExportJob] = {}
         self._numbers = itertools.count(1)
         clear_abandoned_exports()
 
@@ -58,7 +58,7 @@ class Api:
         headers = {
             "Content-Disposition": f"attachment; filename*=utf-8''{quote(path.name, errors='replace')}"
         }
-        return Response(file.encode(self._project.snapshot(), path), headers=headers)
+        return Response(storage.encode(self._project.snapshot(), path), headers=headers)
 
     def times(self) -> object:
         return self._project.snapshot().times.round(6).tolist()
@@ -83,9 +83,9 @@ class Api:
         self._document.save()
 
     def start_export(self, body: bytes) -> object:
-        name = file.project_name(self._document.path)
+        name = storage.project_name(self._document.path)
         number = next(self._numbers)
-        self._exports[number] = Export(self._project, msgspec.json.decode(body, type=Order), name)
+        self._exports[number] = ExportJob(self._project, msgspec.json.decode(body, type=Order), name)
         return {"number": number}
 
     def export(self, number: int) -> object:
@@ -101,7 +101,7 @@ class Api:
         self._export(number).discard()
         self._exports.pop(number, None)
 
-    def _export(self, number: int) -> Export:
+    def _export(self, number: int) -> ExportJob:
         if number not in self._exports:
             raise InputError("the export has been discarded: start it again")
         return self._exports[number]

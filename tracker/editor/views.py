@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tracker.editor.document import Document
-from tracker.editor.exporting import Export
+from tracker.editor.exporting import ExportJob
 from tracker.engine.spec import PRESET_NAMES
 from tracker.results.drawing.overlay import colour_of
 from tracker.results.measuring.motion import motion_table
@@ -17,7 +17,7 @@ from tracker.runs.project.snapshot import Snapshot
 
 def clip(footage: Footage, path: Path) -> dict[str, Any]:
     """What never changes."""
-    playing = footage.times if footage.geometry else np.arange(footage.count) / footage.clock.rate
+    playing = footage.times if footage.presentation else np.arange(footage.count) / footage.clock.rate
     return {
         "name": _shown(Path(footage.name).name),
         "file": _shown(str(path.absolute())),
@@ -77,7 +77,7 @@ def motion(snapshot: Snapshot, id: int) -> bytes:
     return table.tobytes()
 
 
-def export(job: Export) -> dict[str, Any]:
+def export(job: ExportJob) -> dict[str, Any]:
     """How far an export has come."""
     return {
         "progress": job.progress,

@@ -11,7 +11,7 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.base.tables.boxtable import POLYGON, Layout, check_pixels, read_box_table
 from tracker.base.tables.delimited import Row, read_table
-from tracker.media.imagefiles import list_images
+from tracker.media.images import list_images
 
 # Subtract this from a box whose pixels count from 1, and add it on the way back.
 ONE_BASED = np.array([1.0, 1.0, 0.0, 0.0])

@@ -12,9 +12,9 @@ import numpy as np
 
 from tracker.base.errors import InputError, OutputError
 from tracker.base.files import Drafts, FileDraft, cannot_write
-from tracker.media.colour import ColourTags, usual_matrix
 from tracker.media.libav import Filters, av, open_input
 from tracker.media.original import Original
+from tracker.media.rgb import ColourTags, usual_matrix
 from tracker.media.sound import Soundtrack, playable_tracks
 
 

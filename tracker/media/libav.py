@@ -1,7 +1,8 @@
 """The one place that imports PyAV, and opens FFmpeg's inputs."""
 
+import contextlib
+import io
 import re
-import threading
 from pathlib import Path
 
 # OpenCV comes first: with PyAV's copy of libxcb loaded before Qt's, opening a window hangs on Linux.
@@ -10,7 +11,6 @@ import tracker.base.opencv  # noqa: F401
 # isort: split
 import av
 import av.filter
-import av.logging
 from av.container import InputContainer, OutputContainer
 from av.format import Flags
 from av.stream import Disposition
@@ -18,7 +18,9 @@ from av.stream import Disposition
 __all__ = ["Flags", "InputContainer", "OutputContainer", "av"]
 
 STREAM_TIMEOUT_SECONDS = 5.0
-_LOG_LEVEL = threading.Lock()
+# What follows PixelWidth and PixelHeight, up to the codec's own data, and the names of the PixelCrop values.
+_MATROSKA_PICTURE = re.compile(rb"\xb0(?:\x81.|\x82..)\xba(?:\x81.|\x82..)(.*?)(?:\x63\xa2|$)", re.DOTALL)
+_MATROSKA_MARGINS = (b"\x54\xcc", b"\x54\xdd", b"\x54\xbb", b"\x54\xaa")
 
 
 def open_input(where: Path | str) -> InputContainer:
@@ -49,18 +51,23 @@ def has_flag(container: InputContainer, flag: Flags) -> bool:
 def cropped_margins(stream: av.VideoStream) -> tuple[int, ...]:
     """The pixels that a file tells players to cut off: left, right, top and bottom.
 
-    PyAV gives them only in FFmpeg's description of the file, which is empty unless logging is on.
+    PyAV has no name for them, so FFmpeg copies the stream's header to Matroska, which states them plainly.
+    FFmpeg's log has them too, but turning that on can deadlock a decoder's threads.
     """
-    with _LOG_LEVEL:
-        level = av.logging.get_level()
-        av.logging.set_level(av.logging.INFO)
-        try:
-            description = stream.container.dumps_format()  # type: ignore[attr-defined]
-        finally:
-            av.logging.set_level(level)
-    own = re.split(r"(?m)^ *Stream #0:", re.split(rf"(?m)^ *Stream #0:{stream.index}\b", description)[-1])[0]
-    margins = re.search(r"(?mi)^ *Frame cropping: (\d+)/(\d+)/(\d+)/(\d+)", own)
-    return tuple(map(int, margins.groups())) if margins else (0, 0, 0, 0)
+    header, options = io.BytesIO(), {"fflags": "bitexact", "write_crc32": "0"}
+    if {"mov", "matroska"} & set(stream.container.format.name.split(",")):  # no other format has any
+        with (
+            contextlib.suppress(av.FFmpegError, ValueError),
+            av.open(header, "w", "matroska", options) as copy,
+        ):
+            copy.add_stream_from_template(stream, opaque=True)
+            copy.start_encoding()
+    picture = _MATROSKA_PICTURE.search(header.getvalue())
+    margins = (
+        re.search(name + rb"(?:\x81(.)|\x82(..))", picture[1] if picture else b"", re.DOTALL)
+        for name in _MATROSKA_MARGINS
+    )
+    return tuple(int.from_bytes(margin[1] or margin[2]) if margin else 0 for margin in margins)
 
 
 class Filters:

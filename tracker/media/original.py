@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from tracker.media.colour import ColourTags
 from tracker.media.decoding import BrokenOffError, Decoder
-from tracker.media.showing import Geometry
+from tracker.media.rgb import ColourTags
+from tracker.media.showing import Presentation
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Original:
         coarse_tick: The longest step that still tells its frames apart.
         mean_rate: The frames a second that its header gives.
         pixel_aspect: A pixel's width over its height, once the picture is upright.
-        geometry: How its stored pictures are shown.
+        presentation: How its stored pictures are shown.
         colour: What the values of those pictures stand for.
     """
 
@@ -31,7 +31,7 @@ class Original:
     coarse_tick: Fraction
     mean_rate: Fraction
     pixel_aspect: Fraction
-    geometry: Geometry
+    presentation: Presentation
     colour: ColourTags
 
 
@@ -40,7 +40,7 @@ def describe(where: Path | str, name: str) -> Original | None:
     with contextlib.closing(Decoder(where, name)) as decoder, contextlib.suppress(BrokenOffError):
         for first in decoder.decode(decoder.packets()):
             stream = decoder.stream
-            geometry = Geometry.of(first, stream)
+            presentation = Presentation.of(first, stream)
             aspect = Fraction(stream.sample_aspect_ratio or 1)
             frame_tick = 1 / Fraction(stream.guessed_rate or decoder.fps)
             return Original(
@@ -49,8 +49,8 @@ def describe(where: Path | str, name: str) -> Original | None:
                 tick=Fraction(decoder.tick),
                 coarse_tick=frame_tick,
                 mean_rate=Fraction(stream.average_rate or 1 / frame_tick),
-                pixel_aspect=1 / aspect if geometry.transposed else aspect,
-                geometry=geometry,
+                pixel_aspect=1 / aspect if presentation.transposed else aspect,
+                presentation=presentation,
                 colour=ColourTags.of(stream).as_read(),
             )
     return None

@@ -16,7 +16,7 @@ class Axis(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plane:
+class PageChoice:
     """The user's choice of a channel and a slice, each counted from 0."""
 
     channel: int | None = None
@@ -33,11 +33,11 @@ class Plane:
             raise InputError(f"a channel or a slice can be chosen only in TIFF files, and {name} is not one")
 
 
-NO_CHOICE = Plane()
+NO_CHOICE = PageChoice()
 
 
 def pick(
-    name: str, axes: list[Axis], samples: Axis, plane: Plane, *, single: bool
+    name: str, axes: list[Axis], samples: Axis, plane: PageChoice, *, single: bool
 ) -> tuple[range, int | None]:
     """The page of each frame, and the sample to take from its pixels, or None for all of a colour.
 

@@ -6,13 +6,13 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from tracker.media.colour import ColourTags, to_rgb
 from tracker.media.libav import Filters, av, cropped_margins
+from tracker.media.rgb import ColourTags, to_rgb
 
 _Item = TypeVar("_Item")
 
 
-class Geometry(NamedTuple):
+class Presentation(NamedTuple):
     """How a stored picture is cropped, then transposed, and then flipped, to be shown.
 
     Attributes:
@@ -59,7 +59,7 @@ class Converter:
     """
 
     def __init__(self, first: av.VideoFrame, stream: av.VideoStream) -> None:
-        self.geometry, self.interlaced = Geometry.of(first, stream), bool(first.interlaced_frame)
+        self.presentation, self.interlaced = Presentation.of(first, stream), bool(first.interlaced_frame)
         self.tags = ColourTags.of(stream)
         self._form: tuple[object, ...] = ()
 
@@ -74,9 +74,15 @@ class Converter:
     def _prepare(self, frame: av.VideoFrame) -> None:
         """Broadcasts and joined recordings change their form midway."""
         if self._form != (form := _form(frame)):
-            stored = self.geometry.stored
+            stored = self.presentation.stored
             resize = [] if form[:2] == stored else ["scale={}:{}".format(*stored)]
-            chain = [*to_rgb(frame, self.tags), *resize, *self.geometry.filters(), "scale", "format=bgr24"]
+            chain = [
+                *to_rgb(frame, self.tags),
+                *resize,
+                *self.presentation.filters(),
+                "scale",
+                "format=bgr24",
+            ]
             self._filters, self._form = Filters(frame, *chain), form
 
 

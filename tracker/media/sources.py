@@ -19,9 +19,16 @@ from tracker.media import live
 from tracker.media.annotations import ONE_BASED, otb_files, otb_targets, read_ground_truth
 from tracker.media.clock import DEFAULT_FPS, Clock
 from tracker.media.decoding import Decoder
-from tracker.media.imagefiles import IMAGE_SUFFIXES, TIFF_SUFFIXES, frame_numbers, images_among, list_images
-from tracker.media.images import read_image, read_scales
-from tracker.media.planes import Plane
+from tracker.media.images import (
+    IMAGE_SUFFIXES,
+    TIFF_SUFFIXES,
+    frame_numbers,
+    images_among,
+    list_images,
+    read_image,
+    read_scales,
+)
+from tracker.media.planes import PageChoice
 from tracker.media.readers import Frames, Reader, ThreadedReader
 from tracker.media.recording import Recording, Stills
 from tracker.media.source import Source, size_change
@@ -51,7 +58,7 @@ def open_source(
         int(start),
         None if end is None else int(end),
         checked_fps(fps),
-        Plane(channel, slice),
+        PageChoice(channel, slice),
     )
     if isinstance(source, str):
         source = _interpret(source)
@@ -72,7 +79,7 @@ class _Request:
     start: int
     end: int | None
     fps: float | None
-    plane: Plane
+    plane: PageChoice
 
     def number(self, images: Iterable[np.ndarray]) -> Frames:
         for index, image in enumerate(images, self.start):
@@ -232,7 +239,7 @@ def _open_images(name: str, paths: list[Path], request: _Request) -> Source:
     return replace(request.seekable_source(name, stills, paths, count=len(paths)), scale=scale)
 
 
-def _alike(paths: list[Path], plane: Plane) -> Callable[[int], np.ndarray]:
+def _alike(paths: list[Path], plane: PageChoice) -> Callable[[int], np.ndarray]:
     """Loads the images, all grey or all in colour as the first one read is: some encoders choose for each."""
     first = None
 

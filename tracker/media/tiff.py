@@ -14,7 +14,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, TiffFrame, TiffPage, TiffPageSeri
 from tracker.base.errors import SourceError, TrackerError
 from tracker.base.limits import MAX_FRAME_SIDE
 from tracker.base.opencv import cv2
-from tracker.media.planes import Axis, Plane, pick
+from tracker.media.planes import Axis, PageChoice, pick
 from tracker.media.tiffscales import Scales
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is reported here, in plain words
@@ -42,7 +42,7 @@ class Stack:
         scales: What the file records of time and size.
     """
 
-    def __init__(self, path: Path, plane: Plane, *, single: bool = False) -> None:
+    def __init__(self, path: Path, plane: PageChoice, *, single: bool = False) -> None:
         self._path, self._single = path, single
         with self._reading(str(path)), contextlib.ExitStack() as on_failure:
             self._file = on_failure.enter_context(tifffile.TiffFile(path))

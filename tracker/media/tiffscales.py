@@ -9,7 +9,7 @@ import numpy as np
 from tifffile import RESUNIT, TiffFile
 
 from tracker.base.records import PixelSize
-from tracker.media.planes import Plane
+from tracker.media.planes import PageChoice
 
 _SECONDS = {
     name: seconds
@@ -67,7 +67,7 @@ class Scales:
             pixel = _pixel(sides[0], unit, sides[1], _length_unit(layout.get("yunit", unit)))
         return cls(pixel, step if step > 0 else None)
 
-    def times(self, count: int, plane: Plane) -> np.ndarray | None:
+    def times(self, count: int, plane: PageChoice) -> np.ndarray | None:
         """Those of the first frames in a channel and a slice. The step is only what was asked for."""
         keys = ((point, plane.channel or 0, plane.slice or 0) for point in range(count))
         moments = np.array([self.moments.get(key, math.nan) for key in keys])
@@ -86,7 +86,7 @@ def _from_ome(pixels: ElementTree.Element) -> Scales:
         tuple(_number(plane.get(name, 0)) for name in ("TheT", "TheC", "TheZ")): _seconds(
             plane.get("DeltaT"), plane.get("DeltaTUnit", "s")
         )
-        for plane in pixels.iterfind("{*}Plane")
+        for plane in pixels.iterfind("{*}PageChoice")
     }
     pixel = (
         _pixel(width, across, width, across) if math.isnan(height) else _pixel(width, across, height, down)

@@ -45,7 +45,7 @@ def columns(frame: Any, time: Any, id: Any, row: Any, *, doubt: bool, angle: boo
     return named | ({"doubt": doubted > 0} if doubt else {}) | ({"angle": turn + blank} if angle else {})
 
 
-class Table:
+class TableBuilder:
     """Gathers the answers of a run's frames."""
 
     def __init__(self) -> None:

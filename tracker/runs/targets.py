@@ -1,5 +1,6 @@
 """The targets of a run, under the user's ids and labels, and the user's edits to them."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +9,34 @@ from typing import Any
 from tracker.base.box import Box, BoxLike, as_box, check_overlap
 from tracker.base.errors import InputError, StateError
 from tracker.base.records import Frame
-from tracker.base.stopwatch import Stopwatch
 from tracker.engine.result import Inspection
 from tracker.results.answers import Mark, TargetResult, TrackedFrame, values_of
+
+
+class Stopwatch:
+    """Times each `with` block but the first, in which code may still be loaded.
+
+    Attributes:
+        seconds: The time spent in the timed blocks.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._blocks = 0
+        self._began = 0.0
+
+    def __enter__(self) -> None:
+        self._began = time.perf_counter()
+
+    def __exit__(self, *exception: object) -> None:
+        if self._blocks:
+            self.seconds += time.perf_counter() - self._began
+        self._blocks += 1
+
+    @property
+    def rate(self) -> float:
+        """Blocks a second, or 0 until one has been timed."""
+        return (self._blocks - 1) / self.seconds if self.seconds else 0.0
 
 
 class Targets:

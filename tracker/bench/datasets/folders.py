@@ -11,7 +11,7 @@ from tracker.base.tables.delimited import read_table
 from tracker.bench.datasets import otb
 from tracker.bench.datasets.sequence import ZERO_BASED, Sequence, mark_absent, numbered_between, read_boxes
 from tracker.media.annotations import ONE_BASED, check_row_count, otb_files, otb_targets
-from tracker.media.imagefiles import list_images, natural_key
+from tracker.media.images import list_images, natural_key
 
 _TRUTH = re.compile(r"groundtruth(_\w+)?\.(txt|csv)", re.IGNORECASE)
 _TC128_RANGE = "[!.]*_frames.txt"

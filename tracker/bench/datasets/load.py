@@ -14,7 +14,7 @@ from tracker.bench.datasets.folders import has_ground_truth, read_folder
 from tracker.bench.datasets.sequence import Entry, Sequence
 from tracker.bench.datasets.uav123 import find_uav123
 from tracker.bench.datasets.videos import find_videos, list_videos, video_entry
-from tracker.media.imagefiles import images_among, natural_key
+from tracker.media.images import images_among, natural_key
 
 _NO_SEQUENCES = ("__MACOSX", "img", "color")
 _DEEPEST = 3

@@ -11,7 +11,7 @@ from pathlib import Path
 from tracker.base.errors import InputError
 from tracker.bench.datasets.sequence import Entry, Sequence, numbered_between, read_boxes
 from tracker.media.annotations import ONE_BASED, check_row_count
-from tracker.media.imagefiles import list_images, natural_key
+from tracker.media.images import list_images, natural_key
 
 # Each set's folder of frames, and how many frames of the flight one of its frames stands for.
 _SETS = {"UAV123": ("UAV123", 1), "UAV123_10fps": ("UAV123_10fps", 3), "UAV20L": ("UAV123", 1)}

@@ -8,7 +8,7 @@ from tracker.base.errors import InputError
 from tracker.bench.datasets.folders import truth_files
 from tracker.bench.datasets.sequence import ZERO_BASED, Entry, Sequence, read_boxes
 from tracker.media.annotations import ONE_BASED, check_row_count
-from tracker.media.imagefiles import natural_key
+from tracker.media.images import natural_key
 from tracker.media.videofile import VideoFile
 
 _SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".ts", ".webm", ".wmv"}

@@ -17,8 +17,7 @@ from tracker.bench.datasets.otb import TIGER1_SKIPPED, plain_name
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.protocols import Run, plan_runs
-from tracker.bench.run.store import make_folder
-from tracker.bench.run.trace import Trace
+from tracker.bench.run.trace import Trace, make_folder
 from tracker.media.annotations import read_ground_truth
 
 _LONGEST_NAME = 100

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tracker.bench.report.labels import spread_labels
 from tracker.bench.report.scores import OVERLAP_THRESHOLDS, PIXEL_THRESHOLDS
 from tracker.bench.report.summary import Summary
 from tracker.bench.report.tables import printable
@@ -16,6 +15,8 @@ from tracker.engine.spec import PRESET_NAMES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.text import Annotation
+    from matplotlib.transforms import Bbox
 
 PLOTS = {"success": "Success", "precision": "Precision", "speed": "Accuracy against speed"}
 # The first six are apart for colour-blind readers too.
@@ -27,6 +28,19 @@ _COLORS = (
 _KINDS = {"Presets": ("#0072b2", "o"), "Peers": ("#666666", "s"), "Others": ("#d55e00", "D")}
 _LINE_STYLES = ("-", "--", ":", "-.")
 _LONGEST_LABEL = 40
+# A label's offset from its point, in points, and its alignment there. The earlier places are preferred.
+_PLACES = (
+    ((6, 0), "left", "center"),
+    ((-6, 0), "right", "center"),
+    ((0, 6), "center", "bottom"),
+    ((0, -6), "center", "top"),
+    ((4, 4), "left", "bottom"),
+    ((4, -4), "left", "top"),
+    ((-4, 4), "right", "bottom"),
+    ((-4, -4), "right", "top"),
+)
+_CLEARANCE = 9  # points between a label and any marker but its own, so that it is plain whose label it is
+_PASSES = 3  # an early label can then make way for a later one
 
 
 def colors(summary: Summary) -> dict[str, str]:
@@ -103,3 +117,33 @@ def _draw_speed(axes: "Axes", summary: Summary) -> None:
     if len(markers) > 1:
         axes.legend(markers.values(), markers, fontsize=8)
     spread_labels(axes, labels)
+
+
+def spread_labels(axes: "Axes", labels: list["Annotation"]) -> None:
+    """Put each label on the side of its point where it covers least of the others and of their markers."""
+    from matplotlib.transforms import Bbox
+
+    axes.figure.draw_without_rendering()  # type: ignore[union-attr]
+    reach = _CLEARANCE * axes.figure.dpi / 72
+    markers = {label: Bbox([axes.transData.transform(label.xy)] * 2).padded(reach) for label in labels}
+    fixed = [legend.get_window_extent()] if (legend := axes.get_legend()) else []
+    placed: dict[Annotation, Bbox] = {}
+    for label in labels * _PASSES:
+        taken = [box for other, box in (*markers.items(), *placed.items()) if other is not label] + fixed
+        boxes = [_move(label, *place) for place in _PLACES]
+        costs = [
+            sum(_shared_area(box, other) for other in taken)
+            + round(box.width * box.height - _shared_area(box, axes.bbox))
+            for box in boxes
+        ]
+        placed[label] = _move(label, *_PLACES[costs.index(min(costs))])
+
+
+def _move(label: "Annotation", offset: tuple[int, int], across: str, down: str) -> "Bbox":
+    label.set(position=offset, horizontalalignment=across, verticalalignment=down)
+    return label.get_window_extent()
+
+
+def _shared_area(one: "Bbox", other: "Bbox") -> float:
+    shared = one.intersection(one, other)
+    return shared.width * shared.height if shared else 0.0

@@ -16,7 +16,7 @@ from tracker.bench.report.summary import Summary, summarize
 from tracker.bench.report.tables import as_markdown
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.protocols import plan_runs
-from tracker.bench.run.store import make_folder
+from tracker.bench.run.trace import make_folder
 from tracker.bench.run.workers import run_calls
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,7 @@ from tracker.bench.run.contenders import Contender
 from tracker.bench.run.fingerprint import check_loaded_code, code_digest, digest, environment, files_digest
 from tracker.bench.run.keyframes import solve_between
 from tracker.bench.run.protocols import Run, plan_runs
-from tracker.bench.run.store import load_trace, make_folder, save_trace
-from tracker.bench.run.trace import Trace, follow
+from tracker.bench.run.trace import Trace, follow, load_trace, make_folder, save_trace
 from tracker.bench.run.workers import run_calls
 
 # Given the number of frames to come, opens a function to call with each number of frames done.

@@ -1,17 +1,22 @@
-"""Running one tracker over one stream of frames, with a clock on the tracker alone."""
+"""Running one tracker over one stream of frames, with a clock on it alone, and keeping the result."""
 
+import io
 import math
 import reprlib
+import tempfile
 import time
+import zipfile
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tracker.base.box import Box
 from tracker.base.errors import InputError
+from tracker.base.files import write_bytes, writing
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.peers import Peer
 from tracker.results.table import BOX, DOUBT, FOUND, blank_rows
@@ -102,3 +107,26 @@ def read_answer(answer: Any, last: Box) -> tuple[Box, bool]:
             f"update returned {reprlib.repr(answer)}: expected (x, y, w, h), (ok, box), a Result or None"
         ) from None
     return (box, bool(found)) if all(map(math.isfinite, box)) and box.w > 0 and box.h > 0 else (last, False)
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder and prove that it can be written, so as to fail before the work and not after it."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+
+
+def save_trace(path: Path, trace: Trace) -> None:
+    """Keep one run."""
+    buffer = io.BytesIO()
+    np.savez(buffer, **vars(trace))
+    write_bytes(path, buffer.getvalue())
+
+
+def load_trace(path: Path) -> Trace | None:
+    """A kept run, or None if it is missing or damaged."""
+    try:
+        with np.load(io.BytesIO(path.read_bytes())) as saved:
+            return Trace(saved["rows"], saved["seconds"])
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return None

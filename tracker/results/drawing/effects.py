@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.base.errors import InputError
 from tracker.results.answers import TrackedFrame
-from tracker.results.drawing.following import Follower
+from tracker.results.drawing.cropping import Cropper
 from tracker.results.drawing.hiding import COVERS, Hider
 
 _FOLLOW = re.compile(r"follow:(\d{1,9})[x×](\d{1,9})(?::(-?\d{1,18}))?")
@@ -47,7 +47,7 @@ class Effect:
         """A renderer for pictures like the `first`."""
         most_waiting = max(_MOST_BYTES_WAITING // first.nbytes, 1)
         if self.size:
-            return Follower(self.size, self.id, first.shape[1::-1], fps, most_waiting)
+            return Cropper(self.size, self.id, first.shape[1::-1], fps, most_waiting)
         return Hider(COVERS[self.name], fps, most_waiting)
 
 

@@ -13,7 +13,7 @@ from tracker.results.drawing.lettering import font_families, legible
 from tracker.results.drawing.overlay import Exposure, colour_of
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.measuring.motion import QUANTITIES, motion_table
-from tracker.results.table import Table
+from tracker.results.table import TableBuilder
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,7 +44,7 @@ class Plot:
         self._along, self._along_label = ("time", "time (s)") if timed else ("frame", "frame")
         self._backdrop: np.ndarray | None = None
         self._names: dict[int, str] = {}
-        self._table = Table()
+        self._table = TableBuilder()
 
     @property
     def started(self) -> bool:

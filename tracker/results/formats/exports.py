@@ -12,9 +12,8 @@ from tracker.results.formats.cvat import CvatOutput
 from tracker.results.formats.marks import BOXES_HEADER, mark_rows
 from tracker.results.formats.mlt import MltOutput
 from tracker.results.formats.mot import MotOutput
-from tracker.results.formats.motion import MotionOutput
 from tracker.results.formats.options import ExportOptions
-from tracker.results.formats.rows import OtbOutput, RowOutput, open_csv, open_json_lines
+from tracker.results.formats.rows import MotionOutput, OtbOutput, RowOutput, open_csv, open_json_lines
 from tracker.results.formats.yolo import YoloOutput
 
 FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "yolo", "coco", "motion", "mlt", "boxes")

@@ -1,5 +1,6 @@
 """Position, velocity and acceleration from the centres of the boxes."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -41,8 +42,7 @@ def motion_table(
             # Across a pause of the clock, as where pictures are missing, it went at least the straight way.
             paused = last is not None and frames[stretch[0]] == frames[last] + 1
             start = values[last, :2][None] if paused else position[:1]
-            steps = np.hypot(*np.diff(position, axis=0, prepend=start).T)
-            distance = travelled + steps.cumsum()
+            distance = travelled + _walked(np.vstack([start, position]), pixel)[1:]
             values[stretch] = np.column_stack(
                 [position, velocity, acceleration, np.hypot(*velocity.T), distance]
             )
@@ -55,6 +55,18 @@ def motion_table(
         **quantities,
         "unit": np.full(len(ids), calibration.unit),
     }
+
+
+def _walked(path: np.ndarray, stride: float) -> np.ndarray:
+    """A path's length up to each place, in straight strides, so that a wander on the spot adds nothing."""
+    places = path.tolist()
+    posts = [0]
+    for index, place in enumerate(places):
+        if math.dist(place, places[posts[-1]]) > stride or index == len(places) - 1:
+            posts.append(index)
+    strides = np.hypot(*np.diff(path[posts], axis=0, prepend=path[:1]).T)
+    along = np.hypot(*np.diff(path, axis=0, prepend=path[:1]).T).cumsum()
+    return np.interp(along, along[posts], strides.cumsum())
 
 
 def _stretches(rows: np.ndarray, frames: np.ndarray, times: np.ndarray) -> list[np.ndarray]:

@@ -21,11 +21,14 @@ def distinct_moments(times: np.ndarray, places: np.ndarray) -> tuple[np.ndarray,
     repeats = _halts(places)
     if not repeats.any():
         return times, places
-    readings = [(times[~repeats], places[~repeats])]
-    if repeats.sum() > 1:
-        readings.append(_as_converted(times, places, repeats))
-    best = min(readings, key=lambda reading: _roughness(*reading))
-    return best if _roughness(*best) < _CLEARLY_SMOOTHER * _roughness(times, places) else (times, places)
+    best = _evenly_timed(times, places)
+    for other in (_as_converted(times, places, repeats), (times[~repeats], places[~repeats])):
+        best = other if _is_smoother(other, best) else best
+    return best if _is_smoother(best, (times, places)) else (times, places)
+
+
+def _is_smoother(path: tuple[np.ndarray, np.ndarray], other: tuple[np.ndarray, np.ndarray]) -> bool:
+    return _roughness(*path) < _CLEARLY_SMOOTHER * _roughness(*other)
 
 
 def _halts(places: np.ndarray) -> np.ndarray:
@@ -50,13 +53,12 @@ def _as_converted(
     That tells them also where the target is too slow to, as at the top of a throw.
     """
     frames = np.arange(len(times))
-    spectrum = np.fft.fft(repeats - repeats.mean(), _OVERSAMPLING * len(times))
-    peak = int(np.abs(spectrum[: len(spectrum) // 2 + 1]).argmax())
+    starts = np.diff(repeats * 1, prepend=0) > 0
+    spectrum = np.abs(np.fft.rfft(starts - starts.mean(), _OVERSAMPLING * len(times)))
+    loudest = spectrum.argmax() / (_OVERSAMPLING * len(times))
+    # That may be an overtone, and no frequency can be told from 1 less itself.
+    shares = {loudest, loudest / 2, loudest / 3, 1 / np.diff(np.flatnonzero(starts)).min(initial=len(times))}
     readings = []
-    # A frequency cannot be told from 1 less itself, and single repeats sound as loudly in their overtones.
-    shares = {peak / len(spectrum) / overtone for overtone in (1, 2, 3)} | {
-        1 / np.diff(np.flatnonzero(repeats)).min()
-    }
     for rate in {rate for share in shares for rate in (share, 1 - share) if 0 < rate < 1}:
         # The repeats lie where ri + φ has a fraction between r and 1.
         middle = np.angle(np.exp(2j * np.pi * rate * frames[repeats]).sum()) / (2 * np.pi)
@@ -64,7 +66,16 @@ def _as_converted(
         pictures, firsts = np.unique(np.floor(shown)[~repeats], return_index=True)
         taken = (pictures + 0.5 - shown[0]) / rate * (times[-1] - times[0]) / frames[-1] + times[0]
         readings.append((taken, places[~repeats][firsts]))
-    return min(readings, key=lambda reading: _roughness(*reading) if len(reading[0]) > 3 else np.inf)
+    return min(readings, key=lambda reading: _roughness(*reading), default=(times, places))
+
+
+def _evenly_timed(times: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """If every repeat shows as a halt. A step is made up at each end, so that one there does too."""
+    reach = min(_LONGEST_RUN + 1, len(places) - 1)
+    before, after = 2 * places[0] - places[reach], 2 * places[-1] - places[-1 - reach]
+    new = ~_halts(np.vstack([before, places, after]))[1:-1]
+    numbers = np.arange(new.sum())
+    return np.polyval(np.polyfit(numbers, times[new], 1), numbers), places[new]
 
 
 def _roughness(times: np.ndarray, places: np.ndarray) -> float:

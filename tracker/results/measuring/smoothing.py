@@ -34,8 +34,8 @@ def smooth(times: np.ndarray, places: np.ndarray, at: np.ndarray) -> np.ndarray:
     jitter = _jitter(path)
     windows = _choose_windows(path, jitter)
     for window in np.unique(windows):
-        # A cubic follows a turn better, but its acceleration is wild at the ends.
-        for order, fit in enumerate((3, 3, 2)[: degree + 1]):
+        # A cubic's acceleration is noisy at a track's ends, so it is kept for where it changes quickly.
+        for order, fit in enumerate((3, 3, 3 if window < min(count, _WINDOWS[2]) else 2)[: degree + 1]):
             values = savgol_filter(path, window, min(fit, window - 1), order, step, axis=0)
             result[order, windows == window] = values[windows == window]
     wanted = np.full((3, len(at), 2), np.nan)

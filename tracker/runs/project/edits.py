@@ -75,7 +75,7 @@ class Edits:
         return self._with({id: replace(self.target(id), label=label)})
 
     def without(self, id: int, frame: int | None) -> Self:
-        """Without a target's mark on a frame or, for None, without any. A target goes with its last box."""
+        """Without a target's mark on a frame or, for None, without any. One left with no box is deleted."""
         target = self.target(id)
         if frame is not None and frame not in target.marks:
             raise InputError(f"target {id} has no mark on frame {frame!r}")

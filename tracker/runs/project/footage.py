@@ -12,7 +12,7 @@ import numpy as np
 from tracker.base.errors import InputError, SourceError
 from tracker.base.records import PixelSize
 from tracker.media.clock import Clock
-from tracker.media.showing import Geometry
+from tracker.media.showing import Presentation
 from tracker.media.source import Source
 from tracker.media.sources import SourceLike, open_source
 
@@ -32,7 +32,7 @@ class Footage:
         times: The source's own time for every frame, in use or not.
         clock: How those become the times at which the frames were taken.
         pixel: What the source records of a pixel's size.
-        geometry: For a video, how its stored pictures are shown.
+        presentation: For a video, how its stored pictures are shown.
         shape: That of a frame's array.
         files: What it reads, which no output may overwrite.
         fingerprint: A hash of samples from those files.
@@ -45,7 +45,7 @@ class Footage:
     times: np.ndarray
     clock: Clock
     pixel: PixelSize
-    geometry: Geometry | None
+    presentation: Presentation | None
     shape: tuple[int, ...]
     files: Sequence[Path]
     fingerprint: str
@@ -73,7 +73,7 @@ class Footage:
                 source.recording.times,
                 source.clock,
                 source.pixel,
-                source.original.geometry if source.original else None,
+                source.original.presentation if source.original else None,
                 first.image.shape,
                 source.files,
                 fingerprint_of(source.files, source.count),

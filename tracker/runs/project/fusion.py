@@ -29,7 +29,7 @@ class _Vote(NamedTuple):
 def fuse(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
     """One path from two passes, each in the order of frames, from one mark to the next with both included."""
     ahead, behind = _vote(forward, backward[-1], 1), _vote(backward, forward[0], -1)
-    # Where the passes agree, their mean is better than either. Where they do not, it is on nothing.
+    # The mean of two boxes on one object is better than either, but that of two objects is on neither.
     power = 1 + _DECISIVE * (1 - overlap(ahead.rows, behind.rows)) ** 2
     share = behind.weight**power / (ahead.weight**power + behind.weight**power)
     share = np.where(forward[:, FOUND] * backward[:, FOUND], _running_mean(share, _HANDOVER), share)

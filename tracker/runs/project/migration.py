@@ -3,20 +3,20 @@
 import logging
 
 from tracker.base.box import Box, is_in_frame
-from tracker.media.showing import Geometry
-from tracker.runs.project.file import SavedProject
+from tracker.media.showing import Presentation
+from tracker.runs.project.storage import SavedProject
 
 _log = logging.getLogger(__name__)
 
 _Box = tuple[float, float, float, float]
 
 
-def move_to_shown_picture(saved: SavedProject, geometry: Geometry) -> bool:
+def move_to_shown_picture(saved: SavedProject, presentation: Presentation) -> bool:
     """Put every box and point where a player shows it. Returns whether that changed the project."""
-    turns = round(geometry.rotation / 90) % 4
-    earlier = geometry.stored[:: -1 if turns % 2 else 1]
-    shown = geometry.crop[2:][:: -1 if geometry.transposed else 1]
-    mirrored = (geometry.transposed + sum(geometry.flips)) % 2
+    turns = round(presentation.rotation / 90) % 4
+    earlier = presentation.stored[:: -1 if turns % 2 else 1]
+    shown = presentation.crop[2:][:: -1 if presentation.transposed else 1]
+    mirrored = (presentation.transposed + sum(presentation.flips)) % 2
     if (saved.source.width, saved.source.height) != earlier or (shown == earlier and not mirrored):
         return False
 
@@ -24,15 +24,15 @@ def move_to_shown_picture(saved: SavedProject, geometry: Geometry) -> bool:
         width, height = earlier
         for _ in range(turns):
             x, y, width, height = height - y, x, height, width
-        place = [x - geometry.crop[0], y - geometry.crop[1]][:: -1 if geometry.transposed else 1]
+        place = [x - presentation.crop[0], y - presentation.crop[1]][:: -1 if presentation.transposed else 1]
         return [
             round(side - at if flip else at, 9)
-            for at, side, flip in zip(place, shown, geometry.flips, strict=True)
+            for at, side, flip in zip(place, shown, presentation.flips, strict=True)
         ]
 
     def box(old: _Box) -> _Box:
         x, y = map(min, point(*old[:2]), point(*Box(*old).xyxy[2:]))
-        w, h = old[2:][:: -1 if turns % 2 != geometry.transposed else 1]
+        w, h = old[2:][:: -1 if turns % 2 != presentation.transposed else 1]
         return x, y, w, h
 
     saved.source.width, saved.source.height = shown

@@ -22,12 +22,11 @@ from tracker.results.answers import Mark
 from tracker.results.drawing.plot import Plot
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan, PathLike
-from tracker.runs.project import file, solver
+from tracker.runs.project import solver, storage
 from tracker.runs.project.edits import Doubt, Edits
 from tracker.runs.project.footage import Footage, pictures
 from tracker.runs.project.migration import move_to_shown_picture
-from tracker.runs.project.replay import replay
-from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.project.snapshot import Snapshot, replay
 from tracker.runs.project.stretches import Span, Stretch, spans_of
 
 _log = logging.getLogger(__name__)
@@ -103,13 +102,17 @@ class Project:
             TrackerError: The file is damaged or from a newer version, or its video is missing or another.
         """
         path = Path(path)
-        saved, data = file.read(path)
-        footage = file.find_footage(saved.source, path)
+        saved, data = storage.read(path)
+        footage = storage.find_footage(saved.source, path)
         try:
             Calibration.from_json(saved.calibration)  # the migration takes its form on trust
-            if saved.format == 1 and footage.geometry and move_to_shown_picture(saved, footage.geometry):
+            if (
+                saved.format == 1
+                and footage.presentation
+                and move_to_shown_picture(saved, footage.presentation)
+            ):
                 data = b""  # so that the first save keeps the file as it was
-            file.check_footage(saved.source, footage, path)
+            storage.check_footage(saved.source, footage, path)
             project = cls.__new__(cls)
             project._open(footage, saved.tracker, options)
             project._files[path.resolve()] = data
@@ -136,8 +139,8 @@ class Project:
         """
         path = Path(path)
         with self._saving:
-            file.check_savable(self._footage, path)
-            data = file.encode(self.snapshot(), path)
+            storage.check_savable(self._footage, path)
+            data = storage.encode(self.snapshot(), path)
             write_work(path, data, self._files.get(path.resolve()), self._footage.files)
             self._files[path.resolve()] = data
 
@@ -198,7 +201,7 @@ class Project:
             return id
 
     def remove(self, id: int, frame: int | None = None) -> None:
-        """Delete a target's mark on a frame or, without a frame, the target. It goes with its last box."""
+        """Delete a target's mark on a frame or, without a frame or with its only box, the target."""
         with self._editing:
             self._edits = self._edits.without(id, frame)
 
@@ -335,7 +338,7 @@ class Export:
         if not edits.targets and plan.paths != plan.projects:
             raise InputError("the project has no targets, so there is nothing to export: mark a box first")
         for path in plan.projects:
-            file.check_savable(footage, path)
+            storage.check_savable(footage, path)
         plan.check_targets(edits.calibration, edits.targets)
         read = project._files.keys() - {path.resolve() for path in plan.projects}
         with ExitStack() as on_failure:

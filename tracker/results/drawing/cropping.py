@@ -15,7 +15,7 @@ _REACH = 0.6  # seconds before and after a frame that steer its crop
 _BORDER = 0.05  # of the crop, which the target keeps clear of where it can
 
 
-class Follower:
+class Cropper:
     """Crops frames of `frame_size` to `size` round one target: that with `id`, or else the first to appear.
 
     Where `size` does not fit in the frame, the largest crop of its shape is enlarged.

@@ -18,7 +18,7 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
 from tracker.base.tables.delimited import decode
-from tracker.media.imagefiles import list_images
+from tracker.media.images import list_images
 from tracker.results.answers import Mark
 from tracker.results.table import COLUMNS, TURN
 from tracker.runs.project.footage import Footage, fingerprint_of

@@ -1,7 +1,9 @@
-"""Stand-ins for dlib's rectangles, for a machine without dlib. The right and bottom pixels are inside."""
+"""Rectangles and colour order, as other libraries have them."""
 
 import math
 from typing import NamedTuple
+
+import numpy as np
 
 
 class point(NamedTuple):
@@ -53,3 +55,10 @@ class drectangle:
 
 class rectangle(drectangle):
     """A rectangle of whole pixels."""
+
+
+def from_rgb(image: np.ndarray) -> np.ndarray:
+    """A BGR view of an RGB or RGBA image. Anything else passes through, for the tracker to judge."""
+    if isinstance(image, np.ndarray) and image.ndim == 3 and image.shape[2] in (3, 4):
+        return image[..., 2::-1]
+    return image

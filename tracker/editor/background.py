@@ -1,19 +1,21 @@
 """Tracking on a thread of its own, which takes up each edit at once."""
 
 import contextlib
+import ctypes
 import itertools
 import logging
+import platform
 import threading
 from collections.abc import Callable
 
 from tracker.base.errors import TrackerError
-from tracker.editor.memory import return_freed_memory
 from tracker.runs.project.project import Project
 
 _log = logging.getLogger(__name__)
 _QUIET_SECONDS = 2.0  # left to the first frame, before the tracker's code is loaded
 _TURNS_BETWEEN_RETURNS = 32  # frames of a solve; freed memory is slow to fetch again
 _CLOSING_SECONDS = 5.0  # compiling cannot be interrupted
+_ON_GLIBC = platform.libc_ver()[0] == "glibc"
 
 
 class Solving:
@@ -79,3 +81,9 @@ class Solving:
 
         with contextlib.suppress(TrackerError):
             create(self._project.tracker)
+
+
+def return_freed_memory() -> None:
+    """Left alone, glibc keeps freed frames for each thread that made them, some 270 MB of 1080p video."""
+    if _ON_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)

@@ -18,7 +18,7 @@ from tracker.bench.report.summary import DOUBT_SHARES, FLAG_ERRORS, SCORES, Summ
 from tracker.bench.report.write import write_report
 from tracker.bench.run.contenders import Given
 from tracker.bench.run.evaluation import evaluate
-from tracker.bench.run.store import make_folder
+from tracker.bench.run.trace import make_folder
 from tracker.engine.spec import DEFAULT_PRESET
 
 _log = logging.getLogger(__name__)
