@@ -9,6 +9,7 @@ _LONGEST_RUN = 5  # repeats in a row, as from 10 frames a second to 60
 _LEAST_STEP = 1.0  # pixels; a halt between shorter steps could be the tracker's jitter
 _HALT = 0.3  # of the steps on either side
 _CLEARLY_SMOOTHER = 0.6
+_FEWEST_PICTURES = 8  # fewer can lie on a smooth path by chance
 _OVERSAMPLING = 16
 
 
@@ -21,8 +22,15 @@ def distinct_moments(times: np.ndarray, places: np.ndarray) -> tuple[np.ndarray,
     repeats = _halts(places)
     if not repeats.any():
         return times, places
-    best = _evenly_timed(times, places)
-    for other in (_as_converted(times, places, repeats), (times[~repeats], places[~repeats])):
+    # A step is made up at each end, so that a halt there shows. The first may have begun earlier.
+    reach = min(_LONGEST_RUN + 1, len(places) - 1)
+    made_up = np.vstack([2 * places[0] - places[reach], places, 2 * places[-1] - places[-1 - reach]])
+    new = ~_halts(made_up)[1:-1]
+    new[0] = new[1]
+    best = _as_converted(times, places, repeats, new)
+    numbers = np.arange(new.sum())
+    evenly = np.polyval(np.polyfit(numbers, times[new], 1), numbers) if len(numbers) > 1 else times[new]
+    for other in ((evenly, places[new]), (times[~repeats], places[~repeats])):
         best = other if _is_smoother(other, best) else best
     return best if _is_smoother(best, (times, places)) else (times, places)
 
@@ -46,7 +54,7 @@ def _halts(places: np.ndarray) -> np.ndarray:
 
 
 def _as_converted(
-    times: np.ndarray, places: np.ndarray, repeats: np.ndarray
+    times: np.ndarray, places: np.ndarray, repeats: np.ndarray, new: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Frame i shows picture ⌊ri + φ⌋, so the repeats come round with the frequency r.
 
@@ -63,27 +71,21 @@ def _as_converted(
         # The repeats lie where ri + φ has a fraction between r and 1.
         middle = np.angle(np.exp(2j * np.pi * rate * frames[repeats]).sum()) / (2 * np.pi)
         shown = rate * frames + (1 + rate) / 2 - middle
-        pictures, firsts = np.unique(np.floor(shown)[~repeats], return_index=True)
+        pictures, firsts, which = np.unique(np.floor(shown)[new], return_index=True, return_inverse=True)
         taken = (pictures + 0.5 - shown[0]) / rate * (times[-1] - times[0]) / frames[-1] + times[0]
-        readings.append((taken, places[~repeats][firsts]))
+        kept = places[new][firsts]
+        # Too low a rate gives a smooth path too, but joins frames between which the target has moved.
+        if np.quantile(np.hypot(*(kept[which] - places[new]).T), 0.9) < _LEAST_STEP:
+            readings.append((taken, kept))
     return min(readings, key=lambda reading: _roughness(*reading), default=(times, places))
 
 
-def _evenly_timed(times: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """If every repeat shows as a halt. A step is made up at each end, so that one there does too."""
-    reach = min(_LONGEST_RUN + 1, len(places) - 1)
-    before, after = 2 * places[0] - places[reach], 2 * places[-1] - places[-1 - reach]
-    new = ~_halts(np.vstack([before, places, after]))[1:-1]
-    numbers = np.arange(new.sum())
-    return np.polyval(np.polyfit(numbers, times[new], 1), numbers), places[new]
-
-
 def _roughness(times: np.ndarray, places: np.ndarray) -> float:
-    """How far, on average, a place is from the parabola through three others beside it."""
-    if len(times) < 4:
+    """How far a place is from the parabola through three others beside it, as a root mean square."""
+    if len(times) < _FEWEST_PICTURES:
         return np.inf
     at, where = (np.lib.stride_tricks.sliding_window_view(each, 4, axis=0) for each in (times, places))
     apart = at[:, :, None] - at[:, None, :] + np.eye(4)
     weights = 1 / apart.prod(axis=2)  # of the third divided difference
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
-    return float(np.hypot(*(where * weights[:, None, :]).sum(axis=2).T).mean())
+    return float(np.sqrt(np.square((where * weights[:, None, :]).sum(axis=2)).mean()))
