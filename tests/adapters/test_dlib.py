@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tracker
-from tracker.adapters import _rectangles
+from tracker.adapters import _conventions
 from tracker.adapters import dlib as ours
 from tracker.base.box import Box, iou
 
@@ -88,7 +88,7 @@ def test_positions_are_dlibs_own_where_it_is_installed(dlib, images):
     ],
 )
 def test_the_stand_in_rectangles_measure_as_dlibs_do(dlib, kind, sides):
-    real, stand_in = getattr(dlib, kind)(*sides), getattr(_rectangles, kind)(*sides)
+    real, stand_in = getattr(dlib, kind)(*sides), getattr(_conventions, kind)(*sides)
     for method in ("left", "top", "right", "bottom", "width", "height", "area", "is_empty"):
         assert getattr(stand_in, method)() == getattr(real, method)()
     assert stand_in.center() == (real.center().x, real.center().y)
