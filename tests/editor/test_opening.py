@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import tifffile
 
@@ -42,7 +43,9 @@ def test_folders_and_globs_have_projects_too(tmp_path):
 
 
 def test_a_saved_project_takes_another_rate_with_its_marks_and_refuses_another_channel(tmp_path):
-    tifffile.imwrite(stack := tmp_path / "a.tif", [[flat(9)] * 2] * 3, imagej=True, metadata={"axes": "TCYX"})
+    tifffile.imwrite(
+        stack := tmp_path / "a.tif", np.array([[flat(9)] * 2] * 3), imagej=True, metadata={"axes": "TCYX"}
+    )
     marked(stack, channel=0, fps=240.0)
     assert marked(stack, channel=0, fps=20.0) == ("a.track.json", 2)
     assert open_project(str(stack), channel=0, fps=None)[0].fps == 20

@@ -1,6 +1,8 @@
 """Small clips for the tests of sources, outputs and the command."""
 
+import math
 import shutil
+import struct
 import subprocess
 import time
 from fractions import Fraction
@@ -86,13 +88,21 @@ def remux(source, path, *, hidden=0, rotation=0):
     """Copy a video's packets, with an edit list that hides `hidden` seconds, or with a rotation."""
     with av.open(str(source)) as original, av.open(str(path), "w") as output:
         stream = output.add_stream_from_template(original.streams.video[0], opaque=True)
-        if rotation:
-            stream.set_display_rotation(rotation)
         for packet in original.demux(video=0):
             if packet.size:
                 shift = round(hidden / packet.time_base)
                 packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, stream
                 output.mux(packet)
+    cos, sin = round(math.cos(math.radians(rotation))), round(math.sin(math.radians(rotation)))
+    return with_matrix(path, cos, -sin, sin, cos) if rotation else path
+
+
+def with_matrix(path, a, b, c, d):
+    """Set the display matrix of an MP4 that has one track."""
+    data = bytearray(path.read_bytes())
+    at = data.rindex(b"tkhd") + 44
+    data[at : at + 36] = struct.pack(">9i", a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30)
+    path.write_bytes(data)
     return path
 
 

@@ -7,7 +7,7 @@ import struct
 import numpy as np
 import pytest
 
-from tests.media.footage import decode, encode, ffmpeg, numbered, read
+from tests.media.footage import decode, encode, ffmpeg, numbered, read, with_matrix
 from tests.media.test_writing import copy
 from tracker import Project
 from tracker.base.opencv import cv2
@@ -16,14 +16,6 @@ from tracker.media.sources import open_source
 
 MATRICES = [(a, 0, 0, d) for a in (1, -1) for d in (1, -1)] + [(0, b, c, 0) for b in (1, -1) for c in (1, -1)]
 PATCHES = np.uint8([(40, 40, 200), (60, 170, 50), (190, 90, 40), (110, 150, 215), (120, 120, 120)])
-
-
-def with_matrix(path, a, b, c, d):
-    data = bytearray(path.read_bytes())
-    at = data.rindex(b"tkhd") + 44
-    data[at : at + 36] = struct.pack(">9i", a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30)
-    path.write_bytes(data)
-    return path
 
 
 def with_aperture(path, left, top, width, height, stored=(192, 64)):

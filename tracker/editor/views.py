@@ -45,7 +45,7 @@ def state(document: Document) -> dict[str, Any]:
             "targets": [_target(snapshot, id) for id in sorted(snapshot.edits.targets)],
             "doubts": snapshot.doubts(),
             "solved": solved,
-            "progress": solving.progress,
+            "progress": None if solved else solving.progress,
             "trackingError": _shown(solving.error),
             "saveError": _shown(document.save_error),
             "canUndo": bool(document.past),

@@ -75,9 +75,10 @@ class Filters:
 
     def __init__(self, first: av.VideoFrame, *chain: str) -> None:
         self._graph = av.filter.Graph()
+        matrix = 2 if first.colorspace == 3 else first.colorspace  # FFmpeg 7 refuses 3, which is reserved
         source = (
             f"buffer=video_size={first.width}x{first.height}:pix_fmt={first.format.name}:pixel_aspect=1"
-            f":time_base={first.time_base or 1}:colorspace={first.colorspace}:range={first.color_range}"
+            f":time_base={first.time_base or 1}:colorspace={matrix}:range={first.color_range}"
         )
         nodes = [self._graph.add(*text.split("=", 1)) for text in (source, *chain, "buffersink")]
         self._graph.link_nodes(*nodes).configure()

@@ -86,7 +86,7 @@ def _from_ome(pixels: ElementTree.Element) -> Scales:
         tuple(_number(plane.get(name, 0)) for name in ("TheT", "TheC", "TheZ")): _seconds(
             plane.get("DeltaT"), plane.get("DeltaTUnit", "s")
         )
-        for plane in pixels.iterfind("{*}PageChoice")
+        for plane in pixels.iterfind("{*}Plane")
     }
     pixel = (
         _pixel(width, across, width, across) if math.isnan(height) else _pixel(width, across, height, down)
