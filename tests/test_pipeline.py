@@ -14,7 +14,7 @@ from tracker import Box
 from tracker.base.box import iou
 from tracker.base.errors import InputError, SourceError
 from tracker.media.sources import open_source
-from tracker.results.answers import Mark
+from tracker.results.answers import Mark, values_of
 from tracker.runs.pipeline import Pipeline
 
 FIRST, SECOND = scene(2).boxes(0)
@@ -33,7 +33,7 @@ def test_track_gives_the_start_frame_and_then_what_a_tracker_gives():
     assert [step.index for step in rest] == list(range(6, 15))
     for step in rest:
         assert np.array_equal(step.frame, scene().frame(step.index))
-        assert tracker.Result(step.box, step.confidence, step.found) == alone.update(step.frame)
+        assert tracker.Result(*values_of(step)) == alone.update(step.frame)
     with pytest.raises(dataclasses.FrozenInstanceError):
         first.box = box
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.bench.clips import BLOB, read_summary, run_command, write_otb
+from tests.bench.clips import BLOB, read_summary, run_command
 from tracker.base.opencv import cv2
 
 ROOT = Path(__file__).parents[2]
@@ -37,8 +37,7 @@ def test_the_commands_of_the_readme_and_the_manual_run(clips, tmp_path, monkeypa
         (ROOT / page).read_text("utf-8") for page in ("README.md", "docs/benchmark.md", "docs/install.md")
     )
     commands = re.findall(r"run_tracker.py (\w+ (?:DATASET|OTB) (?!--scheduler).*)", pages)
-    assert {command.split()[0] for command in commands} == {"bench", "score", "recovery"}
-    write_otb(clips / "Long", 70)  # A recovery trial needs 65 frames.
+    assert {command.split()[0] for command in commands} == {"bench", "score"}
     monkeypatch.chdir(tmp_path)
     names = {"DATASET": clips, "OTB": clips, "RESULTS": "results/results/kcf"}
     for command in commands:

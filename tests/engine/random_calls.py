@@ -57,8 +57,6 @@ def test_bounds_are_checked():
     st.lists(CALLS, min_size=2, max_size=14),
 )
 def test_nothing_crashes_and_boxes_stay_within_limits(name, options, shape, calls):
-    if name == "accurate":
-        options.pop("kernel", None)
     if name in ("fast", "accurate"):
         options.pop("paper", None)
     made, (height, width, *_) = tracker.create(name, **options), shape

@@ -1,6 +1,7 @@
 """Nothing compiles in the middle of a run, and a damaged cache heals."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,15 +17,21 @@ from tracker.maths.compute import cache
 ROOT = Path(__file__).parents[2]
 ONE_KERNEL = """
 import numpy as np
-from tracker.maths.filters.appearance import likeness
-print(round(likeness(np.float32([1, 0]), np.float32([1, 1])), 4))
+from tracker.maths.filters.appearance import similarity
+print(round(similarity(np.float32([1, 0]), np.float32([1, 1])), 4))
+"""
+READER = """
+from tracker.maths.compute.jit import kernel
+@kernel
+def read(nested):
+    return nested[0][0].a
 """
 
 
-def run(*arguments, folder):
+def run(*arguments, folder, cwd=ROOT):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(folder)}
     return subprocess.run(
-        [sys.executable, *arguments], cwd=ROOT, env=environment, capture_output=True, text=True
+        [sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True
     )
 
 
@@ -72,6 +79,21 @@ def test_a_damaged_cache_heals(tmp_path, damage):
         path.write_bytes(damage(path.read_bytes()))
     healing, healed = (run("-c", ONE_KERNEL, folder=tmp_path) for _ in range(2))
     assert (healing.stdout, healed.stdout, healed.stderr) == ("0.7071\n", "0.7071\n", "")
+
+
+def test_an_edit_to_a_file_that_a_kernel_does_not_import_is_noticed(tmp_path):
+    """A kernel builds in the order of the fields that it is handed, whichever file declares them."""
+    engine = shutil.copytree(ROOT / "tracker", tmp_path / "tracker", ignore=shutil.ignore_patterns("__py*"))
+    engine /= "engine"
+    (engine / "reader.py").write_text(READER)
+    script = "from tracker.engine import pair, reader; print(reader.read(((pair.Pair(1, 2),),)))"
+    answers = []
+    for fields in ("a b", "b a"):
+        (engine / "pair.py").write_text(
+            f"import collections\nPair = collections.namedtuple('Pair', {fields!r})"
+        )
+        answers.append(run("-B", "-c", script, folder=tmp_path / "cache", cwd=tmp_path).stdout)
+    assert answers == ["1\n", "2\n"]
 
 
 def test_the_compile_command_leaves_nothing_to_compile():

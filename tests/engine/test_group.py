@@ -4,6 +4,7 @@ import pytest
 
 import tracker
 from tests.engine.scenes import BACKGROUND, error, follow, moved, render
+from tracker.engine import propose
 
 STARTS = [tracker.Box(15 + 75 * column, 30 + 110 * row, 40, 48) for row in range(2) for column in range(4)]
 FRAMES = [render(*(moved(box, i, i / 2) for box in STARTS)) for i in range(8)]
@@ -76,3 +77,15 @@ def test_there_is_a_limit_to_the_targets(monkeypatch):
     monkeypatch.setattr("tracker.engine.multi.group.MAX_TARGETS", 8)
     with pytest.raises(tracker.TrackerError, match="limit"):
         many.add(FRAMES[0], STARTS[0])
+
+
+def test_lost_targets_take_turns_to_search_and_all_come_back(monkeypatch):
+    many, searches, search = crowd(), [], propose.search
+    monkeypatch.setattr(
+        propose, "search", lambda *arguments: (searches.append(arguments[0]), search(*arguments))
+    )
+    for _ in range(8):
+        searches.clear()
+        assert not any(result.found for result in many.update(BACKGROUND).values())
+        assert len({rig for rig, _, _ in searches}) == 2
+    assert all(result.found for result in many.update(FRAMES[0]).values())

@@ -1,6 +1,7 @@
-"""Scenery, speed, the frame's edge and look-alikes: where a filter alone is sure and wrong."""
+"""Background, speed, the frame's edge and look-alikes: where a filter alone is sure and wrong."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
@@ -38,7 +39,7 @@ def around(centre, side):
 
 
 @pytest.mark.parametrize("way", [(5, 0), (-3, 4), (0, -4)])
-def test_a_small_mover_in_a_loose_box_is_followed_and_not_the_scenery(way):
+def test_a_small_mover_in_a_loose_box_is_followed_and_not_the_background(way):
     path, wall = np.add((160, 120), np.outer(range(18), way)), texture(5, 240, 320)[..., [0, 0, 0]]
     results = follow("accurate", (balls(p, radius=4, background=wall) for p in path), around(path[0], 36))
     assert results[-1].found
@@ -88,8 +89,10 @@ def test_velocity_is_reported_and_a_hidden_target_is_expected_to_fly_on(name):
     assert results[25].found
 
 
-def test_a_result_made_as_in_the_release_expects_its_own_centre():
-    assert tracker.Result(START, 1.0, True).expected == START.center
+@pytest.mark.parametrize("field", [{"velocity": (1.0, 0.0)}, {"expected": (1.0, 0.0)}, {"angle": 1.0}])
+def test_results_that_differ_in_any_field_are_unequal(field):
+    result = tracker.Result(START, 1.0, True, expected=START.center)
+    assert replace(result) == result != replace(result, **field)
 
 
 def test_a_target_that_leaves_does_not_resume_on_one_that_was_behind_it():
@@ -159,7 +162,8 @@ def test_the_box_grows_with_a_target_whose_look_changes_as_it_comes(name):
         box = follow(name, frames, truth[0])[-1].box
         return np.sqrt(box.w * box.h / (START.w * START.h))
 
-    assert np.median([last_size(seed) for seed in (50, 100, 150, 200)]) > 1.75  # Of 3.2.
+    sizes = [last_size(seed) for seed in (50, 100, 150, 200)]
+    assert np.median(sizes) == pytest.approx(1.03**39, rel=0.25), sizes
 
 
 def test_a_correction_keeps_the_velocity():
@@ -171,7 +175,7 @@ def test_a_correction_keeps_the_velocity():
     assert made.update(render(truth[-1])).velocity == pytest.approx((6, 0), abs=0.6)
 
 
-def test_a_correction_to_something_that_has_never_moved_is_not_taken_for_scenery():
+def test_a_correction_to_something_that_has_never_moved_is_not_taken_for_background():
     other = moved(START, 55, 0)
     frame = render(other, background=render(START), sprite=texture(9, 48, 40))
     made = started("accurate", frame)

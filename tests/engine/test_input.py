@@ -198,7 +198,6 @@ def test_init_must_come_first(method, arguments):
         ("kcf", {"kernel": "rbf"}, "kernel must be"),
         ("kcf", {"features": 3}, "features must be"),
         ("kcf", {"backend": "numpy"}, "backend must be"),
-        ("accurate", {"kernel": "gaussian"}, "kernel must be 'linear'"),
         ("fast", {"paper": True}, "paper=True is for"),
     ],
 )

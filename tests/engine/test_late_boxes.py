@@ -14,6 +14,7 @@ from tests.engine.scenes import (
     render,
     started,
     texture,
+    zoomed,
 )
 from tracker.base.box import iou
 from tracker.bench.datasets.load import load_dataset
@@ -30,7 +31,7 @@ def test_an_old_box_is_carried_on_even_past_later_corrections(name, every):
         result = made.update(frame)
         if number >= 6 and number % every == 0:
             made.correct(frame, PATH[number - 6], age=6)
-            assert error(made._target.state.motion, PATH[number]) < 3
+            assert error(made._target.state.result, PATH[number]) < 3
     assert result.found
 
 
@@ -42,7 +43,7 @@ def test_an_old_box_takes_the_tracker_off_a_wrong_object_and_onto_the_right_one_
     for frame in frames[1:11]:
         made.update(frame)
     made.correct(frames[10], PATH[6], age=4)
-    assert error(made._target.state.motion, PATH[10]) < 2
+    assert error(made._target.state.result, PATH[10]) < 2
     assert error(made.update(frames[11]), PATH[11]) < 2
 
 
@@ -70,7 +71,8 @@ def test_late_boxes_are_nearly_as_good_as_fresh_ones_on_real_video(otb, clip, na
     frames, truth = list(sequence.frames(range(len(sequence)))), list(map(tracker.Box._make, sequence.boxes))
 
     def mean_overlap(age, phase):
-        made, overlaps = started(name, frames[0], truth[0]), []
+        """The first box is too large, so a tracker that ignored corrections would do poorly."""
+        made, overlaps = started(name, frames[0], zoomed(truth[0], 1.5)), []
         for number in range(1, len(frames)):
             overlaps.append(iou(made.update(frames[number]).box, truth[number]))
             if age is not None and number >= 10 and number % 10 == phase:
@@ -78,5 +80,5 @@ def test_late_boxes_are_nearly_as_good_as_fresh_ones_on_real_video(otb, clip, na
         return np.mean(overlaps)
 
     fresh, late = (np.mean([mean_overlap(age, phase) for phase in range(0, 10, 2)]) for age in (0, 4))
-    print(f"{clip}, {name}: {mean_overlap(None, 0):.2f} alone, {fresh:.2f} with fresh boxes, {late:.2f} late")
     assert late > fresh - 0.05
+    assert late > mean_overlap(None, 0) + 0.05

@@ -18,7 +18,8 @@ from tests.engine.scenes import (
     texture,
     zoomed,
 )
-from tracker.engine.sweep import Sweep
+from tracker.engine.loss import Sweep
+from tracker.maths.features.patch import Pose
 
 LAST = WALK[-1]
 FAR = moved(START, 150, 95)
@@ -127,8 +128,8 @@ def test_correct_teaches_a_target_that_looks_quite_different(name):
 
 @pytest.mark.parametrize("point", [(0, 0), (333, 120), (640, 360), (-50, 900)])
 def test_a_sweep_visits_every_tile_once_before_it_repeats(point):
-    sweep = Sweep(point, (70, 55), (640, 360))
-    first, second = ([next(sweep) for _ in range(len(sweep))] for _ in range(2))
+    sweep = Sweep(Pose(*point, 9, 9), 70, 55, 640, 360)
+    first, second = ([sweep.centre(lap * len(sweep) + i) for i in range(len(sweep))] for lap in range(2))
     assert len(set(first)) == 10 * 7
     assert first == second
     assert first[0] == min(first, key=lambda tile: np.hypot(*np.subtract(tile, point)))

@@ -7,71 +7,80 @@ import pytest
 
 from tests.engine.scenes import BACKGROUND, WALK_FRAMES, started
 from tracker.engine.commit import commit
-from tracker.engine.decide import Candidate, Phase, decide
-from tracker.engine.kernels import LEARN_ALL, LEARN_LOOK, LEARN_NOTHING
-from tracker.engine.propose import propose
-from tracker.engine.query import look_at
+from tracker.engine.compiled import follow
+from tracker.engine.decide import Candidate, Evidence, Lesson, decide
+from tracker.engine.propose import first_candidate, look_at, propose, wants_more
 from tracker.engine.tuning import Tuning
 from tracker.maths.features.patch import Pose
 
 POSE = Pose(50.0, 50.0, 20.0, 20.0)
-FOLLOWING, LOST, LEFT = Phase
 
 
-def candidate(score, distance=0.0, sample="a window", **evidence):
-    return Candidate(POSE, POSE, score, distance, sample, **evidence)
+@pytest.fixture(params=["kcf", "accurate", "neural"])
+def name(request):
+    if request.param == "neural":
+        request.getfixturevalue("weights")
+    return request.param
+
+
+def candidate(strength, **evidence):
+    usual = {"peak": strength, "similarity": strength, "lasting": 1.0, "presence": 1.0}
+    return Candidate(POSE, Evidence(**usual | evidence), POSE, None)
 
 
 @pytest.mark.parametrize(
-    ("phase", "only", "then", "lesson"),
+    ("only", "lesson"),
     [
-        (FOLLOWING, candidate(0.9), FOLLOWING, LEARN_ALL),
-        (FOLLOWING, candidate(0.52), FOLLOWING, LEARN_LOOK),
-        (FOLLOWING, candidate(0.9, leaving=True), FOLLOWING, LEARN_NOTHING),
-        (FOLLOWING, candidate(0.45), LOST, LEARN_NOTHING),
-        (FOLLOWING, candidate(0.45, leaving=True), LEFT, LEARN_NOTHING),
-        (FOLLOWING, candidate(0.6, 1.0), LOST, LEARN_NOTHING),
-        (FOLLOWING, candidate(0.9, sample=None), LOST, LEARN_NOTHING),
-        (LOST, candidate(0.52), LOST, LEARN_NOTHING),
-        (LOST, candidate(0.6), FOLLOWING, LEARN_ALL),
-        (LOST, candidate(0.7, 4.0), LOST, LEARN_NOTHING),
-        (LOST, candidate(0.7, 4.0, clutter=0.0), FOLLOWING, LEARN_ALL),
-        (LOST, candidate(0.7, 4.0, clutter=0.68), LOST, LEARN_NOTHING),
-        (LOST, candidate(0.6, 4.0, stands_out=0.4), FOLLOWING, LEARN_ALL),
-        (LEFT, candidate(1.0, 4.0, clutter=1.0, bystander=True), LEFT, LEARN_NOTHING),
+        (candidate(0.9), Lesson.FILTER),
+        (candidate(0.9, at_rest=True), Lesson.SIZE),
+        (candidate(0.9, crossing=True), Lesson.TEMPLATES),
+        (candidate(0.9, leaving=True), Lesson.PATH),
+        (candidate(0.45), None),
+        (candidate(0.9, presence=0.2), None),
+        (candidate(0.6, distance=1.0), None),
+        (candidate(0.75, distance=4.0), Lesson.FILTER),
+        (candidate(0.75, distance=4.0, misplaced=True), None),
+        (candidate(1.0, distractor=True), None),
+        (candidate(0.7, backing=-1.0), None),
+        (candidate(0.3, backing=1.0, outlined=True), Lesson.PATH),
+        (candidate(0.3, backing=1.0, outlined=True, outgrown=True), Lesson.RETRAIN),
+        (candidate(0.0, moved_out=True), Lesson.RESTART),
     ],
 )
-def test_decisions(phase, only, then, lesson):
-    decision = decide(phase, [only], Tuning())
-    assert (decision.phase, decision.lesson) == (then, lesson)
-    assert (decision.confidence >= 0.5) == (decision.chosen is only) == (then is FOLLOWING)
+def test_decisions(only, lesson):
+    decision = decide(Tuning(), [candidate(0.1), only])
+    assert decision.lesson == (lesson or Lesson.PATH)
+    assert (decision.confidence >= 0.5) == (decision.chosen is only) == (lesson is not None)
 
 
-@pytest.mark.parametrize("name", ["kcf", "accurate"])
+def proposed(made, frame):
+    """The query, the candidates and whether it looked further, all by way of Python."""
+    query = made._target.query(made._target.format.read(frame))
+    assert not follow(made._target.handles, query.picture, 0.0)
+    first = first_candidate(query)
+    further = wants_more(query, first)
+    return query, propose(query, first, further), further
+
+
 @pytest.mark.parametrize("lost", [False, True])
 def test_proposing_changes_nothing(name, lost):
     made = started(name)
     made.update(BACKGROUND if lost else WALK_FRAMES[1])
-    state = made._target.state
-    before = pickle.dumps(state)
+    before = pickle.dumps(made._target.state)
     for frame in (WALK_FRAMES[2], BACKGROUND):
-        propose(made._target.query(frame))
-    assert pickle.dumps(state) == before
+        proposed(made, frame)
+    assert pickle.dumps(made._target.state) == before
 
 
-@pytest.mark.parametrize("name", ["kcf", "accurate"])
-def test_a_candidate_is_learned_whatever_was_searched_after_it(name):
+def test_python_and_the_compiled_call_agree_whatever_else_was_searched(name):
     plain, disturbed = started(name), started(name)
-    for frame in WALK_FRAMES[1:]:
-        query = disturbed._target.query(frame)
-        candidates = propose(query)
+    for frame in [*WALK_FRAMES[1:], BACKGROUND, WALK_FRAMES[-1]]:
+        query, candidates, further = proposed(disturbed, frame)
         look_at(query, POSE)
-        assert commit(
-            query, candidates, decide(FOLLOWING, candidates, query.rig.parts.tuning)
-        ) == plain.update(frame)
+        commit(query, candidates, decide(query.rig.parts.tuning, candidates), further)
+        assert query.state.result == plain.update(frame)
 
 
-@pytest.mark.parametrize("name", ["kcf", "accurate"])
 def test_a_copy_of_the_state_is_a_complete_checkpoint(name):
     made = started(name)
     made.update(WALK_FRAMES[1])

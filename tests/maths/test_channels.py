@@ -3,8 +3,8 @@ import pytest
 
 from tests.maths import plain
 from tracker.maths.features import colour, hog
+from tracker.maths.features.channels import box_window, cosine_window
 from tracker.maths.features.orientation import orientation_channels
-from tracker.maths.features.window import box_window, cosine_window
 
 SHAPES = [(1, 16, 16), (3, 128, 128), (1, 24, 168), (3, 44, 28)]
 

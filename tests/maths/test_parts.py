@@ -1,4 +1,4 @@
-"""The constrained, colour, appearance, scale, scenery and path kernels against plain NumPy."""
+"""The constrained, colour, appearance, scale, background and path kernels against plain NumPy."""
 
 import numpy as np
 import pytest
@@ -8,12 +8,11 @@ from tests.engine.scenes import texture
 from tests.maths.plain import orientation_channels
 from tracker import Box
 from tracker.maths.compute.fourier import Fourier, recentre, transform, unpack
-from tracker.maths.features.channels import HOG, built_in
+from tracker.maths.features.channels import HOG, box_window, built_in, cosine_window
 from tracker.maths.features.frame import FrameFormat
 from tracker.maths.features.patch import Pose, sample
-from tracker.maths.features.window import box_window, cosine_window
-from tracker.maths.filters import constrained, histogram, path, scale, scenery
-from tracker.maths.filters.appearance import describe, likeness
+from tracker.maths.filters import background, constrained, histogram, path, scale
+from tracker.maths.filters.appearance import describe, similarity
 from tracker.maths.filters.overview import likely_places
 from tracker.maths.filters.response import box_mean, label_spectrum
 
@@ -67,7 +66,7 @@ def test_the_histogram_equals_plain_numpy(planes):
     patch[:, 20:44, 16:32] += 0.15
     learned, compiled_bins = histogram.empty_histogram(planes), np.zeros((32, 24), np.uint32)
     histogram.quantise(patch, 2, compiled_bins)
-    histogram.count(compiled_bins, 0.0, 0.0, 6 / 16, 4 / 12, (1.0, 1.0), learned)
+    histogram.count(compiled_bins, (0.0, 0.0), (6 / 16, 4 / 12), (1.0, 1.0), learned)
 
     levels = 32 if planes == 1 else 12
     bins = np.ravel_multi_index((patch[:, ::2, ::2] * levels).astype(int), [levels] * planes)
@@ -88,10 +87,10 @@ def test_the_histogram_equals_plain_numpy(planes):
         np.zeros(192, np.float32),
         Fourier(2, 16, 12, "pyfftw"),
     )
-    expected = response * (0.3 + 1.4 * score) + 0.05 * score
+    expected = response * (0.3 + 1.4 * score)
     histogram.odds_map(compiled_bins, learned.odds, 12, cells)
     spectrum = histogram.box_mean_spectrum(box_window(16, 12, 6.0, 4.0), 16, 12)
-    histogram.weigh(fourier.work, cells, spectrum, response, 0.7, 0.05)
+    histogram.weigh(fourier.work, cells, spectrum, response, 0.7)
     np.testing.assert_allclose(response, expected, atol=1e-5)
     assert score.argmax() == 0
     assert box_mean(cells, 12, 1.0, 2.0, 6.0, 4.0) == pytest.approx(score[14], abs=1e-5)
@@ -128,7 +127,7 @@ def test_appearance_is_the_correlation_of_the_features_in_the_box():
     here, there = np.zeros((2, 31 * 64), np.float32)
     describe(features, 6.0, 7.0, 0.0, 0.0, here)
     describe(features, 6.0, 7.0, 0.4, -0.3, there)
-    assert likeness(here, there) == pytest.approx(np.corrcoef(box(0, 0), box(0.4, -0.3))[0, 1], abs=1e-5)
+    assert similarity(here, there) == pytest.approx(np.corrcoef(box(0, 0), box(0.4, -0.3))[0, 1], abs=1e-5)
 
 
 @pytest.mark.parametrize("truth", [(0.5, 0.0, 0.0), (0.0, -0.4, 0.0), (-0.3, 0.2, 0.4)])
@@ -148,48 +147,50 @@ def test_the_tiles_equal_plain_numpy_and_find_size_shape_and_angle(truth):
         flat = ((cells - cells.mean(axis=(2, 3), keepdims=True)) * fade).reshape(7, -1)
         return np.array([flat[0], *((flat[1::2] - flat[2::2]) / 2)]) / np.linalg.norm(flat[0])
 
-    true, sizes, steps = Pose(100.0, 100.0, 30.0, 26.0), scale.empty_sizes(True), np.zeros(3)
-    off, tiles = stepped(true, *np.negative(truth)), np.empty_like(sizes.first)
+    true, sizes = Pose(100.0, 100.0, 30.0, 26.0), scale.empty_sizes(True)
+    off, (_, tiles, steps) = stepped(true, *np.negative(truth)), sizes
     scale.cut_tiles(picture, true, sizes.template)
     scale.cut_tiles(picture, off, tiles)
     x, z = plain(true), plain(off)
     np.testing.assert_allclose(tiles, z, atol=1e-4)
-    scale.align(tiles, sizes, 0.0, 0.5, steps)
+    scale.align(sizes, 0.5)
     curve = np.sqrt(((x[1:] ** 2).sum(axis=1) + 1e-4) * ((z[1:] ** 2).sum(axis=1) + 1e-4))
     expected = (z[1:] @ x[0] - x[1:] @ z[0]) / 2 / curve * ((x[1:] * z[1:]).sum(axis=1) / curve) ** 0.5
     np.testing.assert_allclose(steps, expected, atol=1e-3)
     np.testing.assert_allclose(steps, truth, atol=0.2)
-    scale.learn_tiles(tiles, steps, 0.25, sizes.template)
+    scale.learn_tiles(sizes, 0.25)
     z[0] += steps @ z[1:]
     np.testing.assert_allclose(sizes.template, 0.75 * x + 0.25 * z, atol=1e-4)
 
 
-def test_the_plate_equals_plain_numpy_as_it_slides():
-    scene, plate, seen = (
-        texture(3, 100, 100) // 2,
-        *(k(*scenery.empty_lattice(3)) for k in (scenery.Plate, scenery.Change)),
+def test_the_background_equals_plain_numpy_as_it_slides():
+    scene = texture(3, 100, 100) // 2
+    plate, seen = (
+        kind(*background.empty_lattice(3)) for kind in (background.Background, background.Difference)
     )
     later, window, moved = scene.copy(), Pose(50.0, 50.0, 48.0, 48.0), Pose(53.0, 48.0, 48.0, 48.0)
     later[30:36, 32:40] += np.arange(8, dtype=np.uint8)[:, None] * 5
-    scenery.start_plate(picture_of(scene), window, Pose(50.0, 50.0, 10.0, 10.0), plate)
-    assert scenery.compare(picture_of(later), moved, plate, seen)
+    background.start_background(picture_of(scene), window, Pose(50.0, 50.0, 10.0, 10.0), plate)
+    assert background.compare(picture_of(later), moved, plate, seen)
     known, area = np.zeros((100, 100), bool), np.s_[24:72, 29:77]
     known[26:74, 26:74], known[44:57, 44:57] = True, False
     change = np.where(known, ((later - scene).max(axis=2) / 255 / 0.05 - 1).clip(0, 1), -1)[area]
     np.testing.assert_allclose(seen.change, change.ravel(), atol=1e-4)
 
     weights = np.empty(48 * 48, np.float32)
-    scenery.keep_what_moved(seen, moved, 48, 0.25, weights)
+    background.keep_what_moved(seen, moved, 48, 0.25, weights)
     grown = (3 * uniform_filter((3 * uniform_filter(abs(change), (1, 3))).clip(0, 1), (3, 1))).clip(0, 1)
     np.testing.assert_allclose(
         weights.reshape(48, 48)[1:-1, 1:-1], (0.25 + 0.75 * grown)[1:-1, 1:-1], atol=1e-4
     )
 
-    scenery.learn_plate(picture_of(later), moved, Pose(60.0, 60.0, 5.0, 5.0), seen, plate)
-    rates = np.where(change < 0, 1, 0.1 * (1 - change / 2))[..., None]
-    expected = (scene[area] + rates * (later - scene)[area]) / 255
-    np.testing.assert_allclose(plate.colours.T.reshape(48, 48, 3), expected, atol=1e-5)
-    assert not scenery.compare(picture_of(np.roll(scene, 4, axis=1)), moved, plate, seen)
+    background.learn_background(picture_of(later), moved, Pose(60.0, 60.0, 5.0, 5.0), seen, 0.1, plate)
+    rates = np.where(change < 0, 1, 0.1)[..., None]
+    expected, clear = (scene[area] + rates * (later - scene)[area]) / 255, np.ones((48, 48), bool)
+    clear[33:40, 28:35] = False  # The target's place, which is not learned.
+    np.testing.assert_allclose(plate.colours.T.reshape(48, 48, 3)[clear], expected[clear], atol=1e-5)
+    assert np.array_equal(plate.known.reshape(48, 48), clear | (change >= 0))
+    assert not background.compare(picture_of(np.roll(scene, 4, axis=1)), moved, plate, seen)
 
 
 @pytest.mark.parametrize(
@@ -204,4 +205,6 @@ def test_the_path_forecasts_rest_a_glide_and_a_throw(velocity, gravity):
         path.observe(models, *place(t), 20.0, False)
     assert path.forecast(models)[0] == pytest.approx(place(30), abs=1.0)
     assert path.forecast(models)[1] == pytest.approx(np.add(velocity, (0, gravity * 29)), abs=1.0)
-    assert [path.coast(models, 1.0) for _ in range(2)][-1][0] == pytest.approx(place(32), abs=4.0)
+    for _ in range(2):
+        path.coast(models, 1.0)
+    assert path.forecast(models)[0] == pytest.approx(place(32), abs=4.0)

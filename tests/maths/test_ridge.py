@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from tracker.maths.compute.fourier import BACKENDS, Fourier, recentre, transform, unpack
-from tracker.maths.filters.kernels import KERNEL_NAMES, make_kernel
 from tracker.maths.filters.response import find_peak, label_spectrum
-from tracker.maths.filters.ridge import Ridge, respond_ridge, train_ridge
+from tracker.maths.filters.ridge import KERNEL_NAMES, Ridge, make_kernel, respond_ridge, train_ridge
 
 SHAPES = [(1, 6, 6), (2, 5, 7), (3, 4, 9), (5, 7, 6)]  # channels, rows, columns
 LAMBDA, SIGMA, DEGREE = 1e-2, 0.9, 3
@@ -99,11 +98,11 @@ def test_a_fractional_recentring_keeps_packed_channels_apart():
 def test_the_peak_of_a_gaussian_is_found_between_cells(shift):
     y, x = np.mgrid[-8:8, -6:7]
     response = np.fft.ifftshift(np.exp(-((y - shift[0]) ** 2 + (x - shift[1]) ** 2) / 2))
-    assert find_peak(response.ravel(), 13, 0.0, 0.0, 0.0, True)[:2] == pytest.approx(shift, abs=1e-6)
+    assert find_peak(response.ravel(), 13, 0.0, True)[:2] == pytest.approx(shift, abs=1e-6)
 
 
-def test_a_lower_peak_at_the_forecast_place_wins_and_the_other_is_its_rival():
+def test_a_lower_peak_near_the_middle_wins_under_a_falloff():
     response = np.zeros((16, 13), np.float32)
     response[0, 1], response[5, 9] = 0.8, 1.0
-    assert find_peak(response.ravel(), 13, 0.0, 0.1, 0.0, False) == pytest.approx((5, -4, 1.0, 0.8))
-    assert find_peak(response.ravel(), 13, 0.0, 0.1, 0.5, False) == pytest.approx((0, 1, 0.8, 1.25))
+    assert find_peak(response.ravel(), 13, 0.0, False) == pytest.approx((5, -4, 1.0))
+    assert find_peak(response.ravel(), 13, 0.01, False) == pytest.approx((0, 1, 0.8 * np.exp(-0.01)))

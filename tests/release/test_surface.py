@@ -82,8 +82,7 @@ def test_commands_and_flags(command):
 
 @pytest.mark.parametrize("preset", ["csk", "dcf", "kcf", "fast", "accurate"])
 def test_presets_take_their_options(preset):
-    options = OPTIONS | ({"kernel": ["linear"]} if preset == "accurate" else {})
-    for name, values in options.items():
+    for name, values in OPTIONS.items():
         for value in values:
             assert isinstance(tracker.create(preset, **{name: value}), tracker.Tracker)
 

@@ -105,46 +105,6 @@ def score(
     _report(evaluation, out, jobs=1)
 
 
-@click.command(hidden=True)
-@_dataset
-@_trackers
-@_sequences
-@jobs_flag
-@click.option("--each", is_flag=True, help="Add a table for each sequence.")
-def recovery(
-    dataset: Path, specs: tuple[str, ...], sequences: tuple[str, ...], jobs: int, each: bool
-) -> None:
-    """Hide the target or make it jump, and measure who notices and who comes back."""
-    from tracker.bench.datasets.load import load_dataset
-    from tracker.bench.report.tables import as_columns, printable
-    from tracker.bench.studies.recovery import measure_recovery, recovery_table
-
-    data = load_dataset(dataset, sequences)
-    results, failures = measure_recovery(data, list(specs), jobs=jobs, progress=progress)
-    for sequence in data.sequences if each else ():
-        click.echo(f"{printable(sequence.name)}\n{as_columns(recovery_table(results, sequence.name))}\n")
-    click.echo(as_columns(recovery_table(results)))
-    _fail_on(failures)
-
-
-@click.command(hidden=True)
-@click.argument("names", nargs=-1)
-@click.option("--tracker", "specs", metavar="T", multiple=True, help="Measure these presets only.")
-def speed(names: tuple[str, ...], specs: tuple[str, ...]) -> None:
-    """Measure costs on generated frames: all the small benchmarks, or those in NAMES."""
-    from tracker.bench.report.tables import as_columns
-    from tracker.bench.run.fingerprint import cpu_name
-    from tracker.bench.studies.speed import STUDIES
-
-    if not STUDIES.keys() >= set(names):
-        raise click.UsageError(f"choose from {', '.join(STUDIES)}")
-    click.echo(f"CPU: {cpu_name()}")
-    for name in names or STUDIES:
-        measure, usual = STUDIES[name]
-        click.echo(f"\n{name}: {measure.__doc__}")
-        click.echo(as_columns(measure(list(specs or usual))))
-
-
 def _stop_if_empty(evaluation: Evaluation, out: Path) -> None:
     """If nothing finished, stop before an empty report can take the place of earlier files."""
     if not any(evaluation.traces.values()) and out.is_dir() and {*out.iterdir()} - {out / "runs"}:
@@ -171,4 +131,4 @@ def _fail_on(failures: list[Failure]) -> None:
         raise TrackerError(f"{counted(len(names), 'sequence')} could not be scored in full")
 
 
-COMMANDS = [bench, score, recovery, speed]
+COMMANDS = [bench, score]

@@ -1,69 +1,57 @@
-"""The last part of the frame step: learn and move."""
+"""The last part of the frame step: carry out a decision."""
 
-import math
-
-from tracker.engine.decide import Candidate, Decision
-from tracker.engine.kernels import LEARN_ALL, learn, teach
+from tracker.engine.compiled import accept, miss, teach
+from tracker.engine.decide import Candidate, Decision, Lesson
 from tracker.engine.loss import Loss
-from tracker.engine.query import Query
-from tracker.engine.result import Result
-from tracker.engine.snapshot import Snapshot
+from tracker.engine.propose import Query
 from tracker.maths.features.patch import Pose, sizes_apart
-from tracker.maths.filters.path import coast, new_path
+from tracker.maths.filters.path import new_path
 
 
-def commit(query: Query, candidates: list[Candidate], decision: Decision) -> Result:
-    """Carry out a decision."""
-    rig, state = query.rig, query.state
-    motion, tuning, (phase, chosen, confidence, lesson) = state.motion, rig.parts.tuning, decision
-    if chosen:
-        _follow(query, chosen, lesson)
-        state.loss, centre = None, motion.box.center
-        state.trail.extend(motion.pose, True)
+def commit(query: Query, candidates: list[Candidate], decision: Decision, further: bool) -> None:
+    """Learn, move and answer. `further` is what `propose` was told."""
+    state, (height, width, _) = query.state, query.picture.shape
+    if decision.chosen:
+        _take(query, decision.chosen, decision)
+        state.loss = None
     else:
-        state.loss = state.loss or Loss(motion.pose, rig.parts.layout, (motion.width, motion.height))
-        state.loss.advance(candidates, tuning)
-        centre, fade = motion.ahead, 1.0 if state.loss.age < tuning.coast else tuning.coast_fade
-        motion.ahead, motion.velocity = coast(state.memory.parts.path, fade)
-        state.trail.extend(Pose(*centre, *motion.pose[2:]), False)
-    state.phase = phase
-    return Result(
-        motion.box, confidence, chosen is not None, motion.velocity, centre, math.degrees(motion.pose.angle)
-    )
+        had_turn, geometry = further and state.loss is not None, query.rig.parts.geometry
+        left = candidates[0].evidence.leaving
+        state.loss = state.loss or Loss(state.pose, left, geometry.across, geometry.down, width, height)
+        state.loss.advance(candidates, had_turn)
+        miss(query.handles(candidates[0].sample), decision.confidence)
+        if state.outline:
+            state.outline.miss(candidates)
 
 
-def _follow(query: Query, chosen: Candidate, lesson: int) -> None:
+def _take(query: Query, chosen: Candidate, decision: Decision) -> None:
     rig, state, picture, _, _ = query
-    motion, memory, tuning, pose = state.motion, state.memory, rig.parts.tuning, chosen.pose
-    assert chosen.sample
-    if chosen.scenery is not None:
-        plate, seen = memory.parts.plate, chosen.sample.parts.change
-        plate.colours[:], plate.known[:], plate.lattice[:] = chosen.scenery, 1, seen.lattice
-    if chosen.teach:
-        teach(rig.handle, memory.handle, chosen.sample.handle, picture, pose, chosen.teach)
-    if state.opening and (chosen.teach or state.opening.is_over(pose)):
-        state.opening = None
-    if _has_jumped(query, chosen):
-        memory.parts.path[:] = new_path(pose.x, pose.y)
-    w, h, angle, motion.ahead, motion.velocity = learn(
-        rig.handle, memory.handle, chosen.sample.handle, picture, pose, lesson
+    memory, handles, pose, lesson = (
+        state.memory.parts,
+        query.handles(chosen.sample),
+        chosen.pose,
+        decision.lesson,
     )
-    motion.move(pose.x, pose.y, w, h, angle)
+    taught = lesson > Lesson.FILTER
+    if first_box := state.first_box:
+        difference = chosen.sample.parts.difference
+        if lesson is Lesson.RESTART:
+            first_box.uncover(difference, pose, memory.background)
+            memory.notes["masked"] = True
+        if taught or (chosen.evidence.stirring and first_box.is_over(difference, pose)):
+            state.first_box, memory.notes["first_box"] = None, False
+    if taught:
+        teach(handles, picture, pose, 1.0 if lesson is Lesson.RESTART else rig.parts.tuning.quick_rate)
+    if lesson is Lesson.RESTART or _has_jumped(query, pose):
+        memory.path[:] = new_path(pose.x, pose.y)
+    accept(handles, picture, pose, decision.confidence, int(Lesson.PATH if taught else lesson))
     if state.outline:
-        state.outline.advance(chosen, motion, memory.parts.usual["lasting"][0], tuning)
-    state.snapshot.life -= tuning.haste if chosen.score < tuning.waning else 1
-    if state.snapshot.life <= 0 and lesson == LEARN_ALL and not state.loss:
-        state.snapshot = Snapshot(picture, motion.pose)
+        state.outline.advance(chosen, taught, state.pose, memory)
 
 
-def _has_jumped(query: Query, chosen: Candidate) -> bool:
+def _has_jumped(query: Query, pose: Pose) -> bool:
     """Whether the way from the last place to this one says nothing about the target's velocity."""
-    state, tuning = query.state, query.rig.parts.tuning
-    if not state.loss:
-        far = sizes_apart(state.motion.pose, chosen.pose) if query.hinted else chosen.distance
-        return far > tuning.jump
-    return (
-        state.loss.age > tuning.coast
-        or sizes_apart(chosen.pose, query.expected) > tuning.near
-        or query.hinted
-    )
+    loss, tuning = query.state.loss, query.rig.parts.tuning
+    if loss:
+        return query.hinted or loss.age > tuning.coast or sizes_apart(pose, query.expected) > tuning.near
+    return query.hinted and sizes_apart(query.state.pose, pose) > tuning.reach

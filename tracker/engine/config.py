@@ -3,24 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tracker.base.errors import InputError
+from tracker.engine.network.nanotrack import Network
 from tracker.engine.tuning import Tuning
 from tracker.maths.compute.fourier import BACKENDS
 from tracker.maths.features import channels
 from tracker.maths.features.channels import FEATURE_NAMES, FeatureFunction
-from tracker.maths.filters.kernels import KERNEL_NAMES, KernelFunction
-
-if TYPE_CHECKING:
-    from tracker.engine.network.nanotrack import Network
+from tracker.maths.filters.ridge import KERNEL_NAMES, KernelFunction
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Config:
-    """The fields down to `backend` are the public options of docs/api.md, as are three of `tuning`."""
+    """The fields down to `backend` are the public options of docs/api.md, as are two of `tuning`."""
 
     features: str | FeatureFunction
     kernel: str | KernelFunction
@@ -30,6 +28,7 @@ class Config:
     aspect: bool = True
     rotation: bool = False
     histogram: bool = False
+    recover: bool = True
     paper: bool = False
     backend: str = "pyfftw"
 
@@ -39,9 +38,10 @@ class Config:
     kernel_sigma: float = 0.5
     degree: int = 9
     grey_about_mean: bool = True
-    constrained: bool = False
-    scenery: bool = False  # Keep a plate of the scene while the camera is still.
-    network: "Network | None" = None
+    constrained: bool = False  # Hold the filter to the box, if its kernel is linear.
+    background: bool = False  # If only a part of the first box moves, follow that and weigh down the rest.
+    lead: bool = False  # Search at the forecast place, and not at the last one.
+    network: Network | None = None
     squareness: float = 0.0  # From 0, a window shaped like the box, to 1, a square one.
 
     @property
@@ -74,12 +74,7 @@ class Config:
             for name, value in options.items()
         }
         tuned = {name: values.pop(name) for name in options if name in Tuning._fields}
-        config = replace(self, tuning=self.tuning._replace(**tuned), **values)
-        if config.constrained and config.kernel != "linear":
-            raise InputError(
-                "kernel must be 'linear' for the accurate preset, whose filter is held to the box"
-            )
-        return config
+        return replace(self, tuning=self.tuning._replace(**tuned), **values)
 
 
 Rule = tuple[Callable[[Any], bool], str]

@@ -1,4 +1,4 @@
-"""The tracker that users hold, and its frame step: propose, decide, commit."""
+"""The tracker that users hold."""
 
 from collections.abc import Iterable
 
@@ -6,19 +6,9 @@ import numpy as np
 
 from tracker.base.box import BoxLike
 from tracker.base.errors import StateError
-from tracker.engine.commit import commit
 from tracker.engine.config import Config
-from tracker.engine.decide import decide
-from tracker.engine.propose import propose
-from tracker.engine.query import Query
 from tracker.engine.result import Inspection, Result
-from tracker.engine.target import Target
-
-
-def step(query: Query) -> Result:
-    """One frame of one target."""
-    candidates = propose(query)
-    return commit(query, candidates, decide(query.state.phase, candidates, query.rig.parts.tuning))
+from tracker.engine.target import LiveTarget
 
 
 class Tracker:
@@ -30,15 +20,15 @@ class Tracker:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._target: Target | None = None
+        self._target: LiveTarget | None = None
 
     def init(self, frame: np.ndarray, box: BoxLike) -> None:
         """Start on a target, forgetting any earlier one."""
-        self._target = Target(self._config, frame, box, self._target)
+        self._target = LiveTarget(self._config, frame, box, self._target)
 
     def update(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Result:
         """Find the target in the next frame. With `hint`, an (x, y) centre, search there."""
-        return step(self._started("update").query(frame, hint))
+        return self._started("update").step(frame, hint)
 
     def correct(self, frame: np.ndarray, box: BoxLike, age: int = 0) -> None:
         """Move to a box, such as a detector's, keeping what has been learned.
@@ -54,7 +44,7 @@ class Tracker:
         """The latest search window, the learned template and the response map."""
         return self._started("inspect").inspect()
 
-    def _started(self, method: str) -> Target:
+    def _started(self, method: str) -> LiveTarget:
         if self._target is None:
             raise StateError(f"{method} was called before init: call init(frame, box) first")
         return self._target

@@ -1,90 +1,121 @@
-"""The middle of the frame step: which candidate, if any, is the target. It has no side effects."""
+"""The middle of the frame step: evidence becomes a score, and the best score a decision.
+
+Nothing here has side effects. Kernels run the helpers too, so a frame gets one decision on either path.
+"""
 
 import math
-from enum import Enum, auto
-from typing import NamedTuple
+from enum import IntEnum
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from tracker.engine.kernels import LEARN_ALL, LEARN_LOOK, LEARN_NOTHING
-from tracker.engine.rig import Sample
 from tracker.engine.tuning import Tuning
 from tracker.maths.compute.bundle import Bundle
+from tracker.maths.compute.jit import helper
 from tracker.maths.features.patch import Pose
 
 
-class Phase(Enum):
-    """docs/architecture.md has a diagram."""
+class Evidence(NamedTuple):
+    """What is known of one place. The first three are shares of their usual values, so 1 is normal."""
 
-    FOLLOWING = auto()
-    LOST = auto()
-    LEFT = auto()  # Lost by going out of the frame.
+    peak: float = 0.0  # Of the filter's response.
+    similarity: float = 0.0  # Of the features in the box to the target's templates.
+    lasting: float = 0.0
+    presence: float = 0.0  # How much of the box is not background.
+    distance: float = 0.0  # In sizes, from where the target was expected.
+    leaving: bool = False  # It is on its way out of the frame.
+    crossing: bool = False  # A distractor may be passing over it.
+    at_rest: bool = False  # It has neither moved nor changed since it was last learned.
+    stirring: bool = False  # It is time to look at what has changed in the first box.
+    # The rest is added by the sources of candidates.
+    misplaced: bool = False  # It is at the frame's rim, or deep inside after the target left by an edge.
+    distractor: bool = False  # It was in view together with the target, or is another target.
+    colour_lead: float = 0.0  # By how much its colours are more the target's than any other place's.
+    backing: float = 0.0  # The network's opinion, from -1 to 1.
+    outlined: bool = False  # The pose is the network's, and not the filter's.
+    outgrown: bool = False  # The filter's box has stopped fitting the network's outline.
+    moved_out: bool = False  # It is a part that has moved out of the first box.
 
 
 class Candidate(NamedTuple):
-    """A place where the target may be, with its evidence."""
+    """A place where the target may be."""
 
     pose: Pose
+    evidence: Evidence
     window: Pose  # The pose round which it was searched for.
-    score: float
-    distance: float  # In target sizes, from where the target was expected.
-    sample: Bundle[Sample] | None  # None for a glimpse, whose window was not centred on it.
-    leaving: bool = False  # It is on its way out of the frame.
-    clutter: float | None = None  # The best score turned down at this place. None until that is known.
-    bystander: bool = False  # It was in view together with the target.
-    stands_out: float = 0.0  # By how much its colours are more the target's than any other place's.
-    teach: float | None = None  # It is not the filter's own match, and is taught at this rate if chosen.
-    scenery: np.ndarray | None = None  # The plate's true colours, if this is the target.
-    outline: Pose | None = None  # The network's box for it, if the network backs it,
-    odds: float | None = None  # and its log odds, if it was asked.
+    sample: Bundle[Any]  # What that window showed.
+    outline: Pose | None = None  # The network's box for it,
+    odds: float | None = None  # and its log odds.
+
+    def noting(self, **evidence: Any) -> "Candidate":
+        """The same candidate, with more evidence."""
+        return self._replace(evidence=self.evidence._replace(**evidence))
+
+
+class Lesson(IntEnum):
+    """What is learned from the chosen candidate. Up to `FILTER`, each includes those before it."""
+
+    PATH = 0
+    TEMPLATES = 1
+    SIZE = 2
+    FILTER = 3
+    RETRAIN = 4  # The candidate's pose is taken as a given box,
+    RESTART = 5  # or as a first box.
 
 
 class Decision(NamedTuple):
-    """The next phase, the candidate that is the target, and how much to learn from it."""
+    """The candidate that is the target, or None if the target is lost."""
 
-    phase: Phase
     chosen: Candidate | None
     confidence: float
-    lesson: int = LEARN_NOTHING
+    lesson: Lesson
 
 
-def decide(phase: Phase, candidates: list[Candidate], tuning: Tuning) -> Decision:
-    """Take the candidate that most exceeds the score that it needs. With none, the target is lost."""
-    best, merit = strongest(phase, candidates, tuning)
-    lost_below = tuning.lost_below
-    if best is None or (merit < 1 and lost_below):
-        if phase is Phase.FOLLOWING:
-            phase = Phase.LEFT if candidates[0].leaving else Phase.LOST
-        # A lost frame's confidence says how near its best match came to being accepted.
-        return Decision(phase, None, min(lost_below * min(merit, 0.99), math.nextafter(lost_below, 0)))
-    if best.teach is not None or (best.leaving and lost_below):  # It would learn the frame's edge.
-        lesson = LEARN_NOTHING
-    else:
-        lesson = LEARN_LOOK if best.score < tuning.above(tuning.learn_margin) and lost_below else LEARN_ALL
-    return Decision(Phase.FOLLOWING, best, min(best.score, 1.0), lesson)
+@helper
+def resemblance(tuning: Tuning, evidence: Evidence) -> float:
+    """How much a match looks like the target, wherever it is."""
+    peak, similarity = min(evidence.peak, 1.0), min(evidence.similarity, 1.0)
+    return (
+        math.sqrt(peak * similarity) * evidence.lasting * min(evidence.presence, 1.0)
+        if peak > 0 and similarity > 0
+        else 0.0
+    )
 
 
-def strongest(phase: Phase, candidates: list[Candidate], tuning: Tuning) -> tuple[Candidate | None, float]:
-    """The best candidate that is more than a glimpse, and its score as a share of the score that it needs."""
-    best, merit = None, 0.0
-    for candidate in candidates:
-        share = candidate.score / needed(phase, candidate, tuning)
-        if candidate.sample and (best is None or share > merit):
-            best, merit = candidate, share
-    return best, merit
+@helper
+def score(tuning: Tuning, evidence: Evidence) -> float:
+    """The one number by which candidates are compared. Cut off at 1, it is the confidence."""
+    if evidence.distractor:
+        return 0.0
+    if evidence.moved_out:
+        return math.inf
+    support = max(resemblance(tuning, evidence) + tuning.network_weight * evidence.backing, 0.0)
+    doubts = min(evidence.distance, 1.0) + (1.0 if evidence.misplaced else 0.0)
+    return support / (1 + tuning.doubt_cost * doubts * max(1 - evidence.colour_lead / tuning.unique, 0.0))
 
 
-def needed(phase: Phase, candidate: Candidate, tuning: Tuning) -> float:
-    """The score at which a candidate is believed."""
-    if candidate.bystander:
-        return max(tuning.outdo * (candidate.clutter or 0.0), tuning.above(tuning.most_margin))
-    if phase is Phase.FOLLOWING:
-        margin = min(tuning.leap_margin * candidate.distance, tuning.clear_margin)
-    elif candidate.distance < tuning.near:
-        margin = tuning.near_margin
-    elif candidate.clutter is None:
-        margin = tuning.unknown_margin
-    else:
-        outdone = tuning.outdo * candidate.clutter - tuning.lost_below
-        margin = min(max(tuning.far_margin, outdone), tuning.most_margin)
-    return min(tuning.lost_below + margin * max(1 - candidate.stands_out / tuning.unique, 0.0), 1.0) or 1.0
+@helper
+def lesson_from(tuning: Tuning, evidence: Evidence) -> Lesson:
+    """What a candidate that is accepted should teach."""
+    cautious = tuning.lost_below > 0  # A tracker that may not be lost may not refuse to learn either.
+    if evidence.moved_out:
+        return Lesson.RESTART
+    if evidence.leaving and cautious:  # It would learn the frame's edge.
+        return Lesson.PATH
+    if evidence.outlined:
+        return Lesson.RETRAIN if evidence.outgrown else Lesson.PATH
+    if evidence.crossing and cautious:  # It would learn the pair.
+        return Lesson.TEMPLATES
+    return Lesson.SIZE if evidence.at_rest else Lesson.FILTER
+
+
+def best_of(tuning: Tuning, candidates: list[Candidate]) -> tuple[Candidate, float]:
+    """The first candidate with the highest score, and that score."""
+    scores = [score(tuning, candidate.evidence) for candidate in candidates]
+    return candidates[scores.index(max(scores))], max(scores)
+
+
+def decide(tuning: Tuning, candidates: list[Candidate]) -> Decision:
+    """The best candidate is the target, if it scores `lost_below` or more."""
+    best, top = best_of(tuning, candidates)
+    if top < tuning.lost_below:
+        return Decision(None, top, Lesson.PATH)
+    return Decision(best, min(top, 1.0), lesson_from(tuning, best.evidence))

@@ -1,81 +1,68 @@
-"""The search for a lost target: where to look next, and what has been turned down so far."""
+"""The search for a lost target: where to look next, and which distractors are known."""
 
-from collections import deque
-from typing import NamedTuple
+import math
 
 from tracker.engine.decide import Candidate
-from tracker.engine.layout import Layout
-from tracker.engine.sweep import Sweep
-from tracker.engine.tuning import Tuning
 from tracker.maths.features.patch import Pose, sizes_apart
 
-_STRIDE = 0.72  # Of a window, from one of the sweep to the next.
-_PAGE = 46, 30  # Target sides. The most of the frame whose colours are mapped at once.
-_REMEMBERED = 24  # Rivals, and places tried.
+_PAGE = 40  # Box sides across the largest part of the frame whose colours are mapped at once.
 
 
-class Rival(NamedTuple):
-    """A match that was turned down, at its latest place and with its best score."""
+class Sweep:
+    """Tiles of at most a given size that cover the frame, numbered in widening rings round a point."""
 
-    pose: Pose
-    score: float
-    age: int
-    bystander: bool
+    def __init__(self, centre: Pose, w: float, h: float, width: int, height: int) -> None:
+        self._xs, self.w = _centres(centre.x, w, width)
+        self._ys, self.h = _centres(centre.y, h, height)
+
+    def __len__(self) -> int:
+        return len(self._xs) * len(self._ys)
+
+    def centre(self, number: int) -> tuple[float, float]:
+        """The middle of a tile. After the last, the numbers start again."""
+        number, shorter = number % len(self), min(len(self._xs), len(self._ys))
+        ring = math.isqrt(number)
+        if ring < shorter:
+            place = number - ring * ring
+            column, row = (ring, place) if place <= ring else (place - ring - 1, ring)
+        else:  # The rings have reached both sides of the frame, and go on as lines.
+            column, row = divmod(number, shorter)[:: 1 if len(self._xs) > shorter else -1]
+        return self._xs[column], self._ys[row]
+
+
+def _centres(point: float, most: float, length: int) -> tuple[list[float], float]:
+    """The middles of equal parts of a length, nearest to a point first, and the size of a part."""
+    count = math.ceil(length / most)
+    middles = [(i + 0.5) * length / count for i in range(count)]
+    return sorted(middles, key=lambda middle: abs(middle - point)), length / count
 
 
 class Loss:
-    """One search, from the frame in which the target was lost. Its cost a frame is bounded."""
+    """One search, from the frame in which the target was lost.
 
-    def __init__(self, last: Pose, layout: Layout, size: tuple[int, int]) -> None:
-        self.last = self.page = last  # Where the target was last followed, and the next area to map.
-        self.age = 0
-        self.swept_at = 0  # The age at which every place had been seen once, or 0.
-        self.places: deque[Pose] = deque()  # The sweep's next windows.
-        self.tried: deque[Pose] = deque(maxlen=_REMEMBERED)
-        self._rivals: deque[Rival] = deque(maxlen=_REMEMBERED)
-        self._windows = Sweep(
-            last[:2], (last.w * layout.across * _STRIDE, last.h * layout.down * _STRIDE), size
-        )
-        self._pages = Sweep(last[:2], (last.w * _PAGE[0], last.h * _PAGE[1]), size)
+    Attributes:
+        last: Where the target was last found.
+        left: Whether it went out by an edge of the frame.
+        age: The frames for which it has been lost.
+        turns: Those of them in which the whole frame was searched a little further.
+    """
 
-    def advance(self, rejected: list[Candidate], tuning: Tuning) -> None:
-        """End a frame in which none of these candidates was the target."""
-        for candidate in rejected:
-            if candidate.sample:
-                self.tried.append(candidate.window)
-            if self.places and candidate.window[:2] == self.places[0][:2]:
-                self.places.popleft()
-            if tuning.outdo * candidate.score > tuning.above(tuning.far_margin):
-                self._remember(candidate, tuning)
+    def __init__(self, last: Pose, left: bool, across: float, down: float, width: int, height: int) -> None:
+        """The search window is `across` by `down` boxes."""
+        self.last, self.left, self.age, self.turns = last, left, 0, 0
+        # Windows overlap by most of a box, so that one of them holds the target nearly whole.
+        w, h = last.w * max(across - 1, across * 0.72), last.h * max(down - 1, down * 0.72)
+        self.windows = Sweep(last, w, h, width, height)
+        self.pages = Sweep(last, last.w * _PAGE, last.h * _PAGE, width, height)
+        self._distractors: list[Pose] = []
+
+    def advance(self, rejected: list[Candidate], had_turn: bool) -> None:
+        """End a frame in which none of these was the target. Each known distractor keeps its latest place."""
         self.age += 1
-        if not self.swept_at and self._windows.handed_out - len(self.places) >= len(self._windows):
-            self.swept_at = self.age
-        while len(self.places) < min(tuning.sweep * tuning.recover, len(self._windows)):
-            self.places.append(Pose(*next(self._windows), *self.last[2:]))
-        self.page = Pose(*next(self._pages), self._pages.step_x, self._pages.step_y)
+        self.turns += had_turn
+        for pose in (candidate.pose for candidate in rejected if candidate.evidence.distractor):
+            self._distractors = [pose, *(old for old in self._distractors if sizes_apart(old, pose) > 1)]
 
-    def is_young(self, grace: int) -> bool:
-        """Whether the first sweep is still going on, or ended within `grace` frames."""
-        return not self.swept_at or self.age <= self.swept_at + grace
-
-    def rivals_at(self, pose: Pose, tuning: Tuning) -> list[Rival]:
-        """Those that could have moved there since they were seen."""
-        reach = tuning.rival_reach * max(pose.w, pose.h)
-        return [
-            rival
-            for rival in self._rivals
-            if abs(rival.pose.x - pose.x) < reach
-            and sizes_apart(rival.pose, pose)
-            < min(1 + tuning.rival_speed * (self.age - rival.age), tuning.rival_reach)
-        ]
-
-    def _remember(self, candidate: Candidate, tuning: Tuning) -> None:
-        """Keep one entry for each rival. A much weaker match beside one is something else."""
-        bystander = candidate.bystander
-        score = max(candidate.score, (candidate.clutter or 0.0) * bystander)
-        for rival in self.rivals_at(candidate.pose, tuning):
-            if candidate.score * tuning.outdo**2 > rival.score:
-                self._rivals.remove(rival)
-                score = max(score, rival.score * tuning.rival_fade ** (self.age - rival.age))
-                bystander |= rival.bystander
-        self._rivals.append(Rival(candidate.pose, score, self.age, bystander))
+    def is_distractor(self, pose: Pose, distance: float) -> bool:
+        """Whether a known distractor is within a size of a place, and nearer than `distance` sizes."""
+        return any(sizes_apart(old, pose) < min(distance, 1.0) for old in self._distractors)

@@ -2,24 +2,22 @@
 
 import os
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tracker.base.errors import InputError
 from tracker.engine.config import Config
 from tracker.engine.core import Tracker
+from tracker.engine.network.nanotrack import TRAINED_SIDE, Network
 from tracker.engine.spec import DEFAULT_PRESET, parse_spec
 from tracker.engine.tuning import Tuning
 from tracker.engine.warmup import warm_up
-
-if TYPE_CHECKING:
-    from tracker.engine.network.nanotrack import Network
 
 # Henriques et al., 2012.
 _CSK = Config(
     features="grey",
     kernel="gaussian",
     padding=1.0,
-    tuning=Tuning(learning_rate=0.075),
+    tuning=Tuning(learning_rate=0.075, lasting_power=0.0, doubt_cost=0.2),
     regularization=1e-2,
     patch_side=32,
     label_sigma=1 / 16,
@@ -32,60 +30,37 @@ _KCF = Config(
     features="hog",
     kernel="gaussian",
     padding=1.5,
-    tuning=Tuning(),
+    tuning=Tuning(lasting_power=0.0, doubt_cost=0.2),
     regularization=1e-4,
     patch_side=64,
     label_sigma=0.1,
 )
 _KCF_ON_GREY: dict[str, Any] = {"kernel_sigma": 0.2, "degree": 7}
 
-_LEADING = Tuning(
+_FAST = replace(
+    _KCF,
+    features="hog-colour",
+    kernel="linear",
+    padding=1.8,
+    patch_side=80,
+    regularization=0.02,
+    scale=True,
+    histogram=True,
+    constrained=True,
+    background=True,
     lead=True,
-    usual_rate=0.12,
-    leap_margin=0.22,
-    peak_power=0.45,
-    likeness_power=0.6,
-    lasting_power=0.15,
-    stray_power=0.5,
-    odds_channel=0.7,
-    around_rate=0.07,
-    second_look=0.35,
+    squareness=0.6,
+    tuning=Tuning(learning_rate=0.045),
 )
-
+_ACCURATE = replace(_FAST, patch_side=128)
 PRESETS = {
     "csk": _CSK,
     "dcf": replace(_KCF, kernel="linear"),
     "kcf": _KCF,
-    "fast": replace(
-        _KCF,
-        features="hog-colour",
-        padding=2.0,
-        patch_side=80,
-        regularization=1e-2,
-        scale=True,
-        histogram=True,
-        squareness=0.5,
-        tuning=_LEADING,
-    ),
-    "accurate": Config(
-        features="hog-colour",
-        kernel="linear",
-        padding=3.0,
-        regularization=0.05,
-        scale=True,
-        histogram=True,
-        scenery=True,
-        patch_side=128,
-        label_sigma=0.1,
-        constrained=True,
-        squareness=0.7,
-        tuning=_LEADING._replace(learning_rate=0.03, nearness=0.2, sweep=4, steady_shape=0.08),
-    ),
+    "fast": _FAST,
+    "accurate": _ACCURATE,
+    "neural": _ACCURATE,
 }
-# The network follows the size too, so the filter may rest from that as often as in `fast`.
-PRESETS["neural"] = replace(
-    PRESETS["accurate"], tuning=PRESETS["accurate"].tuning._replace(steady_shape=_LEADING.steady_shape)
-)
 _WITH_PAPER = ("csk", "dcf", "kcf")
 
 
@@ -137,11 +112,8 @@ def configure(spec: str, options: dict[str, Any]) -> Config:
     return replace(preset.with_options(options), network=_load_network(weights) if name == "neural" else None)
 
 
-def _load_network(folder: object) -> "Network":
+def _load_network(folder: object) -> Network:
     """From the weights in `folder`, or in the usual places if that is None."""
     if not isinstance(folder, str | os.PathLike | None):
         raise InputError(f"weights must be a folder, not {folder!r}")
-    from tracker.engine.network.nanotrack import Network
-    from tracker.engine.outline import NEAR_SIDE, WIDE_SIDE
-
-    return Network(folder, ready=(NEAR_SIDE, WIDE_SIDE))
+    return Network(folder, ready=(Tuning().near_side, TRAINED_SIDE))

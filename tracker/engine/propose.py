@@ -1,111 +1,220 @@
-"""The first part of the frame step: gather candidates. Nothing here changes the `State`.
+"""The first part of the frame step: gather candidates and their evidence. Nothing here changes the `State`.
 
-A source takes the query and the candidates so far, and returns the candidates to go on with.
+A source takes the query and the candidates so far, and returns them with its own candidates and evidence.
+It may read scores to choose where to look, but it neither sets one nor drops a candidate.
 """
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from tracker.engine.decide import Candidate, Phase, needed, strongest
-from tracker.engine.neural import network
-from tracker.engine.query import Query, look_at
+from tracker.engine.compiled import Handles, search
+from tracker.engine.decide import Candidate, Evidence, best_of, resemblance, score
+from tracker.engine.rig import Rig, Sample
+from tracker.engine.state import State
+from tracker.engine.thumbnail import correlation_before
+from tracker.engine.tuning import clear_score, promising_score
+from tracker.maths.compute.bundle import Bundle
 from tracker.maths.compute.jit import f32
+from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sizes_apart
 from tracker.maths.filters.overview import POINTS_A_SIDE, likely_places
 
+_PLACES = 2  # Searched in each lost frame by colour, and as many by the sweep.
+
+
+class Query(NamedTuple):
+    """One target in one frame. Where it is `expected` comes from its motion or, if `hinted`, the user."""
+
+    rig: Rig
+    state: State
+    picture: Picture
+    expected: Pose
+    hinted: bool
+
+    def handles(self, sample: Bundle[Sample]) -> Handles:
+        """What the kernels take."""
+        return self.rig.bundle.address, self.state.memory.address, sample.address
+
+
 Source = Callable[[Query, list[Candidate]], list[Candidate]]
 
-_PLACES_ASKED = 8  # More than are searched, since some have been tried lately.
 
-
-def propose(query: Query) -> list[Candidate]:
-    """Search where the target is expected, then ask each source that applies."""
-    tuning = query.rig.parts.tuning
+def first_candidate(query: Query) -> Candidate:
+    """The match at the expected place. Unless there is a hint, `follow` has searched there already."""
     query.rig.release_samples()
-    candidates = [look_at(query, query.expected)]
-    if not tuning.lost_below or candidates[0].score >= tuning.lost_below + tuning.clear_margin:
-        sources = ALWAYS
-    else:
-        sources = IN_DOUBT if query.state.phase is Phase.FOLLOWING else WHILE_LOST
-    for source in sources:
+    if query.hinted:
+        return look_at(query, query.expected)
+    return _with_context(query, _match_in(query.rig.samples[0], query.expected))
+
+
+def wants_more(query: Query, first: Candidate) -> bool:
+    """Whether the first candidate is too weak to take without looking further."""
+    tuning = query.rig.parts.tuning
+    return score(tuning, first.evidence) < clear_score(tuning)
+
+
+def propose(query: Query, first: Candidate, further: bool) -> list[Candidate]:
+    """Ask each source that applies. Unless it may look `further`, only the first window is searched."""
+    sources = (WHILE_LOST if query.state.loss else IN_DOUBT) if further else []
+    candidates = [first]
+    for source in (*sources, moving_part):
         candidates = source(query, candidates)
-    return candidates
+    return (
+        network(query, candidates)
+        if further or not query.state.loss or not wants_more(query, first)
+        else candidates
+    )
+
+
+def look_at(query: Query, pose: Pose) -> Candidate:
+    """The best match near `pose`."""
+    return _with_context(query, _search(query, pose, False))
+
+
+def _search(query: Query, pose: Pose, anywhere: bool) -> Candidate:
+    sample = query.rig.take_sample()
+    search(query.handles(sample), query.picture, pose, query.expected, anywhere)
+    return _match_in(sample, pose)
+
+
+def _match_in(sample: Bundle[Sample], window: Pose) -> Candidate:
+    x, y, *_ = sample.parts.match.item()
+    pose = Pose(x, y, window.w, window.h, window.angle)
+    return Candidate(pose, Evidence(*sample.parts.evidence.item()), window, sample)
+
+
+def _with_context(query: Query, candidate: Candidate) -> Candidate:
+    """Add what the frame's edges, the thumbnail and the search so far say about a match's place."""
+    tuning, loss, pose = query.rig.parts.tuning, query.state.loss, candidate.pose
+    distance, (height, width, _) = candidate.evidence.distance, query.picture.shape
+    if query.hinted and distance < tuning.near:
+        return candidate
+    distance = min(distance, sizes_apart(loss.last, pose)) if loss else distance
+    depth = min(min(pose.x, width - pose.x) / pose.w, min(pose.y, height - pose.y) / pose.h)
+    far = distance >= tuning.near
+    # The smear past the frame's edge can look like anything, and what left by an edge comes back by one.
+    misplaced = far and (depth < tuning.leaving or bool(loss and loss.left and depth > tuning.entrance))
+    distractor = False
+    if tuning.lost_below and resemblance(tuning, candidate.evidence) >= tuning.lost_below:
+        distractor = bool(loss and loss.is_distractor(pose, distance))
+        # The thumbnail soon goes out of date, but must last until every place has been searched once.
+        fresh = not loss or loss.turns <= len(loss.windows) / _PLACES + tuning.coast
+        if far and fresh and not (distractor or query.hinted):
+            before = correlation_before(query.state.memory.parts.thumbnail, query.picture, pose, tuning.near)
+            distractor = before > tuning.same_scene
+    return candidate.noting(distance=distance, misplaced=misplaced, distractor=distractor)
+
+
+def _closer_look(
+    query: Query, candidates: list[Candidate], windows: list[Pose], least: float
+) -> list[Candidate]:
+    """Search whole windows without the cosine taper, and centre a window on the best match above `least`."""
+    tuning = query.rig.parts.tuning
+    glimpses = [_search(query, window, True) for window in windows]
+    glimpses += [c for c in candidates if query.state.loss and not c.evidence.distractor]
+    fresh = [
+        g for g in glimpses if all(sizes_apart(c.window, g.pose) > tuning.off_centre for c in candidates)
+    ]
+    best = max(fresh, key=lambda glimpse: resemblance(tuning, glimpse.evidence), default=None)
+    if best is None or resemblance(tuning, best.evidence) <= least:
+        return candidates
+    return [*candidates, look_at(query, best.pose).noting(colour_lead=best.evidence.colour_lead)]
 
 
 def whole_window(query: Query, candidates: list[Candidate]) -> list[Candidate]:
-    """The cosine window hides a target that has moved far, so look once without it."""
-    glimpse = look_at(query, query.expected, anywhere=True)
-    worth_it = glimpse.distance > query.rig.parts.tuning.off_centre and glimpse.score > candidates[0].score
-    return [*candidates, look_at(query, glimpse.pose)] if worth_it else candidates
+    """The cosine taper hides a target that has moved far, so look once without it."""
+    least = resemblance(query.rig.parts.tuning, candidates[0].evidence)
+    return _closer_look(query, candidates, [query.expected], least)
 
 
 def last_place(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     """A lost target may have stopped, and not gone on as expected."""
-    loss, tuning = query.state.loss, query.rig.parts.tuning
-    if loss and sizes_apart(loss.last, query.expected) > tuning.near:
+    loss = query.state.loss
+    if loss and sizes_apart(loss.last, query.expected) > query.rig.parts.tuning.near:
         return [*candidates, look_at(query, loss.last)]
     return candidates
 
 
 def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
-    """Where the target's colours are: round its expected place or, once it is lost, on one page of the frame.
+    """Where the target's colours are: round its expected place or, once it is lost, in one page of the frame.
 
-    A small target that is thrown, blurred or bounced leaves its window, but not its colours.
+    A small target that is thrown, blurred or bounced leaves its window, but keeps its colours.
     """
     rig, state, picture, (x, y, w, h, angle), _ = query
     tuning, loss = rig.parts.tuning, state.loss
-    if not (rig.parts.histogram and tuning.recover) or strongest(state.phase, candidates, tuning)[1] >= 1:
+    if (
+        not (rig.config.histogram and rig.config.recover)
+        or best_of(tuning, candidates)[1] >= tuning.lost_below
+    ):
         return candidates
-    area = loss.page if loss else Pose(x, y, tuning.colour_reach * w, tuning.colour_reach * h)
-    rows, columns = (math.ceil(POINTS_A_SIDE * share) for share in (area.h / h, area.w / w))
-    patch, places = (
-        np.empty((len(rig.parts.features.patch), rows, columns), f32),
-        np.empty((_PLACES_ASKED, 3)),
-    )
+    if loss:
+        area = Pose(*loss.pages.centre(loss.turns), loss.pages.w, loss.pages.h)
+    else:
+        area = Pose(x, y, 2 * tuning.reach * w, 2 * tuning.reach * h)
+    rows, columns = (math.ceil(POINTS_A_SIDE * sides) for sides in (area.h / h, area.w / w))
+    patch, places = np.empty((len(rig.parts.features.patch), rows, columns), f32), np.empty((tuning.coast, 3))
     likely_places(picture, area, patch, state.memory.parts.histogram, tuning.least_colour, places)
     poses = [Pose(x, y, w, h, angle) for x, y, merit in places.tolist() if merit]
     if not poses:
         return candidates
-    # The best place is searched on every frame, and the others in turn.
-    best, tried = poses[0], list(loss.tried) if loss else []
-    wanted = [
-        best,
-        *(p for p in poses[1:] if loss and all(sizes_apart(p, old) > tuning.near for old in tried)),
-    ]
+    best, *others = poses  # The best place is searched on every turn, and the others one after another.
+    wanted = [best, others[loss.turns // len(loss.pages) % len(others)]] if loss and others else [best]
     wanted = [p for p in wanted if all(sizes_apart(p, c.window) > tuning.near / 2 for c in candidates)]
-    candidates = candidates + [look_at(query, pose) for pose in wanted[: tuning.sweep // 2 if loss else 1]]
+    candidates = candidates + [look_at(query, pose) for pose in wanted]
     lead = float(places[0, 2] - max(places[1, 2], tuning.least_colour))
-    return [c._replace(stands_out=lead) if sizes_apart(best, c.pose) < tuning.near else c for c in candidates]
+    return [c.noting(colour_lead=lead) if sizes_apart(best, c.pose) < tuning.near else c for c in candidates]
 
 
 def sweep(query: Query, candidates: list[Candidate]) -> list[Candidate]:
-    """The next windows of the search over the whole frame, less those that other sources have spent."""
-    places = list(query.state.loss.places) if query.state.loss else []
-    count = max(len(places) + 2 - len(candidates), 1)
-    return candidates + [look_at(query, place, anywhere=True) for place in places[:count]]
-
-
-def second_look(query: Query, candidates: list[Candidate]) -> list[Candidate]:
-    """Centre a window on the most promising match."""
-    tuning, phase = query.rig.parts.tuning, query.state.phase
-    best = max(candidates, key=lambda candidate: candidate.score / needed(phase, candidate, tuning))
-    if best.score < tuning.second_look or sizes_apart(best.window, best.pose) < tuning.off_centre * bool(
-        best.sample
-    ):
-        return candidates
-    return [*candidates, look_at(query, best.pose)._replace(stands_out=best.stands_out)]
+    """The next windows of the search over the whole frame, then a closer look at the best match of all."""
+    loss = query.state.loss
+    assert loss
+    numbers = range(_PLACES * loss.turns, _PLACES * (loss.turns + 1)) if query.rig.config.recover else ()
+    windows = [Pose(*loss.windows.centre(number), *loss.last[2:]) for number in numbers]
+    return _closer_look(query, candidates, windows, promising_score(query.rig.parts.tuning))
 
 
 def moving_part(query: Query, candidates: list[Candidate]) -> list[Candidate]:
-    """If something has moved out of a first box that has stayed where it was, that is the target."""
-    opening, first = query.state.opening, candidates[0]
-    if opening and first.sample and (found := opening.moving_part(first.sample.parts.change, first.pose)):
-        return [Candidate(found[0], first.window, 1.0, 0.0, first.sample, teach=1.0, scenery=found[1])]
+    """Something that has moved out of a first box which has stayed where it was."""
+    first_box, first = query.state.first_box, candidates[0]
+    if (
+        first_box
+        and first.evidence.stirring
+        and (pose := first_box.moving_part(first.sample.parts.difference, first.pose))
+    ):
+        return [*candidates, Candidate(pose, Evidence(moved_out=True), first.window, first.sample)]
     return candidates
 
 
-ALWAYS: list[Source] = [moving_part, network]
-IN_DOUBT: list[Source] = [whole_window, by_colour, *ALWAYS]
-WHILE_LOST: list[Source] = [last_place, by_colour, sweep, second_look, *ALWAYS]
+def network(query: Query, candidates: list[Candidate]) -> list[Candidate]:
+    """The network's opinion of the best candidate, and its own candidate if it finds the target elsewhere."""
+    tuning, outline, loss = query.rig.parts.tuning, query.state.outline, query.state.loss
+    if not outline:
+        return candidates
+    best, top = best_of(tuning, candidates)
+    promising = top >= promising_score(tuning)
+    routine = loss.age > tuning.coast and not promising if loss else top >= clear_score(tuning)
+    if best.evidence.moved_out or (routine and outline.resting):
+        return candidates
+    asked = best.pose if promising else query.expected
+    found, odds, backing, same = outline.judge(query.picture, asked, top >= tuning.lost_below)
+    others = [candidate for candidate in candidates if candidate is not best]
+    own = best
+    if not (promising and same):
+        others.insert(0, best.noting(backing=-abs(backing) * promising))
+        own = look_at(query, found._replace(angle=best.pose.angle))
+    unaided = resemblance(tuning, own.evidence)
+    own = own.noting(backing=backing)._replace(odds=odds, outline=found if backing > 0 else None)
+    outgrown = outline.misfits >= tuning.patience
+    if backing > 0 and (
+        outgrown or unaided < tuning.lost_below or not (same or outline.fits(own.pose, found))
+    ):
+        own = own.noting(outlined=True, outgrown=outgrown)._replace(pose=found._replace(angle=own.pose.angle))
+    return [own, *others]
+
+
+IN_DOUBT: list[Source] = [whole_window, by_colour]
+WHILE_LOST: list[Source] = [last_place, by_colour, sweep]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tracker.base.box import Box
@@ -20,21 +21,16 @@ class Result:
         confidence: From 0 to 1, how this frame's best match compares with the good frames so far.
         found: False while the target is lost.
         velocity: (vx, vy) in pixels a frame.
-        expected: The centre (x, y) where the target is thought to be now, also while it is lost.
+        expected: The centre (x, y) where the target is thought to be, also while lost. NaN if unknown.
         angle: Degrees clockwise since the first frame, or 0 without `rotation`. The box stays upright.
     """
 
     box: Box
     confidence: float
     found: bool
-    # Equality rests on the first three alone, so a result still equals one that is made from those.
-    velocity: tuple[float, float] = field(default=(0.0, 0.0), compare=False)
-    expected: tuple[float, float] = field(default=None, compare=False)  # type: ignore[assignment]
-    angle: float = field(default=0.0, compare=False)
-
-    def __post_init__(self) -> None:
-        if self.expected is None:
-            object.__setattr__(self, "expected", Box(*self.box).center)
+    velocity: tuple[float, float] = (0.0, 0.0)
+    expected: tuple[float, float] = (math.nan, math.nan)
+    angle: float = 0.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)

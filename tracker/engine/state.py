@@ -1,27 +1,187 @@
 """All that is known about one target between two frames. A copy of a `State` is a complete checkpoint."""
 
+import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-from tracker.engine.decide import Phase
-from tracker.engine.loss import Loss
-from tracker.engine.memory import Memory
-from tracker.engine.motion import Motion
-from tracker.engine.opening import Opening
-from tracker.engine.outline import Outline
-from tracker.engine.snapshot import Snapshot
-from tracker.engine.trail import Trail
+import numpy as np
+
+from tracker.base.box import Box
+from tracker.base.limits import MAX_AGE
+from tracker.engine.result import Result
+from tracker.engine.rig import Parts
+from tracker.engine.thumbnail import Thumbnail, empty_thumbnail
 from tracker.maths.compute.bundle import Bundle
+from tracker.maths.compute.jit import f32, helper
+from tracker.maths.features.patch import Pose
+from tracker.maths.filters.appearance import POINTS
+from tracker.maths.filters.background import Background, empty_lattice
+from tracker.maths.filters.histogram import Histogram, empty_histogram
+from tracker.maths.filters.path import Pair, new_path
+from tracker.maths.filters.scale import Sizes, empty_sizes
+
+if TYPE_CHECKING:
+    from tracker.engine.firstbox import FirstBox
+    from tracker.engine.loss import Loss
+    from tracker.engine.network.outline import Outline
+
+_SMALLEST_SIDE = 6.0  # Pixels. A smaller target is followed together with its surroundings.
+
+# Running means of the evidence, and the frames that they rest on.
+_USUAL = np.dtype([(name, float) for name in ("peak", "recent", "lasting", "presence", "frames")])
+_NOTES = np.dtype(
+    [
+        ("x", float),  # The place and the peak of the last frame that the filter was trained on.
+        ("y", float),
+        ("peak", float),
+        ("bias_down", float),  # Cells. Colour and the box put the peak off centre, even on the first frame.
+        ("bias_right", float),
+        ("aspect", float),  # The logarithm of w/h of the last box that was given.
+        ("growth", float),  # Steps of the tiles a frame, as a running mean.
+        ("spin", float),  # Radians a frame.
+        ("crossing", float),  # Frames for which a distractor may still be pulling the match aside.
+        ("frame", int),  # Counts the frames, for the trail.
+        ("lost_for", int),  # Frames in a row.
+        ("skip_size", bool),  # Whether to leave the size alone on the next frame.
+        ("first_box", bool),  # Whether `State.first_box` is still watching.
+        ("stirred_for", int),  # Frames in a row in which the inside of that box has differed from the first.
+        ("masked", bool),  # Whether it has found a moving part, so that the background is weighed down.
+    ],
+    align=True,
+)
+
+
+class Limits(NamedTuple):
+    """What the last given box allows. A pose is the box, but no smaller than can be followed."""
+
+    share_w: float  # The box's sides over the pose's.
+    share_h: float
+    widest: float
+    tallest: float
+    left: float  # The centre stays in the frame, or no further out than the user put it.
+    top: float
+    right: float
+    bottom: float
+
+
+def pose_of(box: Box, angle: float) -> Pose:
+    """The pose for an upright box round a target that is turned by `angle`."""
+    w, h = _turned_sides(box, angle)
+    return Pose(*box.center, max(w, _SMALLEST_SIDE), max(h, _SMALLEST_SIDE), angle)
+
+
+def limits_for(box: Box, angle: float, width: float, height: float) -> Limits:
+    """The limits that a given box sets, in a frame of that size."""
+    (x, y, w, h, _), (box_w, box_h) = pose_of(box, angle), _turned_sides(box, angle)
+    bounds = min(x, 0.0), min(y, 0.0), max(x, width), max(y, height)
+    return Limits(box_w / w, box_h / h, max(width, box.w), max(height, box.h), *bounds)
+
+
+def _turned_sides(box: Box, angle: float) -> Pair:
+    return (box.h, box.w) if abs(math.sin(angle)) > abs(math.cos(angle)) else (box.w, box.h)
+
+
+@helper
+def moved_within(limits: Limits, pose: Pose, x: float, y: float) -> Pose:
+    """A pose with its centre as near to (x, y) as it may be."""
+    x, y = min(max(x, limits.left), limits.right), min(max(y, limits.top), limits.bottom)
+    return Pose(x, y, pose.w, pose.h, pose.angle)
+
+
+@helper
+def resized_within(limits: Limits, pose: Pose, w: float, h: float) -> Pose:
+    """A pose with those sides, or with its own if they are not allowed."""
+    allowed = _SMALLEST_SIDE <= w <= limits.widest and _SMALLEST_SIDE <= h <= limits.tallest
+    return Pose(pose.x, pose.y, w, h, pose.angle) if allowed else pose
+
+
+@helper
+def write_box(limits: Limits, pose: Pose, answer: np.ndarray) -> None:
+    """Report the upright box round the ellipse that fills a pose, so a ball's does not grow as it turns."""
+    w, h = pose.w * limits.share_w, pose.h * limits.share_h
+    if pose.angle:
+        cos, sin = math.cos(pose.angle), math.sin(pose.angle)
+        w, h = math.hypot(w * cos, h * sin), math.hypot(w * sin, h * cos)
+        w, h = min(w, limits.widest), min(h, limits.tallest)
+    answer[0], answer[1], answer[2], answer[3] = pose.x - w / 2, pose.y - h / 2, w, h
+
+
+class Memory(NamedTuple):
+    """What kernels read and change in place. `usual` and `notes` hold one record each."""
+
+    limits: Limits
+    pose: np.ndarray
+    expected: np.ndarray  # The pose round which the next frame is searched.
+    answer: np.ndarray  # The numbers of the last `Result`, in its order.
+    filter: np.ndarray  # Packed spectra: the ridge's x̂, or the constrained filter's f̂.
+    alpha: np.ndarray
+    histogram: Histogram
+    recent: np.ndarray  # Two running templates of the features inside the box.
+    lasting: np.ndarray
+    sizes: Sizes
+    background: Background
+    thumbnail: Thumbnail
+    path: np.ndarray
+    trail: np.ndarray  # A ring of the latest frames: x, y, log w, log h, and the lost frames so far.
+    usual: np.ndarray
+    notes: np.ndarray
+
+
+def empty_memory(parts: Parts, limits: Limits, pose: Pose) -> Memory:
+    """A memory that fits a rig, of a target at rest."""
+    planes = len(parts.features.patch)
+    recent, lasting = np.zeros((2, len(parts.features.channels) * POINTS), f32)
+    return Memory(
+        limits,
+        np.array(pose),
+        np.array(pose),
+        np.zeros(11),
+        np.zeros_like(parts.work.spectrum),
+        np.zeros_like(parts.response),
+        empty_histogram(planes),
+        recent,
+        lasting,
+        empty_sizes(parts.rotation),
+        Background(*empty_lattice(planes)),
+        empty_thumbnail(),
+        new_path(pose.x, pose.y),
+        np.tile(trail_row(pose, 0.0), (MAX_AGE + 1, 1)),
+        np.zeros(1, _USUAL),
+        np.zeros(1, _NOTES),
+    )
+
+
+@helper
+def trail_row(pose: Pose, lost: float) -> tuple[float, float, float, float, float]:
+    """One frame of `Memory.trail`."""
+    return pose.x, pose.y, math.log(pose.w), math.log(pose.h), lost
 
 
 @dataclass(slots=True)
 class State:
-    """Only `commit.py` and `given.py` change it."""
+    """Only a commit and a given box change it."""
 
     memory: Bundle[Memory]
-    motion: Motion
-    trail: Trail
-    snapshot: Snapshot
-    phase: Phase = Phase.FOLLOWING
-    loss: Loss | None = None  # In every phase but FOLLOWING.
-    opening: Opening | None = None  # Until the first box has moved.
-    outline: Outline | None = None  # With a network.
+    loss: "Loss | None" = None
+    first_box: "FirstBox | None" = None  # Until the first box has moved.
+    outline: "Outline | None" = None  # With a network.
+
+    @property
+    def pose(self) -> Pose:
+        """Where the target was last found."""
+        return Pose(*self.memory.parts.pose.tolist())
+
+    @property
+    def result(self) -> Result:
+        """The answer for the latest frame."""
+        x, y, w, h, confidence, found, vx, vy, cx, cy, angle = self.memory.parts.answer.tolist()
+        return Result(Box(x, y, w, h), confidence, found > 0, (vx, vy), (cx, cy), angle)
+
+    def back(self, age: int) -> tuple[Pose, bool]:
+        """Where the target was, or was expected, `age` frames ago, and whether it was found ever since."""
+        memory = self.memory.parts
+        frame = int(memory.notes["frame"][0])
+        now, then = (memory.trail[(frame - n) % len(memory.trail)].tolist() for n in (0, age))
+        return Pose(then[0], then[1], math.exp(then[2]), math.exp(then[3]), self.pose.angle), then[4] == now[
+            4
+        ]

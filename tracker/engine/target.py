@@ -1,5 +1,6 @@
-"""One started target: it checks the user's input, and hands it to the frame step."""
+"""One started target: it checks the user's input, and runs the frame step on it."""
 
+import math
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -8,49 +9,77 @@ import numpy as np
 from tracker.base.box import BoxLike, as_box, as_numbers, check_overlap
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_AGE
+from tracker.engine.commit import commit
+from tracker.engine.compiled import Handles, follow
 from tracker.engine.config import Config
+from tracker.engine.decide import decide
 from tracker.engine.given import correct, start
-from tracker.engine.query import Query
-from tracker.engine.result import Inspection
+from tracker.engine.propose import Query, first_candidate, propose, wants_more
+from tracker.engine.result import Inspection, Result
 from tracker.engine.rig import Rig
-from tracker.engine.state import State
+from tracker.engine.state import moved_within
 from tracker.maths.compute.fourier import unpack
 from tracker.maths.features.channels import as_image
-from tracker.maths.features.frame import FrameFormat
+from tracker.maths.features.frame import FrameFormat, Picture
+from tracker.maths.features.patch import Pose
 
 
-class Target:
-    """The video's `format`, the `rig` of buffers, and the `state`."""
+class LiveTarget:
+    """The video's `format`, the `rig` of buffers, and the `state`.
 
-    rig: Rig
-    state: State
+    Attributes:
+        room: How far from the expected place `follow` may accept a match. A network has a say in every frame.
+    """
 
     def __init__(
-        self, config: Config, frame: np.ndarray, box: BoxLike, previous: "Target | None" = None
+        self, config: Config, frame: np.ndarray, box: BoxLike, old: "LiveTarget | None" = None
     ) -> None:
-        """The FFT plans of `previous`, which is not used again, are taken over."""
+        """The FFT plans of an `old` target, which is not used again, are taken over."""
         box = as_box(box)
-        self.format = FrameFormat.of(frame, box)
-        picture, rig = self.format.read(frame), previous.rig if previous else None
-        self.rig, self.state = start(config, picture, self.format.colour, box, rig)
+        self.format, self.room = FrameFormat.of(frame, box), 0.0 if config.network else math.inf
+        picture = self.format.read(frame)
+        rig, self.state = start(config, picture, self.format.colour, box, old.rig if old else None)
+        self.rig: Rig = rig
 
-    def query(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Query:
+    @property
+    def handles(self) -> Handles:
+        """What `follow` takes."""
+        return self.rig.bundle.address, self.state.memory.address, self.rig.samples[0].address
+
+    def step(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Result:
+        """One frame. If the match is clear, it is one compiled call."""
+        picture = self.format.read(frame)
+        if hint is not None or not follow(self.handles, picture, self.room):
+            finish_step(self.query(picture, hint))
+        return self.state.result
+
+    def query(self, picture: Picture, hint: Iterable[float] | None = None) -> Query:
         """What to ask of the next frame."""
-        centre = None if hint is None else as_numbers(hint, 2, "the hint (x, y)")
-        expected = self.state.motion.expected(self.rig.parts.tuning.lead, centre)
-        return Query(self.rig, self.state, self.format.read(frame), expected, hint is not None)
+        memory = self.state.memory.parts
+        expected = Pose(*memory.expected.tolist())
+        if hint is not None:
+            expected = moved_within(memory.limits, expected, *as_numbers(hint, 2, "the hint (x, y)"))
+        return Query(self.rig, self.state, picture, expected, hint is not None)
 
     def correct(self, frame: np.ndarray, box: BoxLike, age: int, *, in_view: bool = True) -> None:
-        """As in `Tracker`. Unless the target is `in_view`, its look is not learned."""
+        """As in `Tracker`. Unless the target is `in_view`, its appearance is not learned."""
         box, picture = as_box(box), self.format.read(frame)
         check_overlap(box, self.format.width, self.format.height)
         correct(self.rig, self.state, picture, box, as_age(age), in_view)
 
     def inspect(self) -> Inspection:
         """As in `Tracker`."""
-        template = unpack(self.state.memory.parts.template, *self.rig.fourier.shape)
+        template = unpack(self.state.memory.parts.filter, *self.rig.fourier.shape)
         response = np.fft.fftshift(self.rig.parts.response.reshape(template.shape[:2]))
         return Inspection(as_image(self.rig.parts.features.patch), template, response)
+
+
+def finish_step(query: Query) -> None:
+    """Propose, decide and commit, for a frame that `follow` has handed back or that has a hint."""
+    first = first_candidate(query)
+    further = wants_more(query, first)
+    candidates = propose(query, first, further)
+    commit(query, candidates, decide(query.rig.parts.tuning, candidates), further)
 
 
 def as_age(age: object) -> int:

@@ -75,7 +75,7 @@ class NanoTrackPeer(Peer):
     """The network of the `neural` preset, without the filter."""
 
     def __init__(self) -> None:
-        from tracker.bench.run.nanotrack import NanoTrack
+        from tracker.bench.run.network_peer import NanoTrack
 
         network = NanoTrack()
         self.init, self.update = network.init, network.update

@@ -1,16 +1,16 @@
-"""Two targets cannot be one object: when both choose it, the weaker claim must give way."""
+"""Two targets cannot be one object: when both choose it, it counts as a distractor for the weaker claim."""
 
 from collections.abc import Iterator, Mapping
 
-from tracker.engine.decide import Candidate, Decision, Phase, decide
-from tracker.engine.query import Query
-from tracker.engine.target import Target
+import numpy as np
+
+from tracker.engine.decide import Candidate, best_of
+from tracker.engine.target import LiveTarget
+from tracker.maths.compute.jit import kernel
 from tracker.maths.features.patch import Pose, sizes_apart
 
 _SAME_PLACE = 0.3  # Target sizes.
 _SAME_SIZE = 2.0  # The ratio of areas past which one box is a part of the other, such as a face.
-
-Decided = tuple[Query, list[Candidate], Decision]  # What `commit` takes.
 
 
 class Contest:
@@ -19,56 +19,62 @@ class Contest:
     def __init__(self) -> None:
         self._shared: set[frozenset[int]] = set()
 
-    def note_given(self, id: int, targets: Mapping[int, Target]) -> None:
+    def note_given(self, id: int, targets: Mapping[int, LiveTarget]) -> None:
         """A target has just been given a box."""
         self.forget(id)
-        pose = targets[id].state.motion.pose
-        self._shared |= {
-            frozenset((id, other))
-            for other, target in targets.items()
-            if other != id and _same_object(pose, target.state.motion.pose)
-        }
+        pose = targets[id].state.pose
+        alike = (other for other, target in targets.items() if _same_object(pose, target.state.pose))
+        self._shared |= {frozenset((id, other)) for other in alike if other != id}
 
     def forget(self, id: int) -> None:
         """A target shares its object with no other."""
         self._shared = {pair for pair in self._shared if id not in pair}
 
-    def settle(
-        self, queries: Mapping[int, Query], candidates: Mapping[int, list[Candidate]]
-    ) -> dict[int, Decided]:
-        """Decide for every target, and again for each that has lost its first choice to another."""
-        steps = {id: _decided(query, candidates[id]) for id, query in queries.items()}
-        claims = {
-            id: (query.state.phase, decision.chosen)
-            for id, (query, _, decision) in steps.items()
-            if decision.chosen and query.rig.parts.tuning.lost_below
-        }
-        for id, taken in self._losers(claims):
-            left = [c._replace(score=0.0) if _same_object(taken, c.pose) else c for c in steps[id][1]]
-            steps[id] = _decided(queries[id], left)
-        return steps
+    def settle(self, targets: Mapping[int, LiveTarget], candidates: dict[int, list[Candidate]]) -> None:
+        """Mark the candidates that another target has. A target with none here has been advanced already.
 
-    def _losers(self, claims: dict[int, tuple[Phase, Candidate]]) -> Iterator[tuple[int, Pose]]:
-        """Each target that must give way, and the pose that it gives up.
-
-        A target that was being followed beats one that was lost. Then the better, and better foreseen, wins.
+        That one wins. Next, a target that was being followed beats one that was lost, and then the better
+        and better foreseen match wins.
         """
+        claims = {}
+        for id, proposed in candidates.items():
+            tuning = targets[id].rig.parts.tuning
+            best, top = best_of(tuning, proposed)
+            if top >= tuning.lost_below > 0:
+                claims[id] = (
+                    best.pose,
+                    (0 if targets[id].state.loss else 1, top - best.evidence.distance, -id),
+                )
+        if claims:
+            claims |= {
+                id: (target.state.pose, (2, 0.0, 0)) for id, target in targets.items() if id not in candidates
+            }
+        for pair in self._clashes({id: pose for id, (pose, _) in claims.items()}):
+            loser, winner = sorted(pair, key=lambda id: claims[id][1])
+            if loser in candidates:
+                taken = claims[winner][0]
+                candidates[loser] = [
+                    c.noting(distractor=True) if _same_object(taken, c.pose) else c for c in candidates[loser]
+                ]
 
-        def strength(id: int) -> tuple[bool, float, int]:
-            phase, chosen = claims[id]
-            return phase is Phase.FOLLOWING, chosen.score - chosen.distance, -id
-
-        from_left = sorted((chosen.pose, id) for id, (_, chosen) in claims.items())
+    def _clashes(self, poses: dict[int, Pose]) -> Iterator[tuple[int, int]]:
+        from_left = sorted((pose, id) for id, pose in poses.items())
         for number, (pose, id) in enumerate(from_left):
             for other_pose, other in from_left[number + 1 :]:
                 if other_pose.x - pose.x > _SAME_PLACE * max(pose.w, pose.h):
                     break
                 if _same_object(pose, other_pose) and frozenset((id, other)) not in self._shared:
-                    yield (id, other_pose) if strength(id) < strength(other) else (other, pose)
+                    yield id, other
 
 
-def _decided(query: Query, candidates: list[Candidate]) -> Decided:
-    return query, candidates, decide(query.state.phase, candidates, query.rig.parts.tuning)
+@kernel
+def limit_rooms(poses: np.ndarray, rooms: np.ndarray) -> None:
+    """Cut each room to how far a match may be from its row of `poses` without meeting another target's."""
+    for i in range(len(poses)):
+        for k in range(len(poses)):
+            gap = np.hypot(poses[i, 0] - poses[k, 0], poses[i, 1] - poses[k, 1])
+            if i != k:
+                rooms[i] = min(rooms[i], gap / 2 - _SAME_PLACE * max(poses[i, 2], poses[i, 3]))
 
 
 def _same_object(a: Pose, b: Pose) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,17 +12,19 @@ import numpy as np
 from tracker.base.box import Box, as_box, as_numbers
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_TARGETS
-from tracker.engine.query import look_at
-from tracker.engine.target import Target
+from tracker.engine.decide import resemblance
+from tracker.engine.propose import look_at
+from tracker.engine.state import pose_of
+from tracker.engine.target import LiveTarget
 from tracker.maths.features.patch import sizes_apart
 
-_REACH = 1.0  # Target sizes within which a detection may be a target that is being followed.
-_LOST_REACH, _REACH_GROWTH = 4.0, 0.15  # A lost one may be this far off, or this much further each frame.
-_RESIZED = 0.4  # The cost of each side's being longer or shorter by a factor of e.
-_UNLIKE = 0.6  # The cost of a detection that looks nothing like the target.
-_MOST_COST = 1.3
+_MISMATCH = (
+    0.5  # The cost of a side that is off by a factor of e, and of a box that is nothing like the target.
+)
+_MOST_COST = 1.3  # A detection that is one size from a followed target costs 1.
 _COVERED = 0.2  # The share of a box that another must overlap.
 _FEWEST_FRAMES = 15  # A detector that runs on every frame misses a hidden target many times over.
+_MOST_BYTES = 256 * 2**20
 
 
 @dataclass(slots=True)
@@ -35,6 +38,35 @@ class Attendance:
     def ends_with_a_miss(self, lost: bool) -> bool:
         """Whether one more miss retires it. One that was seldom seen may never have been there."""
         return self.misses >= (2 if lost else min(self.hits + 1, 4)) and self.frames >= _FEWEST_FRAMES
+
+
+class RecentFrames:
+    """Copies of the latest frames, so that a late detection can start a target on its own frame.
+
+    Attributes:
+        age: How late detections are. Twice as many frames are kept, since a detector's delay varies.
+    """
+
+    def __init__(self) -> None:
+        self.age = _FEWEST_FRAMES  # Until a first answer shows how late the detector is.
+        self._frames: deque[np.ndarray] = deque()
+
+    def add(self, frame: np.ndarray) -> None:
+        """Take the next frame."""
+        frames = self._frames
+        if not self.age or not isinstance(frame, np.ndarray):
+            frames.clear()
+            return
+        if frames and frames[-1].shape != frame.shape:
+            frames.clear()
+        frames.append(frame.copy())
+        while len(frames) > 2 * self.age + 1 or len(frames) * frame.nbytes > _MOST_BYTES:
+            frames.popleft()
+
+    def since(self, age: int, latest: np.ndarray) -> list[np.ndarray]:
+        """The frames from `age` before `latest`, or from as near to that as is kept, up to `latest`."""
+        earlier = [frame for frame in self._frames if frame.shape == latest.shape]
+        return [*earlier[-1 - age : -1], latest]
 
 
 def read_detections(detections: Any) -> list[Box]:
@@ -51,7 +83,9 @@ def read_detections(detections: Any) -> list[Box]:
     return boxes
 
 
-def pair_up(targets: Mapping[int, Target], frame: np.ndarray, boxes: list[Box], age: int) -> dict[int, int]:
+def pair_up(
+    targets: Mapping[int, LiveTarget], frame: np.ndarray, boxes: list[Box], age: int
+) -> dict[int, int]:
     """The id of the target that each box belongs to, by the box's place in the list, where it has one."""
     from scipy.optimize import linear_sum_assignment  # Slow to import, and most programs have no detector.
 
@@ -70,20 +104,24 @@ def crowded(boxes: list[Box]) -> np.ndarray:
     return (shared > _COVERED * shared.diagonal()[:, None]).sum(axis=1) > 1
 
 
-def _costs(target: Target, frame: np.ndarray, boxes: list[Box], age: int) -> list[float]:
-    """How badly each box fits a target's place and size at the time, and its look."""
-    query, state = target.query(frame), target.state
-    (then, _), now, loss = state.trail.back(age), state.trail.last, state.loss
-    reach = min(_REACH + _REACH_GROWTH * loss.age, _LOST_REACH) if loss else _REACH
+def _costs(target: LiveTarget, frame: np.ndarray, boxes: list[Box], age: int) -> list[float]:
+    """How badly each box fits a target's place and size at the time, and its appearance."""
+    query, state = target.query(target.format.read(frame)), target.state
+    (then, _), (now, _), loss = state.back(age), state.back(0), state.loss
+    tuning = target.rig.parts.tuning
+    # A lost target may be further off with each frame.
+    reach = 1 + (tuning.reach - 1) * min(loss.age / tuning.coast, 1) if loss else 1.0
     costs = []
     for box in boxes:
-        pose = state.motion.moved_to(box).pose
+        pose = pose_of(box, now.angle)
         distance = min(sizes_apart(then, pose), sizes_apart(loss.last, pose) if loss else math.inf)
-        cost = distance / reach + _RESIZED * (abs(math.log(pose.w / then.w)) + abs(math.log(pose.h / then.h)))
+        cost = distance / reach + _MISMATCH * (
+            abs(math.log(pose.w / then.w)) + abs(math.log(pose.h / then.h))
+        )
         if cost < _MOST_COST:
             target.rig.release_samples()
             place = now._replace(x=pose.x + now.x - then.x, y=pose.y + now.y - then.y)
-            match = look_at(query._replace(expected=place, hinted=True), place)
-            cost += _UNLIKE * min(1 - min(match.score, 1.0) + match.distance, 1.0)
+            match = look_at(query._replace(expected=place, hinted=True), place).evidence
+            cost += _MISMATCH * min(1 - min(resemblance(tuning, match), 1.0) + match.distance, 1.0)
         costs.append(cost)
     return costs

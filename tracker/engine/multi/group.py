@@ -9,17 +9,18 @@ from tracker.base.box import BoxLike, box_round, check_overlap
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_TARGETS
 from tracker.engine.commit import commit
-from tracker.engine.core import step
-from tracker.engine.multi.contest import Contest
-from tracker.engine.multi.detections import Attendance, crowded, pair_up, read_detections
-from tracker.engine.multi.recent import RecentFrames
-from tracker.engine.multi.threads import Threads
+from tracker.engine.decide import decide
+from tracker.engine.multi.contest import Contest, limit_rooms
+from tracker.engine.multi.detections import Attendance, RecentFrames, crowded, pair_up, read_detections
+from tracker.engine.multi.threads import Threads, read_for_each
 from tracker.engine.presets import configure
-from tracker.engine.propose import propose
+from tracker.engine.propose import Query, first_candidate, propose, wants_more
 from tracker.engine.result import Inspection, Result
 from tracker.engine.spec import DEFAULT_PRESET
-from tracker.engine.target import Target, as_age
-from tracker.maths.features.frame import as_pixels
+from tracker.engine.target import LiveTarget, as_age
+from tracker.maths.features.frame import Picture, as_pixels
+
+_TARGETS_A_SEARCH = 15  # A search beyond the first window costs as much as following several targets.
 
 
 class MultiTracker:
@@ -34,10 +35,11 @@ class MultiTracker:
     def __init__(self, tracker: str = DEFAULT_PRESET, *, threads: int | None = None, **options: Any) -> None:
         self._threads = Threads(threads)
         self._config = configure(tracker, options)
-        self._targets: dict[int, Target] = {}
+        self._targets: dict[int, LiveTarget] = {}
         self._attendance: dict[int, Attendance] = {}
         self._contest = Contest()
         self._recent = RecentFrames()
+        self._turns: list[int] = []  # The ids, with those that searched further most recently last.
         self._last_id = 0
 
     @property
@@ -54,7 +56,7 @@ class MultiTracker:
     def add(self, frame: np.ndarray, box: BoxLike) -> int:
         """Start following a box, and return its id."""
         _check_count(len(self) + 1)
-        target = Target(self._config, frame, box)
+        target = LiveTarget(self._config, frame, box)
         if not self._last_id:  # No detector has answered, so there is none to wait for.
             self._recent.age = 0
         id = self._admit(target)
@@ -69,14 +71,17 @@ class MultiTracker:
             raise InputError(f"hints must be a dict from ids to centres (x, y), not {type(hints).__name__}")
         for id in hints:
             self._target(id)
-        queries = {id: target.query(frame, hints.get(id)) for id, target in self._targets.items()}
-        # All propose before any commits, so that no two take one object.
-        steps = self._contest.settle(queries, self._threads.map(propose, queries))
-        results = self._threads.map(lambda decided: commit(*decided), steps)
+        pictures = dict(zip(self._targets, read_for_each(list(self._targets.values()), frame), strict=True))
+        queries = {
+            id: self._targets[id].query(pictures[id], hint) for id, hint in hints.items() if hint is not None
+        }
+        queries |= self._follow({id: picture for id, picture in pictures.items() if id not in queries})
+        if queries:
+            self._finish(queries)
         self._recent.add(frame)
         for attendance in self._attendance.values():
             attendance.frames += 1
-        return results
+        return {id: target.state.result for id, target in self._targets.items()}
 
     def correct(self, target: int, frame: np.ndarray, box: BoxLike, age: int = 0) -> None:
         """Move one target to a box that is `age` frames old, keeping what its tracker has learned."""
@@ -110,16 +115,16 @@ class MultiTracker:
             self._attendance[id].misses += 1
         for id in gone:
             self.remove(id)
-        unseen = [self._targets[id].state.trail.back(age)[0] for id in missed.difference(gone)]
+        unseen = [self._targets[id].state.back(age)[0] for id in missed.difference(gone)]
         covered = crowded([*boxes, *(box_round(*pose[:4]) for pose in unseen)])
         for number, box in enumerate(boxes):
             if id := ids.get(number, 0):
                 self._targets[id].correct(frame, box, age, in_view=not covered[number])
                 self._attendance[id] = Attendance(self._attendance[id].hits + 1)
             else:
-                target = Target(self._config, first, box)
+                target = LiveTarget(self._config, first, box)
                 for picture in later:
-                    step(target.query(picture))
+                    target.step(picture)
                 ids[number] = self._admit(target)
         return [ids[number] for number in range(len(boxes))]
 
@@ -128,6 +133,7 @@ class MultiTracker:
         self._target(target)
         del self._targets[target], self._attendance[target]
         self._contest.forget(target)
+        self._turns.remove(target)
 
     def inspect(self, target: int) -> Inspection:
         """The inside of one target's filter."""
@@ -136,17 +142,56 @@ class MultiTracker:
     def switch(self, tracker: str, frame: np.ndarray, **options: Any) -> None:
         """Restart every target under another preset, from its last box in `frame`, keeping the ids."""
         config = configure(tracker, options)
-        self._targets = {id: Target(config, frame, old.state.motion.box) for id, old in self._targets.items()}
+        self._targets = {
+            id: LiveTarget(config, frame, old.state.result.box) for id, old in self._targets.items()
+        }
         self._config = config
 
-    def _target(self, id: int) -> Target:
+    def _follow(self, pictures: dict[int, Picture]) -> dict[int, Query]:
+        """Advance the targets whose match is clear and that no other could claim. Returns the rest."""
+        targets = [self._targets[id] for id in pictures]
+        # A user's function may fail, and must then find no target advanced.
+        rooms = np.array([0.0 if self._config.calls_back else target.room for target in targets])
+        limit_rooms(
+            np.array([target.state.memory.parts.expected for target in targets]).reshape(-1, 5), rooms
+        )
+        done = self._threads.follow(targets, list(pictures.values()), rooms)
+        return {
+            id: self._targets[id].query(pictures[id])
+            for id, over in zip(pictures, done, strict=True)
+            if not over
+        }
+
+    def _finish(self, queries: dict[int, Query]) -> None:
+        """Propose for each target, settle their contests, and only then decide and commit."""
+        first = {id: first_candidate(query) for id, query in queries.items()}
+        waiting = [id for id in self._turns if id in queries and wants_more(queries[id], first[id])]
+        further = waiting[: max(len(self) // _TARGETS_A_SEARCH, 2)]
+        self._turns = [id for id in self._turns if id not in further] + further
+        # A lost target that must wait has so little to do that threads would only get in each other's way.
+        idle = {id for id in waiting if queries[id].state.loss}.difference(further)
+        busy = {id: id for id in queries if id not in idle}
+        candidates = self._threads.map(lambda id: propose(queries[id], first[id], id in further), busy)
+        candidates |= {id: [first[id]] for id in idle}
+        self._contest.settle(self._targets, candidates)
+        decisions = {id: decide(self._config.tuning, proposed) for id, proposed in candidates.items()}
+
+        def carry_out(id: int) -> None:
+            commit(queries[id], candidates[id], decisions[id], id in further)
+
+        self._threads.map(carry_out, {id: id for id, decision in decisions.items() if decision.chosen})
+        for id in (id for id, decision in decisions.items() if not decision.chosen):
+            carry_out(id)
+
+    def _target(self, id: int) -> LiveTarget:
         if id not in self._targets:
             raise InputError(f"there is no target {id!r}: the ids are {list(self._targets)}")
         return self._targets[id]
 
-    def _admit(self, target: Target) -> int:
+    def _admit(self, target: LiveTarget) -> int:
         id = self._last_id = self._last_id + 1
         self._targets[id], self._attendance[id] = target, Attendance()
+        self._turns.insert(0, id)
         return id
 
 

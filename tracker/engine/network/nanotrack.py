@@ -1,30 +1,36 @@
 """NanoTrack v3, a Siamese network that scores and outlines a template's target all over a patch.
 
-A patch is a square centred on the target: float32 (3, side, side), BGR from 0 to 255. With p = (w + h) / 2,
-√((w + p)(h + p)) pixels of the frame make `TEMPLATE_SIDE` pixels of any patch, so a smaller one sees less.
+A patch is a square centred on the target: float32 (3, side, side), BGR from 0 to 255. The target is as large
+in every patch, so a smaller patch sees less of the frame.
 """
 
+import os
+import struct
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tracker.base.errors import InputError
 from tracker.base.opencv import cv2
-from tracker.engine.network.shapes import STRIDE, TEMPLATE_SIDE, TRAINED_SIDE, points, resized
-from tracker.engine.network.weights import Folder, chosen_folder, find_weights
 
-SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # docs/neural.md shows why none is smaller
+STRIDE = 16  # Pixels from one cell of features to the next.
+TEMPLATE_SIDE, TRAINED_SIDE = 127, 255
+SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # A smaller window loses the target.
+# The authors' penalty on a change of size or shape, and their weight on nearness to the middle.
+_PENALTY, _WINDOW_SHARE = 0.138, 0.455
 
 
 class Network:
     """Holds only the name of the weights' folder, so it is cheap to make, copy and share among threads."""
 
-    def __init__(self, folder: Folder | None = None, ready: tuple[int, ...] = ()) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | None = None, ready: tuple[int, ...] = ()) -> None:
         """Bad files are refused now. The nets for the search sides in `ready` are also loaded now."""
+        from tracker.engine.network.weights import chosen_folder  # Its downloader is slow to import.
+
         self._folder = chosen_folder(folder)
         _parts(self._folder)
         for side in ready:
@@ -51,15 +57,41 @@ class Network:
         left, top, right, bottom = edges.reshape(4, -1)
         x, y = points(side).T
         boxes = np.column_stack([x + (right - left) / 2, y + (bottom - top) / 2, left + right, top + bottom])
-        return expit(target - background), boxes
+        boxes[:, 2:] = np.maximum(boxes[:, 2:], 1e-3)
+        return 0.5 + 0.5 * np.tanh((target - background).astype(float) / 2), boxes
+
+
+def rank_boxes(
+    scores: np.ndarray, boxes: np.ndarray, w: float, h: float, side: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The authors' merit for each box from `search`, for a `w` by `h` target, and its penalised score."""
+    growth = context_side(boxes[:, 2], boxes[:, 3]) / context_side(w, h)
+    stretch = boxes[:, 2] * h / (boxes[:, 3] * w)
+    change = np.maximum(growth, 1 / growth) * np.maximum(stretch, 1 / stretch)
+    scores = scores * np.exp(-_PENALTY * (change - 1))
+    window = (0.5 + 0.5 * np.cos(np.pi * points(side) / points(TRAINED_SIDE)[-1])).prod(axis=1)
+    return (1 - _WINDOW_SHARE) * scores + _WINDOW_SHARE * window, scores
+
+
+def context_side(w: Any, h: Any) -> Any:
+    """The side of the square round a target that makes `TEMPLATE_SIDE` pixels of a patch."""
+    return ((1.5 * w + 0.5 * h) * (0.5 * w + 1.5 * h)) ** 0.5
+
+
+@cache
+def points(side: int) -> np.ndarray:
+    """Where the candidates are judged from: (n, 2) as x and y from the centre, a square grid row by row."""
+    count = side // STRIDE
+    steps = (np.arange(count) - (count - 1) / 2) * STRIDE
+    return np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
 
 
 def _side_of(patch: np.ndarray, sides: Sequence[int]) -> int:
     side = patch.shape[-1]
     if patch.dtype != np.float32 or patch.shape != (3, side, side) or side not in sides:
         raise InputError(
-            f"a patch must be float32 (3, side, side) with a side in {list(sides)}, "
-            f"not {patch.dtype} {patch.shape}"
+            f"a patch must be float32 (3, side, side) with a side in {list(sides)}, not {patch.dtype} "
+            f"{patch.shape}"
         )
     return side
 
@@ -79,7 +111,7 @@ class _Part:
         try:
             net = self._idle[side].pop()
         except IndexError:
-            net = cv2.dnn.readNetFromONNX(np.frombuffer(resized(self._content, side), np.uint8))
+            net = cv2.dnn.readNetFromONNX(np.frombuffer(_resized(self._content, side), np.uint8))
         for name, value in inputs.items():
             net.setInput(value, name)
         results = net.forward(outputs)
@@ -89,6 +121,8 @@ class _Part:
 
 @cache
 def _parts(folder: Path | None) -> tuple[_Part, _Part]:
+    from tracker.engine.network.weights import find_weights
+
     backbone, head = find_weights("v3", folder)
     return _Part(backbone), _Part(head)
 
@@ -99,3 +133,24 @@ def _load(folder: Path | None, side: int) -> None:
     network = Network(folder)
     template = network.embed(np.zeros((3, TEMPLATE_SIDE, TEMPLATE_SIDE), np.float32))
     network.search(template, np.zeros((3, side, side), np.float32))
+
+
+def _resized(content: bytes, side: int) -> bytes:
+    """The backbone's or the head's file, for patches of `side` pixels.
+
+    The layers work at any size, but the files spell out the shapes for 255 pixels. Checksums fix their every
+    byte, so those numbers are replaced where they stand, which spares a dependency on the onnx package.
+    """
+    for old, new in zip(_spellings(TRAINED_SIDE), _spellings(side), strict=True):
+        content = content.replace(old, new)
+    return content
+
+
+def _spellings(side: int) -> list[bytes]:
+    """Each way in which the files give a height and a width that depend on the side."""
+    grids = side // STRIDE, side // STRIDE + 1  # Smaller first, so that shrinking replaces nothing twice.
+    # In a Reshape's constant they are 64-bit integers.
+    constants = [struct.pack("<2q", grid, grid) for grid in grids]
+    # In a declared input or output each is a protobuf message round a varint, of 7 bits to the byte.
+    varints = [*(bytes([grid]) for grid in grids), bytes([side & 0x7F | 0x80, side >> 7])]
+    return constants + [(bytes([0x0A, len(varint) + 1, 0x08]) + varint) * 2 for varint in varints]

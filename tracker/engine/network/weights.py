@@ -10,10 +10,7 @@ from tracker.base.errors import SourceError
 
 Folder = str | os.PathLike[str]
 
-ADDRESS = (
-    "https://raw.githubusercontent.com/HonglinChu/SiamTrackers/"
-    "248663fde6bf7c40190cf10ee396d5662919ecd3/NanoTrack/models"
-)
+ADDRESS = "https://raw.githubusercontent.com/HonglinChu/SiamTrackers/248663fde6bf7c40190cf10ee396d5662919ecd3/NanoTrack/models"
 # The SHA-256 of each version's backbone, then of its head.
 CHECKSUMS = {
     "v2": {
@@ -85,6 +82,6 @@ def _address(version: str) -> str:
 
 def _refusal(cause: str, version: str, folder: Path) -> SourceError:
     return SourceError(
-        f"{cause}: put {' and '.join(CHECKSUMS[version])} from {_address(version)}/ in {folder}, "
-        "or set TRACKER_WEIGHTS to a folder that holds them"
+        f"{cause}: put {' and '.join(CHECKSUMS[version])} from {_address(version)}/ in {folder}, or set "
+        "TRACKER_WEIGHTS to a folder that holds them"
     )

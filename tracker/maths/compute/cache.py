@@ -11,7 +11,6 @@ import hashlib
 import logging
 import os
 import pickle
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +23,8 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _PACKAGE = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from (tracker\.\S+) import", re.MULTILINE)
+# The folders that hold kernels, each with those whose constants, types and helpers its kernels can build in.
+_DEPENDENCIES = {"maths": ("maths",), "engine": ("maths", "engine")}
 _CHECKSUM_BYTES = 32
 
 
@@ -41,21 +41,29 @@ class KernelCache:
         """`callees` lists what a piece of LLVM code calls, and `link` makes one of those ready."""
         self._module, self._name = function.__module__, f"{function.__name__}-for-{caller}"
         self._callees, self._link = callees, link
+        # Read at import, so that an edit made while this process runs is not taken for the code that it has.
+        self._source = b"".join(map(_source_digest, _DEPENDENCIES[self._module.split(".")[1]]))
 
-    def load_overload(self, types: tuple[Any, ...], context: Any) -> Any:
-        """The compiled kernel for those argument types, or None."""
+    def read(self, types: tuple[Any, ...], context: Any) -> bytes | None:
+        """The content of a sound file for those argument types, if there is one."""
         for folder in folders():
             with contextlib.suppress(OSError):
                 content = (folder / self._file_name(types, context)).read_bytes()
                 checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-                if checksum == self._checksum(payload, types):
-                    callees, parts = pickle.loads(payload)
-                    rtsys.initialize(context)
-                    for callee in callees:
-                        self._link(*callee)
-                    return CompileResult._rebuild(context, *parts)
-        _announce_compiling()
+                if checksum == self._checksum(payload):
+                    return payload
         return None
+
+    def load_overload(self, types: tuple[Any, ...], context: Any) -> Any:
+        """The compiled kernel for those argument types, or None."""
+        if not (payload := self.read(types, context)):
+            _announce_compiling()
+            return None
+        callees, parts = pickle.loads(payload)
+        rtsys.initialize(context)
+        for callee in callees:
+            self._link(*callee)
+        return CompileResult._rebuild(context, *parts)
 
     def save_overload(self, types: tuple[Any, ...], result: Any) -> None:
         """Keep a freshly compiled kernel. A full disk costs the cache, not the run."""
@@ -63,27 +71,17 @@ class KernelCache:
             payload = dumps((self._callees(result.library.get_llvm_str()), result._reduce()))
             with contextlib.suppress(OSError):
                 (folder / self._file_name(types, result.target_context)).write_bytes(
-                    self._checksum(payload, types) + payload
+                    self._checksum(payload) + payload
                 )
 
     def _file_name(self, types: tuple[Any, ...], context: Any) -> str:
         """Each processor and version has its own file, so that machines can share a folder."""
-        variant = (
-            types,
-            context.codegen().magic_tuple(),
-            numba.config.BOUNDSCHECK,
-            numba.__version__,
-            sys.version,
-        )
+        versions = numba.__version__, sys.version
+        variant = types, context.codegen().magic_tuple(), numba.config.BOUNDSCHECK, versions
         return f"{self._module}.{self._name}-{hashlib.sha256(repr(variant).encode()).hexdigest():.16}.kernel"
 
-    def _checksum(self, payload: bytes, types: tuple[Any, ...]) -> bytes:
-        """It also covers the source of the kernel, and of any named tuples that it is given."""
-        modules = [
-            self._module,
-            *(kind.instance_class.__module__ for kind in types if hasattr(kind, "instance_class")),
-        ]
-        return hashlib.sha256(b"".join([*map(_source_digest, modules), payload])).digest()
+    def _checksum(self, payload: bytes) -> bytes:
+        return hashlib.sha256(self._source + payload).digest()
 
 
 def folders() -> list[Path]:
@@ -114,8 +112,5 @@ def _announce_compiling() -> None:
 
 
 @functools.cache
-def _source_digest(module: str) -> bytes:
-    """Of a module and all that it imports from the package, whose constants and types a kernel builds in."""
-    source = Path(sys.modules[module].__file__ or "").read_bytes()
-    imported = _OWN_IMPORT.findall(source.decode())
-    return hashlib.sha256(b"".join([source, *map(_source_digest, imported)])).digest()
+def _source_digest(folder: str) -> bytes:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_PACKAGE.glob(f"{folder}/**/*.py"))))).digest()

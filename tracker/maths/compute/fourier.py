@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracker.maths.compute.jit import index, kernel
-from tracker.maths.compute.routines import Callbacks, Routine, execute
+from tracker.maths.compute.native import Callbacks, Routine, execute
 
 BACKENDS = ("pyfftw", "scipy")
 _ALIGNMENT = 64
@@ -170,7 +170,9 @@ def keep_hermitian(spectrum: np.ndarray, rows: int, columns: int) -> None:
 def recentre(work: Workspace, spectrum: np.ndarray, down: float, right: float) -> None:
     """Leave in `work.spectrum` the signal shifted cyclically, so that (down, right) comes to (0, 0)."""
     shifted, ramp, columns = work.spectrum, work.plane, work.columns
-    vertical, horizontal = _phase_ramp(work.rows, down), _phase_ramp(columns, right)
+    vertical, horizontal = np.empty(work.rows, np.complex128), np.empty(columns, np.complex128)
+    _phase_ramp(down, vertical)
+    _phase_ramp(right, horizontal)
     for row in range(work.rows):
         for column in range(columns):
             ramp[index(row * columns + column)] = vertical[row] * horizontal[column]
@@ -180,8 +182,8 @@ def recentre(work: Workspace, spectrum: np.ndarray, down: float, right: float) -
 
 
 @kernel
-def _phase_ramp(size: int, shift: float) -> np.ndarray:
-    ramp = np.empty(size, np.complex128)
+def _phase_ramp(shift: float, ramp: np.ndarray) -> None:
+    size = ramp.size
     angle = 2 * np.pi * shift / size
     turn, phase = complex(np.cos(angle), np.sin(angle)), 1 + 0j
     ramp[0] = phase
@@ -190,4 +192,3 @@ def _phase_ramp(size: int, shift: float) -> np.ndarray:
         # A complex factor at the Nyquist bin would mix the two channels of a pair.
         ramp[k] = phase.real if 2 * k == size else phase
         ramp[size - k] = ramp[k].conjugate()
-    return ramp

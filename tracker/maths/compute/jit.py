@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
 from tracker.maths.compute.cache import KernelCache
-from tracker.maths.compute.routines import CallbackError
+from tracker.maths.compute.native import CallbackError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,21 +45,39 @@ def exact_kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """A small function that is copied into the kernels that call it. It cannot make arrays.
+    """A small function that is copied into the kernels that call it, and that Python runs as it stands."""
+    return cast(
+        Function, register_jitable(forceinline=True, fastmath=False, _nrt=False, **_OPTIONS)(function)
+    )
 
-    That spares counting references to its arguments, which costs as much as a short loop.
-    """
-    return cast(Function, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function))
+
+def compile_for(function: Callable[..., Any], *arguments: Any) -> None:
+    """Compile or load a kernel for arguments like these, without running it."""
+    _link(function, tuple(map(numba.typeof, arguments)))
+
+
+def is_cached(function: Callable[..., Any], *arguments: Any) -> bool:
+    """Whether `compile_for` would find that kernel on disk."""
+    dispatcher = _compiled[function]
+    return bool(dispatcher._cache.read(tuple(map(numba.typeof, arguments)), dispatcher.targetctx))
 
 
 def _kernel(function: Function, fastmath: set[str] | bool) -> Function:
-    # The code that takes Python's arguments is slow to compile, and most kernels are never called from there.
-    from_python, dispatcher = (
-        numba.njit(function, fastmath=fastmath, no_cpython_wrapper=inner, **_OPTIONS)
-        for inner in (False, True)
+    # Counting references is slow to compile and to run, and only a kernel that makes arrays needs it.
+    # So no kernel may return an array: its caller would never free it.
+    makes_arrays = not {"empty", "empty_like", "zeros"}.isdisjoint(function.__code__.co_names)
+    dispatcher = numba.njit(
+        function, fastmath=fastmath, no_cpython_wrapper=True, _nrt=makes_arrays, **_OPTIONS
     )
-    from_python._cache = KernelCache(function, "python", _callees, _link)
     dispatcher._cache = KernelCache(function, "kernels", _callees, _link)
+
+    # The code that takes Python's arguments is slow to compile, and most kernels are never called from there.
+    def entry(*arguments: Any) -> Any:
+        return call(*arguments)
+
+    entry.__qualname__ = f"{function.__module__}.{function.__name__}.entry"
+    from_python = numba.njit(entry, **_OPTIONS)
+    from_python._cache = KernelCache(function, "python", _callees, _link)
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:

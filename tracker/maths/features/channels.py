@@ -1,4 +1,4 @@
-"""Each kind of feature behind one call: fill `patch`, call `extract`, read `channels`."""
+"""Each kind of feature behind one call (fill `patch`, call `extract`, read `channels`), and their windows."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,16 +7,16 @@ import numpy as np
 
 from tracker.base.errors import InputError
 from tracker.maths.compute.jit import f32, kernel
-from tracker.maths.compute.routines import NO_ROUTINE, Routine, execute
+from tracker.maths.compute.native import NO_ROUTINE, Routine, execute
 from tracker.maths.features.colour import COLOUR_CHANNELS, colour_channels
 from tracker.maths.features.hog import CELL, HOG_CHANNELS, fhog
 from tracker.maths.features.orientation import ORIENTATION_CHANNELS, orientation_channels
-from tracker.maths.features.window import cosine_window
 
 FeatureFunction = Callable[[np.ndarray], np.ndarray]
 
 FEATURE_NAMES = ("grey", "hog", "hog-colour")
 MIN_CELLS = 4  # A side. The cosine window is zero on the outermost cells.
+_FADE_CELLS = 2.5
 # CSK takes grey levels about mid-grey, and KCF about the patch's mean.
 ABOUT_GREY, ABOUT_MEAN, HOG, HOG_COLOUR, CUSTOM = range(5)
 
@@ -72,8 +72,8 @@ def call_checked(function: FeatureFunction, patch: np.ndarray) -> np.ndarray:
     result = np.asarray(function(as_image(patch)))
     if result.ndim not in (2, 3) or min(result.shape[:2]) < MIN_CELLS or not result.size:
         raise InputError(
-            "the features function must return an array of (rows, columns) or (rows, columns, channels), "
-            f"at least {MIN_CELLS} cells a side, but returned the shape {result.shape}"
+            "the features function must return an array of (rows, columns) or (rows, columns, channels), at "
+            f"least {MIN_CELLS} cells a side, but returned the shape {result.shape}"
         )
     if result.dtype.kind not in "uifb" or not (np.abs(result) < 1e6).all():
         raise InputError("the features function must return finite real numbers, best of a size near 1")
@@ -88,6 +88,30 @@ def as_image(patch: np.ndarray) -> np.ndarray:
 def _features(kind: int, patch: np.ndarray, count: int, rows: int, columns: int) -> Features:
     channels = np.zeros((count, rows * columns), f32)
     return Features(kind, rows, columns, patch, channels, cosine_window(rows, columns), NO_ROUTINE)
+
+
+def cosine_window(rows: int, columns: int) -> np.ndarray:
+    """The Hann window, which hides the seam where a cyclic shift wraps."""
+    return np.outer(np.hanning(rows), np.hanning(columns)).ravel().astype(f32)
+
+
+def flat_window(rows: int, columns: int) -> np.ndarray:
+    """Fades only the rim, for searches in which the target may be anywhere in the patch."""
+    down, across = (np.minimum((size / 2 - _from_middle(size)) / _FADE_CELLS, 1) for size in (rows, columns))
+    return np.outer(down, across).ravel().astype(f32)
+
+
+def box_window(rows: int, columns: int, height: float, width: float) -> np.ndarray:
+    """The share of each cell that a centred box of that many cells covers."""
+    down, across = (
+        np.minimum(np.maximum(extent / 2 + 0.5 - _from_middle(size), 0), 1)
+        for size, extent in ((rows, height), (columns, width))
+    )
+    return np.outer(down, across).ravel().astype(f32)
+
+
+def _from_middle(size: int) -> np.ndarray:
+    return np.abs(np.arange(size) - (size - 1) / 2)
 
 
 @kernel

@@ -17,7 +17,8 @@ _FLAT = 1.5e-3  # A window with less variance than this is not amplified to matc
 @kernel
 def colour_channels(patch: np.ndarray, taper: np.ndarray, out: np.ndarray) -> None:
     """Write the channels of `patch` into (5, cells), less their mean under `taper`, at a fixed strength."""
-    means = _cell_means(patch)
+    means = np.empty((len(patch), taper.size), f32)
+    _cell_means(patch, means)
     if len(means) == 1:
         for k in range(COLOUR_CHANNELS):
             centre = f32((k + 0.5) / COLOUR_CHANNELS)
@@ -29,10 +30,10 @@ def colour_channels(patch: np.ndarray, taper: np.ndarray, out: np.ndarray) -> No
 
 
 @kernel
-def _cell_means(patch: np.ndarray) -> np.ndarray:
+def _cell_means(patch: np.ndarray, means: np.ndarray) -> None:
     planes, height, width = patch.shape
     rows, columns = height // CELL, width // CELL
-    sums, means = np.empty(rows * width, f32), np.empty((planes, rows * columns), f32)
+    sums = np.empty(rows * width, f32)
     for plane in range(planes):
         for row in range(rows):
             y = CELL * row
@@ -40,10 +41,8 @@ def _cell_means(patch: np.ndarray) -> np.ndarray:
                 upper = patch[plane, y, x] + patch[plane, y + 1, x]
                 sums[index(row * width + x)] = upper + patch[plane, y + 2, x] + patch[plane, y + 3, x]
         for i in range(rows * columns):
-            means[plane, i] = (sums[4 * i] + sums[4 * i + 1] + sums[4 * i + 2] + sums[4 * i + 3]) * f32(
-                1 / 16
-            )
-    return means
+            total = sums[4 * i] + sums[4 * i + 1] + sums[4 * i + 2] + sums[4 * i + 3]
+            means[plane, i] = total * f32(1 / 16)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """What a tracker accepts as a frame, and how its values map to black and white."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class Picture(NamedTuple):
     levels: tuple[float, float]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FrameFormat:
     """The size, levels and colourfulness of a video, fixed by its first frame."""
 
@@ -58,6 +59,11 @@ class FrameFormat:
         usual = (frame.shape, frame.strides, frame.dtype) if in_place else ()
         return cls(height, width, colour, pixels.dtype, levels, usual, _picture(pixels, levels)[1:])
 
+    @cached_property
+    def key(self) -> str:
+        """Formats with the same key read every frame alike."""
+        return repr((self.height, self.width, self.dtype, self.levels))
+
     def read(self, frame: np.ndarray) -> Picture:
         """Check a later frame against the first, and view it without a copy."""
         if type(frame) is np.ndarray and (frame.shape, frame.strides, frame.dtype) == self.usual:
@@ -66,8 +72,8 @@ class FrameFormat:
         height, width, _ = pixels.shape
         if height != self.height or width != self.width:
             raise InputError(
-                f"the frame size changed from {self.width}x{self.height} to {width}x{height}: "
-                "call init again with a box in the new size"
+                f"the frame size changed from {self.width}x{self.height} to {width}x{height}: call init "
+                "again with a box in the new size"
             )
         return _picture(pixels, self.levels if pixels.dtype == self.dtype else _levels(_survey(pixels)))
 
@@ -91,8 +97,8 @@ def as_pixels(frame: np.ndarray) -> np.ndarray:
     pixels = pixels[:, :, None] if pixels.ndim == 2 else pixels
     if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or pixels.size == 0:
         raise InputError(
-            f"a frame must be (height, width) grey or have 1, 3 (BGR) or 4 (BGRA) channels last, "
-            f"but its shape is {frame.shape}"
+            "a frame must be (height, width) grey or have 1, 3 (BGR) or 4 (BGRA) channels last, but its "
+            f"shape is {frame.shape}"
         )
     if max(pixels.shape) > MAX_FRAME_SIDE:
         raise InputError(

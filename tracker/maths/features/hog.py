@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from tracker.maths.compute.jit import f32, helper, index, kernel
+from tracker.maths.compute.lanes import LANES, Lanes, load, store, where_greater
 
 CELL = 4
 HOG_CHANNELS = 31
@@ -28,9 +29,8 @@ def fhog(patch: np.ndarray, out: np.ndarray) -> None:
 @kernel
 def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
     """Sum gradient magnitudes by orientation: hard in angle, bilinear in space."""
-    planes, height, width = patch.shape
+    _, height, width = patch.shape
     rows, columns = height // CELL, width // CELL
-    pixels = patch.reshape(planes, -1)
     # A band is the four pixel rows between two rows of cell centres, and votes for just those two.
     # Votes are kept apart by their place among the four pixels between two columns of centres, so that
     # the scattered adds do not wait for each other and the sum along x runs over contiguous memory.
@@ -47,7 +47,11 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
     for band in range(rows + 1):
         first, last = max(CELL * band - 2, 1), min(CELL * band + 2, height - 1)
         count = (last - first) * width
-        strongest_gradient(pixels, first * width, count, width, dx, dy)
+        for start in range(0, count, LANES):
+            i = min(start, count - LANES)
+            across, down = strongest_gradient(patch, first * width + i)
+            store(dx, i, across, LANES)
+            store(dy, i, down, LANES)
         for i in range(count):
             magnitudes[i] = np.sqrt(dx[i] * dx[i] + dy[i] * dy[i]) * halves[i]
             slots[i] = np.int32(_orientation(dx[i], dy[i]) * f32(stride)) + places[i]
@@ -68,22 +72,23 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
             upper[i] = 0
 
 
-@kernel
-def strongest_gradient(
-    pixels: np.ndarray, start: int, count: int, width: int, dx: np.ndarray, dy: np.ndarray
-) -> None:
-    """Central differences of `count` pixels, from the plane where they are largest."""
-    left, right, above, below = index(start - 1), index(start + 1), index(start - width), index(start + width)
-    for i in range(index(count)):
-        dx[i] = pixels[0, right + i] - pixels[0, left + i]
-        dy[i] = pixels[0, below + i] - pixels[0, above + i]
-    for plane in range(1, len(pixels)):
-        for i in range(index(count)):
-            old_x, new_x = dx[i], pixels[plane, right + i] - pixels[plane, left + i]
-            old_y, new_y = dy[i], pixels[plane, below + i] - pixels[plane, above + i]
-            stronger = new_x * new_x + new_y * new_y > old_x * old_x + old_y * old_y
-            dx[i] = new_x if stronger else old_x
-            dy[i] = new_y if stronger else old_y
+@helper
+def strongest_gradient(patch: np.ndarray, place: int) -> tuple[Lanes, Lanes]:
+    """Central differences from a place in the first plane on, from the plane where they are largest."""
+    planes, height, width = patch.shape
+    dx, dy = (
+        load(patch, place + 1) - load(patch, place - 1),
+        load(patch, place + width) - load(patch, place - width),
+    )
+    for _ in range(2 if planes == 3 else 0):
+        place += height * width
+        x, y = (
+            load(patch, place + 1) - load(patch, place - 1),
+            load(patch, place + width) - load(patch, place - width),
+        )
+        new, old = x * x + y * y, dx * dx + dy * dy
+        dx, dy = where_greater(new, old, x, dx), where_greater(new, old, y, dy)
+    return dx, dy
 
 
 @helper

@@ -1,16 +1,18 @@
 """Nine channels that say which way the edges in each 4×4 cell run.
 
 Nearly all that a filter uses of fHOG's 31 channels lies in the first harmonics of its histograms. So the sums
-of m·exp(ikθ), for k from 0 to 4, are taken straight from the gradients. With no bins to scatter into, every
-loop vectorises, and the features change smoothly with the picture.
+of m·exp(ikθ), for k from 0 to 4, are taken straight from the gradients. With no bins to scatter into, this is
+quick, and the features change smoothly with the picture.
 """
 
 import numpy as np
 
-from tracker.maths.compute.jit import f32, index, kernel
+from tracker.maths.compute.jit import f32, helper, index, kernel
+from tracker.maths.compute.lanes import LANES, Lanes, load, pair_sums, root, store
 from tracker.maths.features.hog import CELL, strongest_gradient
 
 ORIENTATION_CHANNELS = 9
+_RAMPS = np.array([1, 3, 5, 7] * 2 + [7, 5, 3, 1] * 2, f32) / 128
 _FLAT = f32(4e-5)  # The square of a contrast that is mostly noise.
 _TEXTURE = f32(0.6)  # Channel 0 is the contrast less this share of its oriented part, with this weight.
 _HALF_EDGE = f32(0.15)  # The share of the energy nearby at which an edge reaches half its own.
@@ -27,51 +29,58 @@ def orientation_channels(patch: np.ndarray, out: np.ndarray) -> None:
 @kernel
 def _harmonics(patch: np.ndarray, out: np.ndarray) -> None:
     """Each cell sums the 8×8 pixels round its centre, weighted 1, 3, 5, 7, 7, 5, 3, 1 eighths each way."""
-    planes, height, width = patch.shape
-    rows, columns, pixels = height // CELL, width // CELL, patch.reshape(planes, -1)
+    _, height, width = patch.shape
+    rows, columns, stride = height // CELL, width // CELL, width + CELL * (LANES + 1)
     # A band is the four pixel rows between two rows of cell centres, and counts for just those two.
-    size = CELL * width
-    dx, dy, terms = np.empty(size, f32), np.empty(size, f32), np.empty((ORIENTATION_CHANNELS, size), f32)
-    carried, line = np.zeros((ORIENTATION_CHANNELS, width), f32), np.zeros(width + 2 * CELL, f32)
-    second, third, fourth = index(width), index(2 * width), index(3 * width)
+    carried, lines = (
+        np.zeros((2, ORIENTATION_CHANNELS, stride), f32),
+        np.zeros((ORIENTATION_CHANNELS, stride), f32),
+    )
     for band in range(rows + 1):
-        first, last = max(CELL * band - 2, 1), min(CELL * band + 2, height - 1)
-        skipped = (first - (CELL * band - 2)) * width
-        if last - first < CELL:
-            for i in range(size):
-                dx[i] = dy[i] = 0
-        strongest_gradient(pixels, first * width, (last - first) * width, width, dx[skipped:], dy[skipped:])
-        for i in range(size):
-            x, y = dx[i], dy[i]
-            square = x * x + y * y
-            inverse = f32(1) / np.sqrt(square + f32(1e-12))
-            cos, sin = x * inverse, y * inverse
-            terms[0, i], terms[1, i], terms[2, i] = square * inverse, x, y
-            terms[3, i], terms[4, i] = x * cos - y * sin, x * sin + y * cos
-            dx[i] = cos + cos
-        for k in range(5, ORIENTATION_CHANNELS):  # Chebyshev: cos (n+1)θ = 2 cos θ cos nθ - cos (n-1)θ.
-            new, previous, before = terms[k], terms[k - 2], terms[k - 4]
-            for i in range(size):
-                new[i] = dx[i] * previous[i] - before[i]
+        y, above, below = CELL * band - 2, carried[band % 2], carried[1 - band % 2]
+        for start in range(0, width, LANES):
+            x = min(start, width - LANES)
+            a, b, c, d = (
+                _waves(patch, y, x),
+                _waves(patch, y + 1, x),
+                _waves(patch, y + 2, x),
+                _waves(patch, y + 3, x),
+            )
+            for k in range(ORIENTATION_CHANNELS):
+                falling = 7 * a[k] + 5 * b[k] + 3 * c[k] + d[k]
+                store(lines, k * stride + x + 2, load(above, k * stride + x) + falling, LANES)
+                store(below, k * stride + x, 8 * (a[k] + b[k] + c[k] + d[k]) - falling, LANES)
         for k in range(ORIENTATION_CHANNELS):
-            term, above = terms[k], carried[k]
-            for i in range(index(width)):
-                a, b, c, d = term[i], term[second + i], term[third + i], term[fourth + i]
-                falling = f32(7) * a + f32(5) * b + f32(3) * c + d
-                line[index(2) + i] = above[i] + falling
-                above[i] = f32(8) * (a + b + c + d) - falling
-            line[2] = line[width + 1] = 0  # The outermost pixels have no central difference.
-            if band:
-                cells = out[k, (band - 1) * columns :]
-                for i in range(columns):
-                    left = (
-                        line[4 * i]
-                        + f32(3) * line[4 * i + 1]
-                        + f32(5) * line[4 * i + 2]
-                        + f32(7) * line[4 * i + 3]
-                    )
-                    right = f32(7) * line[4 * i + 4] + f32(5) * line[4 * i + 5] + f32(3) * line[4 * i + 6]
-                    cells[i] = (left + right + line[4 * i + 7]) * f32(1 / 128)
+            lines[k, 2] = lines[k, width + 1] = 0  # The outermost pixels have no central difference.
+        for k in range(ORIENTATION_CHANNELS if band else 0):
+            for column in range(0, columns, LANES):
+                i = k * stride + CELL * column
+                left = pair_sums(_two_cells(lines, i), _two_cells(lines, i + LANES))
+                right = pair_sums(_two_cells(lines, i + 2 * LANES), _two_cells(lines, i + 3 * LANES))
+                place = k * out.shape[1] + (band - 1) * columns + column
+                store(out, place, pair_sums(left, right), columns - column)
+
+
+@helper
+def _waves(patch: np.ndarray, y: int, x: int) -> tuple[Lanes, ...]:
+    """m, then m·cos kθ and m·sin kθ for each k, of eight pixels. Rows with no central difference give 0."""
+    _, height, width = patch.shape
+    dx, dy = strongest_gradient(patch, min(max(y, 1), height - 2) * width + x)
+    if not 0 < y < height - 1:
+        dx = dy = 0 * dx
+    square = dx * dx + dy * dy
+    inverse = 1 / root(square + 1e-12)
+    m, twice_cos = square * inverse, (dx + dx) * inverse
+    # Chebyshev: cos (n+1)θ = 2 cos θ cos nθ - cos (n-1)θ, and the same for sines.
+    cos2, sin2 = twice_cos * dx - m, twice_cos * dy
+    cos3, sin3 = twice_cos * cos2 - dx, twice_cos * sin2 - dy
+    return m, dx, dy, cos2, sin2, cos3, sin3, twice_cos * cos3 - cos2, twice_cos * sin3 - sin2
+
+
+@helper
+def _two_cells(lines: np.ndarray, place: int) -> Lanes:
+    """Four terms of the sum along a row for each of two cells."""
+    return load(lines, place) * load(_RAMPS, 0) + load(lines, place + CELL) * load(_RAMPS, LANES)
 
 
 @kernel

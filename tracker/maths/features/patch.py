@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.maths.compute.jit import exact_kernel, f32, helper, index
-from tracker.maths.compute.machine import peek, prefetch
+from tracker.maths.compute.jit import exact_kernel, f32, helper
+from tracker.maths.compute.lanes import LANES, Lanes, load, load_pixels, store
+from tracker.maths.compute.native import peek, prefetch
 from tracker.maths.features.frame import Picture
 
 _ROWS_AHEAD, _CACHE_LINE = 4, 64
@@ -23,9 +24,10 @@ class Pose(NamedTuple):
     angle: float = 0.0
 
 
+@helper
 def sizes_apart(a: Pose, b: Pose) -> float:
     """The distance between two centres, in units of the first one's size."""
-    return math.hypot(a.x - b.x, a.y - b.y) / math.sqrt(a.w * a.h)
+    return math.sqrt(((a.x - b.x) ** 2 + (a.y - b.y) ** 2) / (a.w * a.h))
 
 
 @exact_kernel
@@ -40,10 +42,13 @@ def sample(picture: Picture, window: Pose, patch: np.ndarray, first: int, column
     height, width, depth = picture.shape
     planes, rows, _ = patch.shape
     channels = 1 if depth == 1 else 3
-    lines, words = np.empty((2, 3, columns), f32), np.empty((2, columns), np.uint32)
-    across, right = _taps(window.x, window.w, columns, width, picture.strides[1])
-    down, lower = _taps(window.y, window.h, rows, height, picture.strides[0])
+    padded = -(-columns // LANES) * LANES
+    across, right = np.empty((2, padded), np.int64), np.empty(padded, f32)
+    down, lower = np.empty((2, rows), np.int64), np.empty(rows, f32)
+    _taps(window.x, window.w, columns, width, picture.strides[1], across, right)
+    _taps(window.y, window.h, rows, height, picture.strides[0], down, lower)
     packed = picture.kind == 0 and picture.strides[1] > 0 and (depth == 1 or picture.strides[2] == 1)
+    lines = np.empty((2, 3, padded), f32)
     held = np.empty(2, np.int64)  # The frame's row in each line, kept for the patch's next row.
     held[0] = held[1] = -1
     for row in range(rows):
@@ -57,29 +62,26 @@ def sample(picture: Picture, window: Pose, patch: np.ndarray, first: int, column
             if packed and start + across[1, -1] + 4 <= picture.memory.size:
                 ahead = picture.start + down[side, min(row + _ROWS_AHEAD, rows - 1)]
                 _prefetch_row(np.intp(picture.memory.ctypes.data) + ahead, across)
-                _read_words(picture.memory, start, channels, across, right, words, lines, slot)
+                _read_bytes(picture.memory, start, channels, planes, across, right, lines[slot])
             else:
-                _read_values(picture, start, channels, across, right, lines, slot)
-            if channels > planes:
-                for i in range(columns):
-                    lines[slot, 0, i] = _luma(lines[slot, 0, i], lines[slot, 1, i], lines[slot, 2, i])
-        share = lower[row]
+                _read_values(picture, start, channels, planes, across, right, lines[slot])
         for plane in range(planes):
-            channel = min(plane, channels - 1)
-            for i in range(columns):
-                above, below = lines[top, channel, i], lines[1 - top, channel, i]
-                patch[plane, row, index(first + i)] = (above + (below - above) * share) * f32(1 / 255)
+            line, place = min(plane, channels - 1), (plane * rows + row) * patch.shape[2] + first
+            for i in range(0, columns, LANES):
+                above = load(lines, (3 * top + line) * padded + i)
+                below = load(lines, (3 - 3 * top + line) * padded + i)
+                store(patch, place + i, _blend(above, below, lower[row]) * f32(1 / 255), columns - i)
 
 
 @exact_kernel
-def _taps(centre: float, extent: float, count: int, limit: int, stride: int) -> tuple[np.ndarray, np.ndarray]:
+def _taps(
+    centre: float, extent: float, count: int, limit: int, stride: int, taps: np.ndarray, weights: np.ndarray
+) -> None:
     """The byte offsets of the two pixels round each sample along an axis, and the second's weight."""
     step = extent / count
-    taps, weights = np.empty((2, count), np.int64), np.empty(count, f32)
-    for i in range(count):
+    for i in range(weights.size):
         before, after, weight = _neighbours(centre - 0.5 + (i + (1 - count) / 2) * step, step, limit)
         taps[0, i], taps[1, i], weights[i] = before * stride, after * stride, weight
-    return taps, weights
 
 
 @helper
@@ -103,35 +105,28 @@ def _prefetch_row(address: int, taps: np.ndarray) -> None:
 
 
 @helper
-def _read_words(
+def _read_bytes(
     memory: np.ndarray,
     start: int,
     channels: int,
+    planes: int,
     taps: np.ndarray,
     right: np.ndarray,
-    words: np.ndarray,
-    lines: np.ndarray,
-    slot: int,
+    line: np.ndarray,
 ) -> None:
-    """8-bit pixels whose channels adjoin: fetch each as one 32-bit word, then blend a whole line."""
-    for i in range(right.size):
-        words[0, i] = peek(memory, start + taps[0, i], np.uint32)
-        words[1, i] = peek(memory, start + taps[1, i], np.uint32)
-    if channels == 1:
-        for i in range(right.size):
-            lines[slot, 0, i] = _blend_bytes(words[0, i], words[1, i], 0, right[i])
-    else:
-        for i in range(right.size):
-            first, second, share = words[0, i], words[1, i], right[i]
-            lines[slot, 0, i] = _blend_bytes(first, second, 0, share)
-            lines[slot, 1, i] = _blend_bytes(first, second, 8, share)
-            lines[slot, 2, i] = _blend_bytes(first, second, 16, share)
-
-
-@helper
-def _blend_bytes(first: int, second: int, shift: int, share: f32) -> f32:
-    a, b = f32(np.int32((first >> shift) & 255)), f32(np.int32((second >> shift) & 255))
-    return a + (b - a) * share
+    """One row of 8-bit pixels whose channels adjoin."""
+    for i in range(0, right.size, LANES):
+        a, b = load_pixels(memory, start, taps, i), load_pixels(memory, start, taps, right.size + i)
+        share = load(right, i)
+        blue = _blend(a[0], b[0], share)
+        if channels == 3:
+            green, red = _blend(a[1], b[1], share), _blend(a[2], b[2], share)
+            if planes == 1:
+                blue = _luma(blue, green, red)
+            else:
+                store(line, right.size + i, green, LANES)
+                store(line, 2 * right.size + i, red, LANES)
+        store(line, i, blue, LANES)
 
 
 @exact_kernel
@@ -139,16 +134,18 @@ def _read_values(
     picture: Picture,
     start: int,
     channels: int,
+    planes: int,
     taps: np.ndarray,
     right: np.ndarray,
-    lines: np.ndarray,
-    slot: int,
+    line: np.ndarray,
 ) -> None:
-    """Any type and strides. For 8-bit values it equals `_read_words` to the bit."""
+    """One row of any type and strides. For 8-bit values it equals `_read_bytes` to the bit."""
     for channel in range(channels):
         first = start + channel * picture.strides[2]
         for i in range(right.size):
-            lines[slot, channel, i] = _between(picture, first + taps[0, i], first + taps[1, i], right[i])
+            line[channel, i] = _between(picture, first + taps[0, i], first + taps[1, i], right[i])
+    for i in range(right.size if channels > planes else 0):
+        line[0, i] = _luma(line[0, i], line[1, i], line[2, i])
 
 
 @exact_kernel
@@ -169,7 +166,7 @@ def _sample_turned(picture: Picture, window: Pose, patch: np.ndarray, first: int
                 b = a + (right - left) * column_bytes
                 above = _between(picture, a + top * row_bytes, b + top * row_bytes, f32(across))
                 below = _between(picture, a + bottom * row_bytes, b + bottom * row_bytes, f32(across))
-                values[channel] = (above + (below - above) * f32(down)) * f32(1 / 255)
+                values[channel] = _blend(above, below, f32(down)) * f32(1 / 255)
             for plane in range(planes):
                 grey = _luma(values[0], values[1], values[2])
                 patch[plane, row, first + column] = grey if planes == 1 else values[plane]
@@ -178,7 +175,11 @@ def _sample_turned(picture: Picture, window: Pose, patch: np.ndarray, first: int
 @helper
 def _between(picture: Picture, first: int, second: int, share: f32) -> f32:
     """A blend of the values at two byte offsets, with white at 255."""
-    a, b = _level(picture, first), _level(picture, second)
+    return _blend(_level(picture, first), _level(picture, second), share)
+
+
+@helper
+def _blend(a: Lanes, b: Lanes, share: Lanes) -> Lanes:
     return a + (b - a) * share
 
 

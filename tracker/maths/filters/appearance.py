@@ -17,9 +17,9 @@ POINTS = _SIDE * _SIDE
 
 @kernel
 def describe(
-    features: Features, height: float, width: float, down: float, right: float, look: np.ndarray
+    features: Features, height: float, width: float, down: float, right: float, template: np.ndarray
 ) -> None:
-    """Write into `look` the channels, less their means, at 8×8 points of a box.
+    """Write into `template` the channels, less their means, at 8×8 points of a box.
 
     The box is `height` by `width` cells, and `down` and `right` of the middle by that many.
     """
@@ -33,9 +33,9 @@ def describe(
             for k in range(len(channels)):
                 above = channels[k, upper] + further * (channels[k, upper + one] - channels[k, upper])
                 below = channels[k, under] + further * (channels[k, under + one] - channels[k, under])
-                look[index(k * POINTS + row * _SIDE + column)] = above + lower * (below - above)
+                template[index(k * POINTS + row * _SIDE + column)] = above + lower * (below - above)
     for k in range(len(channels)):
-        points, total = look[k * POINTS : (k + 1) * POINTS], f32(0)
+        points, total = template[k * POINTS : (k + 1) * POINTS], f32(0)
         for i in range(points.size):
             total += points[i]
         for i in range(points.size):
@@ -49,6 +49,6 @@ def _between(size: int, offset: float) -> tuple[int, f32]:
 
 
 @kernel
-def likeness(a: np.ndarray, b: np.ndarray) -> float:
-    """The correlation of two looks."""
+def similarity(a: np.ndarray, b: np.ndarray) -> float:
+    """The correlation of two templates."""
     return dot(a, b) / math.sqrt((dot(a, a) + 1e-9) * (dot(b, b) + 1e-9))

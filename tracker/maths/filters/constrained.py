@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.maths.compute.fourier import Workspace, cross_spectrum, keep_hermitian, mix, read_response
 from tracker.maths.compute.jit import f32, kernel
-from tracker.maths.compute.routines import execute
+from tracker.maths.compute.native import execute
 
 _INERTIA = 0.3  # μ is this over the learning rate.
 _DAMPING = 2.0  # No frequency moves more than 1/this of the way to fitting one frame.
@@ -42,7 +42,7 @@ def respond_constrained(work: Workspace, f_hat: np.ndarray, z_hat: np.ndarray, r
 def train_constrained(work: Workspace, constraint: Constraint, rate: float, f_hat: np.ndarray) -> None:
     """Take one step towards the sample in `work.spectrum`, whose target is in the middle."""
     x_hat = work.spectrum
-    _fit(work, x_hat, _power(work, x_hat), constraint.y_hat, _DAMPING, _INERTIA / rate, f_hat, x_hat)
+    _fit(work, x_hat, constraint.y_hat, _DAMPING, _INERTIA / rate, f_hat, x_hat)
     _weigh_in_space(work, constraint.kept)
     mix(f_hat, 0.0, work.spectrum, 1.0)
 
@@ -50,12 +50,12 @@ def train_constrained(work: Workspace, constraint: Constraint, rate: float, f_ha
 @kernel
 def solve_constrained(work: Workspace, constraint: Constraint, x_hat: np.ndarray, f_hat: np.ndarray) -> None:
     """The first filter has no past to lean on: fit it by ADMM, with g = f inside the box and 0 outside."""
-    g_hat, power, dual = work.spectrum, _power(work, x_hat), np.empty_like(f_hat)
+    g_hat, dual = work.spectrum, np.empty_like(f_hat)
     mix(f_hat, 0.0, x_hat, 0.0)
     dual.fill(0)
     penalty = 1.0
     for step in range(_FIRST_STEPS):
-        _fit(work, x_hat, power, constraint.y_hat, 1.0, penalty, f_hat, f_hat)  # f = argmin near g - u
+        _fit(work, x_hat, constraint.y_hat, 1.0, penalty, f_hat, f_hat)  # f = argmin near g - u
         if step == _FIRST_STEPS - 1:
             break
         mix(dual, 1.0, f_hat, 1.0)
@@ -68,22 +68,9 @@ def solve_constrained(work: Workspace, constraint: Constraint, x_hat: np.ndarray
 
 
 @kernel
-def _power(work: Workspace, x_hat: np.ndarray) -> np.ndarray:
-    """Σ |x̂|² over the real channels."""
-    total = work.plane_spectrum
-    cross_spectrum(x_hat, x_hat, total)
-    keep_hermitian(total, work.rows, work.columns)
-    power = np.empty(total.size, f32)
-    for i in range(total.size):
-        power[i] = total[i].real
-    return power
-
-
-@kernel
 def _fit(
     work: Workspace,
     x_hat: np.ndarray,
-    power: np.ndarray,
     y_hat: np.ndarray,
     damping: float,
     mu: float,
@@ -91,11 +78,13 @@ def _fit(
     out: np.ndarray,
 ) -> None:
     """f̂ = p̂ + x̂ (ŷ - x̂ᴴp̂) / (‖x̂‖² + μT), by Sherman-Morrison: at each frequency, x̂x̂ᴴ has rank one."""
-    error = work.plane_spectrum
+    error, power = work.plane_spectrum, work.plane
+    cross_spectrum(x_hat, x_hat, power)
+    keep_hermitian(power, work.rows, work.columns)
     cross_spectrum(x_hat, start, error)
     keep_hermitian(error, work.rows, work.columns)
     for i in range(error.size):
-        gain = f32(1) / (f32(damping) * power[i] + f32(mu * error.size))
+        gain = f32(1) / (f32(damping) * power[i].real + f32(mu * error.size))
         error[i] = complex((y_hat[i] - error[i].real) * gain, -error[i].imag * gain)
     line = work.plane  # `out` may be either input, which would keep a single loop from vectorising.
     for pair in range(len(out)):

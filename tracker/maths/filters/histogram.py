@@ -9,7 +9,8 @@ import numpy as np
 
 from tracker.maths.compute.fourier import Workspace
 from tracker.maths.compute.jit import f32, index, kernel
-from tracker.maths.compute.routines import execute
+from tracker.maths.compute.native import execute
+from tracker.maths.filters.path import Pair
 
 STRIDE = 2  # Every second pixel each way is enough.
 _COLOUR_LEVELS, _GREY_LEVELS = 12, 32
@@ -75,7 +76,7 @@ def odds_map(bins: np.ndarray, odds: np.ndarray, columns: int, out: np.ndarray) 
 
 @kernel
 def weigh(
-    work: Workspace, odds: np.ndarray, box_mean: np.ndarray, response: np.ndarray, share: float, bonus: float
+    work: Workspace, odds: np.ndarray, box_mean: np.ndarray, response: np.ndarray, share: float
 ) -> None:
     """Raise or lower the response at each shift by the mean odds of the cells in a box there."""
     plane, spectrum = work.plane, work.plane_spectrum
@@ -86,25 +87,16 @@ def weigh(
         spectrum[i] *= box_mean[i]
     execute(work.plane_inverse)
     for i in range(plane.size):
-        score = plane[i].real
-        response[i] = response[i] * (f32(1) + f32(share) * (score + score - f32(1))) + f32(bonus) * score
+        response[i] *= f32(1 - share) + f32(2 * share) * plane[i].real
 
 
 @kernel
-def count(
-    bins: np.ndarray,
-    down: float,
-    right: float,
-    height: float,
-    width: float,
-    rates: tuple[float, float],
-    histogram: Histogram,
-) -> None:
-    """Learn a box whose offsets and size are shares of the patch, at `rates` for it and for its surroundings.
+def count(bins: np.ndarray, offset: Pair, size: Pair, rates: Pair, histogram: Histogram) -> None:
+    """Learn a box at one of `rates`, and its surroundings at the other. Its corners count least.
 
-    Its corners count least, being least sure.
+    The box's `offset` from the middle and its `size` are shares of the patch, down and across.
     """
-    rows, columns = bins.shape
+    (rows, columns), (down, right), (height, width) = bins.shape, offset, size
     middle_y, middle_x = (0.5 + down) * rows - 0.25, (0.5 + right) * columns - 0.25
     half_y, half_x = max(height * rows / 2, 1.0), max(width * columns / 2, 1.0)
     margin = (half_y + half_x) / 2

@@ -12,25 +12,18 @@ from tracker.maths.compute.jit import helper, kernel
 
 # The gains on position, velocity and acceleration, and the share of the velocity that carries into a frame.
 _MODELS = np.array([(1.0, 0.4, 0.0, 0.6), (0.4, 0.09, 0.0, 1.0), (0.95, 1.0, 0.25, 1.0)])
-_DARTING, _STEADY = 0, 1
+_DARTING, _STEADY, _THROWN = range(3)
 _ERROR_RATE = 0.15
 _FIRST_ERRORS = 0.05, 0.1, 0.06  # Sizes. Until a model has proved itself, the careful one leads.
 _SHARPNESS = 3  # A model's weight is its error to minus this power.
-_SETTLE = 0.9  # The share of the acceleration that lasts a frame.
 
 Pair = tuple[float, float]
-TRACK = np.dtype([(name, float) for name in ("x", "y", "vx", "vy", "ax", "ay", "error", "frames", "unseen")])
+_STATE = np.dtype([(name, float) for name in ("x", "y", "vx", "vy", "ax", "ay", "error", "frames")])
 
 
 def new_path(x: float, y: float) -> np.ndarray:
     """For a target at rest."""
-    return np.array([(x, y, 0, 0, 0, 0, error, 0, 0) for error in _FIRST_ERRORS], TRACK)
-
-
-def shift_path(path: np.ndarray, right: float, down: float) -> None:
-    """Move the target, and keep its velocity."""
-    path["x"] += right
-    path["y"] += down
+    return np.array([(x, y, 0, 0, 0, 0, error, 0) for error in _FIRST_ERRORS], _STATE)
 
 
 @kernel
@@ -42,7 +35,7 @@ def observe(path: np.ndarray, x: float, y: float, size: float, doubtful: bool) -
         last_x, last_y = track.x, track.y
         _advance(track, carry)
         dx, dy = x - track.x, y - track.y
-        track.frames, track.unseen = track.frames + 1, 0
+        track.frames += 1
         if k == _STEADY:  # A least-squares line, until that would weigh the past more than the gains do.
             n = track.frames + 1
             g, h = max(g, 2 * (2 * n - 1) / (n * (n + 1))), max(h, 6 / (n * (n + 1)))
@@ -56,19 +49,17 @@ def observe(path: np.ndarray, x: float, y: float, size: float, doubtful: bool) -
             dx, dy = x - last_x - track.vx, y - last_y - track.vy
         track.vx, track.vy = track.vx + h * dx, track.vy + h * dy
         if track.frames > 1:
-            track.ax, track.ay = _SETTLE * track.ax + j * dx, _SETTLE * track.ay + j * dy
+            track.ax, track.ay = track.ax + j * dx, track.ay + j * dy
 
 
 @kernel
-def coast(path: np.ndarray, fade: float) -> tuple[Pair, Pair]:
-    """Go on one frame unseen, keeping the share `fade` of the velocity. Returns forecast and velocity."""
+def coast(path: np.ndarray, fade: float) -> None:
+    """Go on one frame unseen, keeping the share `fade` of the velocity."""
     for k in range(len(path)):
         track, keep = path[k], fade * _MODELS[k, 3] ** 0.25
         _advance(track, _MODELS[k, 3])
-        track.unseen += 1
         track.vx, track.vy = track.vx * keep, track.vy * keep
-        track.ax, track.ay = track.ax * keep * _SETTLE, track.ay * keep * _SETTLE
-    return forecast(path)[:2]
+        track.ax, track.ay = track.ax * keep, track.ay * keep
 
 
 @kernel
@@ -85,14 +76,6 @@ def forecast(path: np.ndarray) -> tuple[Pair, Pair, float]:
         )
         vx, vy = vx + weight * track.vx, vy + weight * track.vy
     return (x / total, y / total), (vx / total, vy / total), error / total
-
-
-@kernel
-def straying(path: np.ndarray, x: float, y: float, size: float) -> float:
-    """From 0 to 1, how far a place is from where the steady model expects a target that it just saw."""
-    track = path[_STEADY]
-    distance = math.hypot(x - track.x - track.vx, y - track.y - track.vy) / size
-    return 0.0 if track.unseen else min(distance / (3 * track.error + 0.02), 1.0)
 
 
 @helper

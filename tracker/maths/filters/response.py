@@ -19,19 +19,17 @@ def label_spectrum(rows: int, columns: int, sigma: float) -> np.ndarray:
 
 
 @kernel
-def find_peak(
-    flat: np.ndarray, columns: int, falloff: float, focus: float, favour: float, refine: bool
-) -> tuple[float, float, float, float]:
-    """The best peak of a flat map: its shift (down, right) in cells, its height, and the next's share of it.
+def find_peak(flat: np.ndarray, columns: int, falloff: float, refine: bool) -> tuple[float, float, float]:
+    """The best peak of a flat map: its shift (down, right) in cells, and its height.
 
-    Heights fall by exp(-falloff · shift²). Peaks compete with a bonus of `favour` × exp(-focus · shift²).
+    Heights fall by exp(-falloff · shift²).
     """
     rows = flat.size // columns
     response, highest = flat.reshape(rows, columns), flat[0]
     for i in range(flat.size):
         highest = max(highest, flat[i])
     row = column = 0
-    top, second, best, least = 0.0, 0.0, -np.inf, min(highest, f32(0.5) * highest)
+    top, least = -np.inf, min(highest, f32(0.5) * highest)
     for i in range(flat.size):
         if flat[i] < least:
             continue
@@ -41,12 +39,9 @@ def find_peak(
             around = max(around, response[(r + k // 3 - 1) % rows, (c + k % 3 - 1) % columns])
         if around > flat[i]:
             continue
-        square = _shift(r, rows) ** 2 + _shift(c, columns) ** 2
-        height = flat[i] * math.exp(-falloff * square)
-        merit = height * (1 + favour * math.exp(-focus * square))
-        second = max(second, top if merit > best else height)
-        if merit > best:
-            row, column, top, best = r, c, height, merit
+        height = flat[i] * math.exp(-falloff * (_shift(r, rows) ** 2 + _shift(c, columns) ** 2))
+        if height > top:
+            row, column, top = r, c, height
     down, right = _shift(row, rows), _shift(column, columns)
     if refine:
         lower, further = (
@@ -56,7 +51,7 @@ def find_peak(
         # A slanting peak lies elsewhere on the next line, so each is found again through the other.
         down += _vertex_of_line(response.T, column, row, further)
         right += _vertex_of_line(response, row, column, lower)
-    return down, right, top, second / top if top > 0 else 0.0
+    return down, right, max(top, 0.0)
 
 
 @helper

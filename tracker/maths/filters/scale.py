@@ -27,15 +27,17 @@ _AXES = np.array([(0.0, 0.0, 0.0), (1.0, 1.0, 0.0), (1.0, -1.0, 0.0), (0.0, 0.0,
 
 
 class Sizes(NamedTuple):
-    """A running mean of what `cut_tiles` gives, and what it gave for the user's box, whose size is true."""
+    """What `cut_tiles` gives, as a running mean and for this frame."""
 
     template: np.ndarray
-    first: np.ndarray
+    latest: np.ndarray
+    steps: np.ndarray  # What `align` found, along each axis.
 
 
 def empty_sizes(rotation: bool) -> Sizes:
     """Room for the middle tile, and for the axes of size, shape and perhaps angle."""
-    return Sizes(*np.zeros((2, 3 + rotation, ORIENTATION_CHANNELS * _CELLS), f32))
+    template, latest = np.zeros((2, 3 + rotation, ORIENTATION_CHANNELS * _CELLS), f32)
+    return Sizes(template, latest, np.zeros(3))
 
 
 @kernel
@@ -73,16 +75,13 @@ def cut_tiles(picture: Picture, pose: Pose, out: np.ndarray) -> None:
 
 
 @kernel
-def align(tiles: np.ndarray, sizes: Sizes, anchor: float, caution: float, steps: np.ndarray) -> None:
-    """Write the steps along each axis that match `tiles` to the template plus `anchor` times the first look.
+def align(sizes: Sizes, caution: float) -> None:
+    """Find the steps that match the latest tiles to the template.
 
     A step counts by the correlation of the two slopes to the power `caution`, since a target that bends says
     little about its size.
     """
-    known = np.empty_like(tiles)
-    for t in range(len(tiles)):
-        for i in range(tiles.shape[1]):
-            known[t, i] = sizes.template[t, i] + f32(anchor) * sizes.first[t, i]
+    known, tiles, steps = sizes
     for t in range(1, len(tiles)):
         slope = (dot(known[0], tiles[t]) - dot(tiles[0], known[t])) / 2
         curve = math.sqrt((dot(known[t], known[t]) + 1e-4) * (dot(tiles[t], tiles[t]) + 1e-4))
@@ -91,8 +90,9 @@ def align(tiles: np.ndarray, sizes: Sizes, anchor: float, caution: float, steps:
 
 
 @kernel
-def learn_tiles(tiles: np.ndarray, steps: np.ndarray, rate: float, template: np.ndarray) -> None:
-    """Blend in the tiles as they would be after those steps. The middle tile is changed on the way."""
+def learn_tiles(sizes: Sizes, rate: float) -> None:
+    """Blend in the latest tiles as they would be after the steps. The middle tile is changed on the way."""
+    template, tiles, steps = sizes
     for t in range(1, len(tiles)):
         step = f32(steps[t - 1])
         for i in range(tiles.shape[1]):

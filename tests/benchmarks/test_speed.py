@@ -1,9 +1,10 @@
 """The small benchmarks run, on a few frames. Their times are for a quiet machine, not for a test."""
 
+from itertools import cycle
+
 import pytest
 
-from tests.bench.clips import run_command
-from tracker.bench.studies import speed
+from benchmarks import speed
 
 
 def table(measure, **options):
@@ -11,23 +12,46 @@ def table(measure, **options):
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
+@pytest.fixture
+def clock(monkeypatch):
+    """Each timed call runs, and is said to take the next of some times."""
+
+    def give(*seconds):
+        times = cycle(seconds)
+        monkeypatch.setattr(speed, "_timed", lambda call, *arguments: (next(times), call(*arguments)))
+        monkeypatch.setattr(speed, "_processor_time", lambda call: speed._timed(call)[0])
+
+    return give
+
+
 @pytest.mark.parametrize(
-    ("measure", "options", "column"),
+    ("measure", "options", "seconds", "expected"),
     [
-        (speed.resolution, {"frames": 3}, "4K over 480p"),
-        (speed.video, {"frames": 3, "repeats": 1}, "Share"),
-        (speed.startup, {"frames": 3, "repeats": 1}, "Ratio"),
+        (speed.resolution, {"frames": 2}, (1, 3, 3, 1), {"4K over 480p": "3.00x"}),
+        (speed.video, {"frames": 3, "repeats": 1}, (3, 4), {"Decoding (FPS)": "1", "Share": "75%"}),
+        (
+            speed.startup,
+            {"frames": 1, "repeats": 1},
+            (2, 3, 1, 5),
+            {"Ratio": "1.50x", "Second init (frames)": "5.0"},
+        ),
+        (
+            speed.lost,
+            {"frames": 3, "targets": 4, "repeats": 1},
+            (2, 2, 1, 5, 1),
+            {"Ratio": "2.50x", "Lost": "4 of 4"},
+        ),
+        (
+            speed.solving,
+            {"frames": 3, "repeats": 1},
+            (1, 2, 3, 4),
+            {"Every 60 (x)": "2.00", "Last (x)": "4.00"},
+        ),
     ],
 )
-def test_each_gives_a_ratio(measure, options, column):
-    (row,) = table(measure, **options)
-    assert float(row[column].rstrip("x%")) > 0
-
-
-def test_solving_gives_a_ratio_for_each_size_and_way_of_marking():
-    rows = table(speed.solving, frames=3, repeats=1)
-    assert [row["Lines"] for row in rows] == ["480", "1080"]
-    assert all(float(row[f"{marks} (x)"]) > 0 for row in rows for marks in ("Every 60", "First", "Last"))
+def test_each_ratio_is_of_the_right_times(clock, measure, options, seconds, expected):
+    clock(*seconds)
+    assert expected.items() <= table(measure, **options)[-1].items()
 
 
 def test_many_counts_the_targets_kept_on_one_thread_and_two():
@@ -62,8 +86,3 @@ def test_endurance_sees_a_leak_and_a_drift(monkeypatch):
     (row,) = table(speed.endurance, frames=20)
     assert row["Centre (px)"] == "2.00"
     assert float(row["Allocated (KiB)"]) == pytest.approx(17 * 320 * 240 * 3 / 1024, rel=0.05)
-
-
-def test_an_unknown_benchmark_is_refused_with_the_choices(capsys):
-    assert run_command("speed", "nothing") == 2
-    assert "resolution, endurance" in capsys.readouterr().err

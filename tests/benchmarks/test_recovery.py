@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from tests.bench.clips import BLOB, STILL, run_command, write_boxes, write_otb
+from benchmarks.recovery import Attempt, main, measure_recovery
+from benchmarks.trials import plan_trials
+from tests.bench.clips import BLOB, STILL, write_boxes, write_otb
 from tracker.bench.datasets.load import load_dataset
 from tracker.bench.run.trace import Trace
-from tracker.bench.studies.recovery import Attempt, measure_recovery
-from tracker.bench.studies.trials import plan_trials
 
 
 @pytest.fixture(scope="module")
@@ -63,5 +63,5 @@ def test_coming_back_needs_the_flag_and_the_cost_counts_the_frame_that_recovers(
 
 
 def test_the_command_prints_a_row_for_each_tracker(dataset, capsys):
-    assert run_command("recovery", dataset.path, "--tracker", BLOB, "--each") == 0
+    main([str(dataset.path), "--tracker", BLOB, "--each"], standalone_mode=False)
     assert capsys.readouterr().out.count("100.0% of 120") == 2

@@ -5,20 +5,25 @@ import time
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
+from pathlib import Path
 
+import click
 import numpy as np
 
+from benchmarks.trials import LEAD_FRAMES, Trial, plan_trials
 from tracker.base.box import Box
 from tracker.base.errors import SourceError, TrackerError
-from tracker.bench.datasets.load import Dataset, Failure
+from tracker.bench.datasets.load import Dataset, Failure, load_dataset
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.report.scores import RIGHT_OVERLAP, overlaps
+from tracker.bench.report.tables import as_columns, printable
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.evaluation import Progress, no_progress, record_failure, trace_run
 from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.trace import Trace, follow
 from tracker.bench.run.workers import one_thread, run_calls
-from tracker.bench.studies.trials import LEAD_FRAMES, Trial, plan_trials
+from tracker.cli import messages
+from tracker.engine.spec import DEFAULT_PRESET
 
 _TIMINGS = 3
 # Processor time is blind to other programs, but Windows counts it in steps of 16 ms.
@@ -157,3 +162,23 @@ def recovery_table(results: dict[str, RecoveryScores], sequence: str | None = No
         )
         rows.append([spec, *shares, f"{cost:.1f}x" if cost else "-"])
     return rows
+
+
+@click.command()
+@click.argument("dataset", type=Path)
+@click.option("--tracker", "specs", multiple=True, default=[DEFAULT_PRESET], help="As in `bench`.")
+@click.option("--jobs", default=1, help="Processes to run in.")
+@click.option("--each", is_flag=True, help="Add a table for each sequence.")
+def main(dataset: Path, specs: tuple[str, ...], jobs: int, each: bool) -> None:
+    """Hide the target or make it jump, and measure who notices and who comes back."""
+    data = load_dataset(dataset)
+    results, failures = measure_recovery(data, list(specs), jobs=jobs, progress=messages.progress)
+    for sequence in data.sequences if each else ():
+        click.echo(f"{printable(sequence.name)}\n{as_columns(recovery_table(results, sequence.name))}\n")
+    click.echo(as_columns(recovery_table(results)))
+    if failures:
+        raise click.ClickException(printable("; ".join(map(str, failures))))
+
+
+if __name__ == "__main__":
+    main()

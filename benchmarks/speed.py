@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import click
 import numpy as np
 
 import tracker
@@ -22,7 +23,8 @@ from tracker.base.box import Box, iou
 from tracker.base.errors import DependencyError
 from tracker.base.opencv import cv2
 from tracker.bench.report.scores import RIGHT_OVERLAP
-from tracker.bench.report.tables import NOTHING, Rows
+from tracker.bench.report.tables import NOTHING, Rows, as_columns
+from tracker.bench.run.fingerprint import cpu_name
 from tracker.bench.run.peers import create_peer
 from tracker.bench.run.protocols import KEY_INTERVAL
 from tracker.bench.run.workers import one_thread
@@ -185,7 +187,27 @@ def _start_csrt(frame: np.ndarray, boxes: list[Box]) -> _Group:
     return lambda frame: [peer.update(frame) for peer in peers]
 
 
-def video(specs: list[str], frames: int = 240, repeats: int = 5) -> Rows:
+@one_thread()
+def lost(specs: list[str], frames: int = 40, targets: int = 30, repeats: int = 5) -> Rows:
+    """Moving targets at 1080p, which all vanish: the worst frame after that, over the median before."""
+    scene = Scene(_HD, targets=targets, occluder=False)
+    followed = [scene.frame(index) for index in range(frames)]
+    elsewhere = cv2.resize(np.random.default_rng(0).integers(0, 256, (68, 120, 3), np.uint8), _HD)
+    rows = [["Tracker", "Followed (ms)", "Worst once lost (ms)", "Ratio", "Lost"]]
+    for spec in specs:
+        runs = []
+        for _ in range(repeats):
+            update = _start_ours(spec, 1, followed[0], scene.boxes(0))
+            runs.append([_timed(update, frame) for frame in [*followed[1:], *[elsewhere] * frames]])
+        seconds = np.min([[elapsed for elapsed, _ in run] for run in runs], axis=0)
+        usual, worst = np.median(seconds[:-frames]), seconds[-frames:].max()
+        count = sum(not found for found, _ in runs[0][-1][1])
+        times = f"{usual * 1e3:.1f}", f"{worst * 1e3:.1f}", f"{worst / usual:.2f}x"
+        rows.append([spec, *times, f"{count} of {targets}"])
+    return rows
+
+
+def video(specs: list[str], frames: int = 240, repeats: int = 11) -> Rows:
     """One target in a 1080p H.264 file, with CSV output, against a bare OpenCV loop that only decodes it."""
     scene = Scene(_HD, length=frames, occluder=False)
     rows = [["Tracker", "Decoding (FPS)", "Tracking to CSV (FPS)", "Share"]]
@@ -293,7 +315,24 @@ STUDIES: dict[str, tuple[Callable[[list[str]], Rows], tuple[str, ...]]] = {
     "resolution": (resolution, PRESET_NAMES),
     "endurance": (endurance, PRESET_NAMES),
     "many": (many, ("fast", "accurate")),
+    "lost": (lost, ("fast", "accurate")),
     "video": (video, ("fast",)),
     "solving": (solving, ("accurate",)),
     "startup": (startup, PRESET_NAMES),
 }
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(STUDIES)))
+@click.option("--tracker", "specs", multiple=True, help="Measure these presets only.")
+def main(names: tuple[str, ...], specs: tuple[str, ...]) -> None:
+    """Run all the studies, or those named."""
+    click.echo(f"CPU: {cpu_name()}")
+    for name in names or STUDIES:
+        measure, usual = STUDIES[name]
+        click.echo(f"\n{name}: {measure.__doc__}")
+        click.echo(as_columns(measure(list(specs or usual))))
+
+
+if __name__ == "__main__":
+    main()

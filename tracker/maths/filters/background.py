@@ -1,6 +1,6 @@
-"""A picture of the scene without the target, kept while the camera is still, to tell what has moved.
+"""The background: a picture of the scene without the target, which tells what moves before a still camera.
 
-The plate is a lattice that is fixed to the frame, about as large as the search window, and slides with it.
+It is kept on a lattice of points that are fixed to the frame, over an area that follows the search window.
 """
 
 import math
@@ -14,18 +14,19 @@ from tracker.maths.features.patch import Pose, sample
 
 SIDE = 48
 _POINTS = SIDE * SIDE
-CHANGE = f32(0.05)  # Of white. A difference from the plate counts from this, and in full at twice this.
-_RATE = f32(0.1)
+CHANGE = f32(0.05)  # Of white. A difference from the background counts from this, and in full at twice this.
 _BUSY = 0.2  # With more than this share of the surroundings changed, the camera has moved.
-_PAUSE = 8  # Frames until the next look for a camera at rest.
-_KEEP_OUT = 0.6  # The plate learns nothing within this many box sides of the target's centre.
+_KEEP_OUT = 0.6  # The background learns nothing within this many box sides of the target's centre.
 _RESIZED = 1.3
 
-# The lattice's steps in pixels, its first column and row, and the frames to wait before the next look.
-_LATTICE = np.dtype([("step_x", float), ("step_y", float), ("column", int), ("row", int), ("pause", int)])
+# The lattice's steps in pixels, its first column and row, whether the camera has kept still,
+# and how many points under the target differ from what they showed when the background was started.
+_LATTICE = np.dtype(
+    [("step_x", float), ("step_y", float), ("column", int), ("row", int), ("still", int), ("stirred", int)]
+)
 
 
-class Plate(NamedTuple):
+class Background(NamedTuple):
     """The scene's colours, (planes, points), and 1 where they are known."""
 
     colours: np.ndarray
@@ -33,8 +34,8 @@ class Plate(NamedTuple):
     lattice: np.ndarray
 
 
-class Change(NamedTuple):
-    """One frame against the plate: its colours, and how far each differs from 0 to 1, or -1 if not known."""
+class Difference(NamedTuple):
+    """One frame's colours, and how far each differs from the background: 0 to 1, or -1 if not known."""
 
     colours: np.ndarray
     change: np.ndarray
@@ -42,28 +43,28 @@ class Change(NamedTuple):
 
 
 def empty_lattice(planes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The arrays of a `Plate` or a `Change`."""
+    """The arrays of a `Background` or a `Difference`."""
     return np.zeros((planes, _POINTS), f32), np.zeros(_POINTS, f32), np.zeros(1, _LATTICE)
 
 
 @kernel
-def start_plate(picture: Picture, window: Pose, pose: Pose, plate: Plate) -> None:
-    """Forget the plate, and take all that is round the target for scenery."""
-    lattice = plate.lattice[0]
+def start_background(picture: Picture, window: Pose, pose: Pose, background: Background) -> None:
+    """Forget the background, and take all that is round the target for background."""
+    lattice = background.lattice[0]
     lattice.step_x, lattice.step_y = window.w / SIDE, window.h / SIDE
-    _cut(picture, window, plate.lattice, plate.colours)
+    _cut(picture, window, background.lattice, background.colours)
     left, right, top, bottom = _kept_out(lattice, pose)
     for row in range(SIDE):
         for column in range(SIDE):
-            plate.known[row * SIDE + column] = not (top <= row <= bottom and left <= column <= right)
+            background.known[row * SIDE + column] = not (top <= row <= bottom and left <= column <= right)
 
 
 @kernel
-def compare(picture: Picture, window: Pose, plate: Plate, seen: Change) -> bool:
-    """Fill `seen`, unless the plate is paused. True if the camera has kept still."""
-    old, new = plate.lattice[0], seen.lattice[0]
-    new.step_x, new.step_y, new.pause = old.step_x, old.step_y, 1
-    if old.pause or window.angle:
+def compare(picture: Picture, window: Pose, background: Background, seen: Difference) -> bool:
+    """Fill `seen`. True if the camera has kept still."""
+    old, new = background.lattice[0], seen.lattice[0]
+    new.step_x, new.step_y, new.still, new.stirred = old.step_x, old.step_y, 0, 0
+    if window.angle:
         return False
     _cut(picture, window, seen.lattice, seen.colours)
     change, line = seen.change, np.empty(SIDE, f32)
@@ -73,23 +74,28 @@ def compare(picture: Picture, window: Pose, plate: Plate, seen: Change) -> bool:
     for row in range(max(-down, 0), min(SIDE - down, SIDE) if count else 0):
         here, there = index(row * SIDE + first), index((row + down) * SIDE + first + right)
         line.fill(0)
+        stirred = 0
         for plane in range(len(seen.colours)):
             for i in range(index(count)):
-                line[i] = max(line[i], abs(seen.colours[plane, here + i] - plate.colours[plane, there + i]))
+                line[i] = max(
+                    line[i], abs(seen.colours[plane, here + i] - background.colours[plane, there + i])
+                )
         for i in range(index(count)):
             share = min(max(line[i] * (f32(1) / CHANGE) - f32(1), f32(0)), f32(1))
-            change[here + i] = share if plate.known[there + i] else f32(-1)
+            change[here + i] = share if background.known[there + i] else f32(-1)
+            stirred += (share == 1) & (background.known[there + i] == 0)
+        new.stirred += stirred
     known = changed = f32(0)
     for i in range(change.size):
         known += f32(change[i] >= 0)
         changed += max(change[i], f32(0))
-    new.pause = changed > _BUSY * known
-    return not new.pause
+    new.still = changed <= _BUSY * known
+    return new.still > 0
 
 
 @kernel
-def keep_what_moved(seen: Change, window: Pose, columns: int, floor: float, weights: np.ndarray) -> None:
-    """Give each cell of the window a weight from `floor`, for scenery, to 1, for what may have moved."""
+def keep_what_moved(seen: Difference, window: Pose, columns: int, floor: float, weights: np.ndarray) -> None:
+    """Give each cell of the window a weight from `floor`, for background, to 1, for what may have moved."""
     lattice, rows = seen.lattice[0], weights.size // columns
     grown, across = np.empty(_POINTS, f32), np.empty(_POINTS, f32)
     _spread(seen.change, 1, across)
@@ -118,29 +124,29 @@ def _spread(source: np.ndarray, step: int, out: np.ndarray) -> None:
 
 
 @kernel
-def learn_plate(picture: Picture, window: Pose, pose: Pose, seen: Change, plate: Plate) -> None:
-    """Slide the plate to where `seen` was cut, and blend in all that is clear of the target."""
-    old, new = plate.lattice[0], seen.lattice[0]
+def learn_background(
+    picture: Picture, window: Pose, pose: Pose, seen: Difference, rate: float, background: Background
+) -> None:
+    """Slide the background to where `seen` was cut, and blend in all that is clear of the target."""
+    old, new = background.lattice[0], seen.lattice[0]
     zoom = window.w / (SIDE * old.step_x), window.h / (SIDE * old.step_y)
-    if old.pause or new.pause or max(zoom) > _RESIZED or min(zoom) < 1 / _RESIZED:
-        old.pause = old.pause - 1 if old.pause else _PAUSE * new.pause
-        if not old.pause:
-            start_plate(picture, window, pose, plate)
+    if not new.still or max(zoom) > _RESIZED or min(zoom) < 1 / _RESIZED:
+        start_background(picture, window, pose, background)
         return
     left, right, top, bottom = _kept_out(new, pose)
     shift, rates = (new.row - old.row) * SIDE + new.column - old.column, np.empty(_POINTS, f32)
-    for i in range(_POINTS):  # What has come to rest becomes scenery, but slowly.
-        rates[i] = f32(1) if seen.change[i] < 0 else _RATE * (f32(1) - f32(0.5) * seen.change[i])
-        plate.known[i] = 1
+    for i in range(_POINTS):
+        rates[i] = f32(1) if seen.change[i] < 0 else f32(rate)
+        background.known[i] = 1
     for row in range(max(top, 0), min(bottom + 1, SIDE)):
         for i in range(row * SIDE + max(left, 0), row * SIDE + min(right + 1, SIDE)):
-            rates[i], plate.known[i] = 0, seen.change[i] >= 0
+            rates[i], background.known[i] = 0, seen.change[i] >= 0
     slid, first = np.zeros(_POINTS, f32), max(-shift, 0)
-    for plane in range(len(plate.colours)):
+    for plane in range(len(background.colours)):
         for i in range(index(max(_POINTS - abs(shift), 0))):
-            slid[index(first) + i] = plate.colours[plane, index(first + shift) + i]
+            slid[index(first) + i] = background.colours[plane, index(first + shift) + i]
         for i in range(slid.size):
-            plate.colours[plane, i] = slid[i] + rates[i] * (seen.colours[plane, i] - slid[i])
+            background.colours[plane, i] = slid[i] + rates[i] * (seen.colours[plane, i] - slid[i])
     old.column, old.row = new.column, new.row
 
 

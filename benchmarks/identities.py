@@ -1,4 +1,4 @@
-"""`python -m tests.engine.benchmark PYTHON` compares `assign` with the norfair that PYTHON can import."""
+"""`python -m benchmarks.identities PYTHON` compares `assign` with the norfair that PYTHON can import."""
 
 import json
 import subprocess

@@ -1,0 +1,1 @@
+"""Measurements for developers. Run each from the project's folder, as `python -m benchmarks.NAME`."""

@@ -1,1 +1,0 @@
-"""Measurements for developers: recovery from a loss, and costs."""
