@@ -15,7 +15,7 @@ from tracker.base.box import Box
 from tracker.base.errors import SourceError, TrackerError
 from tracker.bench.datasets.load import Dataset, Failure, load_dataset
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import RIGHT_OVERLAP, overlaps
+from tracker.bench.report.scores import RIGHT_OVERLAP
 from tracker.bench.report.tables import as_columns, printable
 from tracker.bench.run.contenders import Contender
 from tracker.bench.run.evaluation import Progress, no_progress, record_failure, trace_run
@@ -24,6 +24,7 @@ from tracker.bench.run.trace import Trace, follow
 from tracker.bench.run.workers import one_thread, run_calls
 from tracker.cli import messages
 from tracker.engine.spec import DEFAULT_PRESET
+from tracker.results.table import overlaps
 
 _TIMINGS = 3
 # Processor time is blind to other programs, but Windows counts it in steps of 16 ms.

@@ -27,3 +27,9 @@ def field():
 def weights():
     """The folder of NanoTrack's ONNX files."""
     return folder_named_by("TRACKER_WEIGHTS", "NanoTrack's weights")
+
+
+@pytest.fixture(scope="session")
+def crowd():
+    """The folder of MOTChallenge street clips, with everyone's boxes."""
+    return folder_named_by("TRACKER_CROWD", "street clips with everyone's boxes")

@@ -1,9 +1,13 @@
 import numpy as np
+import pytest
 
+import tracker
 from tests.bench.clips import BLOB, STILL, read_summary, run_command, square_boxes, write_otb
+from tests.media.footage import encode
 from tracker.bench.datasets import otb
+from tracker.bench.datasets.load import load_dataset
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import doubt_shares
+from tracker.bench.report.scores import doubt_shares, trust_shares
 from tracker.bench.report.summary import sequence_curves
 from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.trace import Trace
@@ -103,3 +107,47 @@ def test_doubts_are_counted_on_the_frames_with_ground_truth():
     boxes = np.array([[0, 0, 10, 10], [5, 0, 10, 10], [6, 0, 10, 10], [50, 0, 10, 10], [0, 0, 10, 10]])
     doubt = np.array([False, False, False, True, True])
     assert doubt_shares(boxes, doubt, truth) == {"doubted": 0.25, "poor_doubted": 0.5}
+
+
+@pytest.fixture
+def street(tmp_path):
+    """Two squares for 60 frames. The second leaves on frame 40, and overlaps the first on frames 20 to 32."""
+    paths = {
+        4: [(10 + i, 20) for i in range(60)],
+        9: [(12 + i, 24 if 20 <= i <= 32 else 70) for i in range(40)],
+    }
+    frames, rows = np.zeros((60, 96, 128, 3), np.uint8), ["frame,id,x,y,w,h", "0,5,1,1,9,9"]
+    for id, path in paths.items():
+        rows += [f"{i},{id},{x},{y},12,12" for i, (x, y) in enumerate(path)]
+    for frame, (x, y) in zip(frames, paths[4], strict=True):
+        frame[y : y + 12, x : x + 12] = 255
+    (tmp_path / "street.csv").write_text("\n".join(rows))
+    return encode(tmp_path / "street.mp4", frames, "-crf", 0)
+
+
+def test_each_of_a_crowd_is_marked_mid_stay_where_it_is_most_alone(street):
+    sequences = load_dataset(street).sequences
+    assert [(one.name, one.visible.sum()) for one in sequences] == [("street.4", 60), ("street.9", 40)]
+    assert [plan_runs(one, "stays")[0].keys[0][0] for one in sequences] == [33, 19]
+
+
+def test_the_scores_of_a_stay_follow_their_definitions():
+    truth = np.array([[0, 0, 10, 10]] * 8 + [[np.nan] * 4] * 2)
+    boxes = np.array([[0, 0, 10, 10]] * 4 + [[7, 0, 10, 10]] + [[50, 0, 10, 10]] * 5)
+    doubt, found = np.isin(np.arange(10), [3, 7, 9]), np.arange(10) != 6
+    assert trust_shares(boxes, found, doubt, truth) == {
+        "sure_but_wrong": 2 / 6,
+        "sure_and_right": 3 / 8,
+        "doubted": 3 / 8,
+    }
+
+
+def test_a_review_answers_every_doubt_and_counts_its_looks(street):
+    stays, review = (
+        tracker.benchmark(street, STILL, protocol=protocol, sequences="street.4")
+        for protocol in ("stays", "review")
+    )
+    assert stays["doubted"][0] > 0.2 and "looks" not in stays
+    assert review["doubted"][0] == review["sure_but_wrong"][0] == 0
+    assert review["sure_and_right"][0] > stays["sure_and_right"][0]
+    assert review["looks"][0] >= review["fixes"][0] >= 1000 / 60

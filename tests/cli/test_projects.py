@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -54,7 +55,8 @@ def test_both_ways_covers_earlier_frames_and_prints_its_doubts(run):
     doubted = [int(row["frame"]) for row in rows if row["doubt"] == "1"]
     assert set(doubted) >= set(range(21, 27))
     assert done.lines == [
-        f"Doubt: target 7 ('tile'), frames {doubted[0]} to {doubted[-1]}.",
+        f"Doubt: target 7 ('tile'), frames {doubted[0]} to {doubted[-1]}: it was lost. Look at frame "
+        f"{(doubted[0] + doubted[-1]) // 2}.",
         "Solved 1 target through 40 frames, with 1 doubt. Wrote standard output.",
     ]
 
@@ -148,10 +150,10 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, arguments, message):
 def test_an_interrupted_solve_saves_the_project_and_leaves_other_files(run, monkeypatch):
     advance = Pass.advance
 
-    def interrupting(self, *arguments):
-        advance(self, *arguments)
+    def interrupting(self, **arguments):
+        advance(self, **arguments)
         if self.done == 20:
-            signal.raise_signal(signal.SIGTERM)
+            os.kill(os.getpid(), signal.SIGTERM)
 
     Path("old.csv").write_text("earlier")
     monkeypatch.setattr(Pass, "advance", interrupting)

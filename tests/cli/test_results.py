@@ -66,7 +66,7 @@ def test_an_effect_keeps_every_frame_and_the_sound_and_names_the_frames_that_it_
     encode("talk.mp4", frames, sound=beep(0.8))
     box = ["--box", box_text(scene().boxes(5)[0]), "--start", 5]
     said = succeed(run, "track", "talk.mp4", *box, "--effect", effect, "--video", "a.mp4", *kind)
-    assert re.search("(left uncovered|no target to follow) in frames 25-29", said)
+    assert re.search("(covered wherever it may be|no target to follow) in frames 25-29", said)
     assert len(decode("a.mp4")[0]) == 25
     assert hear("a.mp4")[0] == pytest.approx(0.6, abs=0.003)
 

@@ -254,13 +254,27 @@ def test_one_key_goes_to_a_doubt_and_another_accepts_it(open_tab, serve, tmp_pat
     tab.draw(truth(0))
     doubts = Project.load(tmp_path / "clip.track.json").doubts()
     expect(tab["#doubt-count"]).to_have_text(str(len(doubts)))
-    for _, first, last in doubts:
-        tab.press("d")
-        tab.shows((first + last + 1) // 2)
+    tab.press("d")
+    for doubt in doubts:  # Accepting one goes on to the next.
+        tab.shows(doubt.frame)
+        expect(tab["#hint"]).to_contain_text(doubt.why)
         tab.press("a")
         tab.settle()
     expect(tab.button("Next doubt")).to_be_disabled()
     assert Project.load(tmp_path / "clip.track.json").doubts() == []
+
+
+def test_a_target_can_be_started_on_a_frame_before_its_box(open_tab, serve, tmp_path):
+    tab = open_tab(serve(encode(tmp_path / "clip.mp4", scene(3))))
+    tab.press("Shift+ArrowRight")
+    tab.shows(10)
+    tab.draw(truth(10))
+    for _ in range(4):
+        tab.press("ArrowLeft")
+    tab.shows(6)
+    tab.press("s")
+    tab.settle()
+    assert Project.load(tmp_path / "clip.track.json").table()["frame"][:5].tolist() == [6, 7, 8, 9, 10]
 
 
 def test_the_picture_is_that_of_the_frame_however_it_is_reached(open_tab, serve, tmp_path):

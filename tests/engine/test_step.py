@@ -24,7 +24,7 @@ def name(request):
 
 
 def candidate(strength, **evidence):
-    usual = {"peak": strength, "similarity": strength, "lasting": 1.0, "presence": 1.0}
+    usual = {"peak": strength, "similarity": strength, "presence": 1.0}
     return Candidate(POSE, Evidence(**usual | evidence), POSE, None)
 
 
@@ -36,10 +36,12 @@ def candidate(strength, **evidence):
         (candidate(0.9, crossing=True), Lesson.TEMPLATES),
         (candidate(0.9, leaving=True), Lesson.PATH),
         (candidate(0.45), None),
+        (candidate(0.9, likeness=0.1), None),
+        (candidate(0.75, distance=4.0, likeness=0.6), None),
         (candidate(0.9, presence=0.2), None),
         (candidate(0.6, distance=1.0), None),
         (candidate(0.75, distance=4.0), Lesson.FILTER),
-        (candidate(0.75, distance=4.0, misplaced=True), None),
+        (candidate(0.7, distance=4.0, misplaced=True), None),
         (candidate(1.0, distractor=True), None),
         (candidate(0.7, backing=-1.0), None),
         (candidate(0.3, backing=1.0, outlined=True), Lesson.PATH),

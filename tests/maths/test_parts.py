@@ -8,6 +8,7 @@ from tests.engine.scenes import texture
 from tests.maths.plain import orientation_channels
 from tracker import Box
 from tracker.maths.compute.fourier import Fourier, recentre, transform, unpack
+from tracker.maths.features import signature
 from tracker.maths.features.channels import HOG, box_window, built_in, cosine_window
 from tracker.maths.features.frame import FrameFormat
 from tracker.maths.features.patch import Pose, sample
@@ -208,3 +209,32 @@ def test_the_path_forecasts_rest_a_glide_and_a_throw(velocity, gravity):
     for _ in range(2):
         path.coast(models, 1.0)
     assert path.forecast(models)[0] == pytest.approx(place(32), abs=4.0)
+
+
+def plain_signature(picture, pose, gain=1.0):
+    patch = np.empty((3, 30, 32), np.float32)
+    sample(picture, pose._replace(w=2 * pose.w, h=1.25 * pose.h), patch, 0, 32)
+    blue, green, red = patch.reshape(3, -1)[:, signature.POINTS] * gain
+    hues = (3 + 3 * d / (abs(d) + 0.12) for d in (red - green, (red + green) / 2 - blue))
+    shares = [np.maximum(1 - abs(at[:, None] - np.arange(7)), 0) for at in (2 * (blue + green + red), *hues)]
+    counts = np.einsum("np,na,nb,nc->pabc", np.eye(5)[signature.PARTS], *shares).reshape(5, -1)
+    inside, around = counts[:4].mean(axis=0) / counts[0].sum(), counts[4] / counts[4].sum()
+    own = counts[:4] * (inside / (inside + around + 1e-9)) ** 3
+    return np.sqrt(own / own.sum(axis=1, keepdims=True) / 4).ravel()
+
+
+def test_the_signature_equals_plain_numpy_and_outlasts_a_shadow():
+    frame, pose = texture(4, 120, 120) // 4 * 3, Pose(60.0, 55.0, 30.0, 50.0)
+    (marked, seen), picture = np.empty((2, signature.SIZE), np.float32), picture_of(frame)
+    light = signature.sign(picture, pose, 0.0, marked)
+    np.testing.assert_allclose(marked, plain_signature(picture, pose), atol=1e-3)
+    aside = pose._replace(x=75.0)
+    expected = plain_signature(picture, aside) @ marked
+    assert signature.likeness(picture, aside, marked, light, seen) == pytest.approx(expected, abs=1e-3)
+    shaded = picture_of(frame // 3)
+    assert (
+        plain_signature(shaded, pose) @ marked
+        < 0.6
+        < 0.95
+        < signature.likeness(shaded, pose, marked, light, seen)
+    )

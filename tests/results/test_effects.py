@@ -24,7 +24,7 @@ def seen(x, y=80, **changes):
 
 def apply(effect, targets, image=WHITE, fps=10):
     """The pictures and warnings for one target, or None, in each frame."""
-    renderer = parse_effect(effect).renderer(image, fps) if isinstance(effect, str) else effect
+    renderer = parse_effect(effect).renderer(image, fps)
     frames = [
         TrackedFrame(index, index / fps, image.copy(), (target,) if target else ())
         for index, target in enumerate(targets)
@@ -35,11 +35,11 @@ def apply(effect, targets, image=WHITE, fps=10):
 
 
 def walk(story):
-    """A target that moves 8 pixels a frame: found (f), in doubt (d), lost (l) or absent (-)."""
+    """A target that moves 8 pixels a frame: found (f), weakly matched (d), lost (l) or absent (-)."""
     held = 0
     for index, state in enumerate(story):
         held = held if state == "l" else 8 * index
-        yield None if state == "-" else seen(held, found=state != "l", doubt=state == "d")
+        yield None if state == "-" else seen(held, found=state != "l", confidence=1 if state == "f" else 0.55)
 
 
 def is_hidden(picture, x):
@@ -69,29 +69,36 @@ def test_a_box_of_any_size_is_hidden_at_the_edge_too(effect, box):
     assert (picture != NOISE).any(axis=2)[top:bottom, left:right].all()
 
 
-def test_a_target_that_moves_on_through_a_short_loss_stays_hidden():
-    pictures, warnings = apply("fill", walk("ff" + "l" * 9 + "ffdd"))
+def test_a_target_that_moves_on_through_a_loss_stays_hidden():
+    pictures, warnings = apply("fill", walk("ff" + "l" * 20 + "ffdd"))
     assert all(is_hidden(picture, 8 * index) for index, picture in enumerate(pictures))
     assert (pictures[-1] == 0).sum() > 2 * (pictures[-3] == 0).sum()
-    assert warnings == ["Target 1 may show in frames 2-10, 13-14, where its place is in doubt."]
-
-
-def test_a_long_loss_and_frames_without_a_track_are_named():
-    pictures, warnings = apply("fill", walk("-f" + "l" * 20 + "f--fl"))
-    assert all(is_hidden(picture, 8) for picture in pictures[1:22])
     assert warnings == [
-        "Target 1 is left uncovered in frames 2-21, 26, where it is lost: mark it there.",
-        "Target 1 is left uncovered in frames 0, 23-24, where it has no track.",
+        "Target 1 is covered wherever it may be in frames 2-21, 24-25, where its place is in doubt."
     ]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.sampled_from("fdl-"), st.integers(1, 14)), max_size=3), st.integers(1, 20))
-def test_no_frame_shows_the_target_without_being_named(runs, most_waiting):
-    story = "f" + "".join(state * count for state, count in runs)
-    pictures, warnings = apply(Hider(COVERS["fill"], 10, most_waiting), walk(story))
-    showing = {index for index, picture in enumerate(pictures) if not is_hidden(picture, 8 * index)}
-    assert showing <= named(warnings, "uncovered") <= {at for at, state in enumerate(story) if state in "l-"}
+def test_the_cover_of_a_lost_target_grows_to_the_whole_picture_and_ends_with_its_track():
+    pictures, warnings = apply("fill", [None, seen(0), *[seen(0, found=False)] * 70, None])
+    shares = [(picture == 0).mean() for picture in pictures]
+    assert shares[2] < 0.2 and shares[2:-1] == sorted(shares[2:-1]) and shares[-2:] == [1, 0]
+    assert warnings[0] == "Target 1 is left uncovered in frames 0, 72, where it has no track."
+
+
+def test_a_forward_run_covers_everything_after_a_cut_until_its_match_is_very_good():
+    hider, other = Hider(COVERS["fill"]), np.tile(np.uint8([[[40], [250]]]).repeat(200, axis=1), (200, 1, 3))
+    story = (other[:, ::-1], 1), (other, 0.8), (other, 0.8), (other, 0.9)
+    frames = (
+        TrackedFrame(i, 0, image.copy(), (seen(0, confidence=c),)) for i, (image, c) in enumerate(story)
+    )
+    assert [done.image.any() for frame in frames for done in hider.push(frame)] == [True, False, False, True]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from("fdl"), st.integers(1, 14)), max_size=3))
+def test_no_frame_of_a_steady_walk_shows_the_target(runs):
+    pictures, _ = apply("fill", walk("ff" + "".join(state * count for state, count in runs)))
+    assert all(is_hidden(picture, 8 * index) for index, picture in enumerate(pictures))
 
 
 def test_a_correction_puts_the_frames_before_it_in_doubt():
@@ -103,7 +110,7 @@ def test_a_correction_puts_the_frames_before_it_in_doubt():
         seen(0),
         seen(90, keyframe=True),
     ]
-    assert named(apply("blur", targets)[1], "in doubt") == {3, 4}
+    assert named(apply("blur", targets)[1], "may show") == {3, 4}
 
 
 def test_a_video_with_no_target_says_so():
@@ -130,8 +137,20 @@ def test_the_crop_keeps_a_leaping_target_in_view_and_stays_in_the_frame():
     corners, _, warnings = crop_corners("follow:100x100", targets)
     assert (corners > -0.1).all() and (corners < (300.1, 100.1)).all()
     for corner, target in zip(corners, targets, strict=True):
-        assert not target or (np.abs(corner + 50 - target.box.center) < 30.1).all()
+        assert not (target and target.found) or (np.abs(corner + 50 - target.box.center) < 30.1).all()
+    assert np.abs(np.diff(corners[5:], axis=0)).max() < 30  # It pans to where the target is found again.
     assert warnings == ["The crop had no target to follow in frames 0-4, 35-54."]
+
+
+def test_the_crop_does_not_swing_round_a_cut():
+    y, x = np.mgrid[:200, :400].astype(np.float32)
+    cropper = parse_effect("follow:100x100").renderer(WHITE, 30)
+    shots = [(np.dstack([x, y, 3 * x]), 100)] * 30 + [(np.dstack([x, y, 3 * (400 - x)]), 260)] * 30
+    frames = (TrackedFrame(index, 0, image, (seen(left),)) for index, (image, left) in enumerate(shots))
+    done = [each for frame in frames for each in cropper.push(frame)] + list(cropper.finish())
+    np.testing.assert_allclose(
+        [frame.image[10, 10, 0] - 10 for frame in done], [70] * 30 + [230] * 30, atol=0.1
+    )
 
 
 def test_a_crop_too_large_for_the_frame_is_enlarged_from_the_largest_that_fits():

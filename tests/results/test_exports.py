@@ -252,7 +252,7 @@ def test_a_new_yolo_export_keeps_a_corrected_label_with_its_image_and_leaves_add
     assert (tmp_path / "kept-1/labels/frame_000011.txt").read_text() == "0 0.5 0.5 0.1 0.1\n"
     assert (tmp_path / "labels/frame_000003.json").read_text() == "{}"
     assert len(list(tmp_path.glob("images/*"))) == len(list(tmp_path.glob("labels/*.txt"))) == 4
-    assert len(caplog.messages) == 1
+    assert sum("kept in" in message for message in caplog.messages) == 1
 
 
 def test_someone_elses_yolo_set_is_left_alone(tmp_path):

@@ -68,7 +68,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, content):
         ("3,1,1,2,3,4,red,car", "at most 7 values"),
         ("5,2,9,9,9,9", "line 3 already"),
         ("3,1,1,2,3,4,bus", "both 'café' and 'bus'"),
-        ("3,8,,,,", "no box before"),
+        ("3,8,,,,", "has no box"),
     ],
 )
 def test_a_bad_row_is_named_with_its_file_line_and_cause(read, row, cause):

@@ -1,14 +1,11 @@
 """Made-up passes, each with one kind of fault, and the path and the doubts that come of them."""
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, runs
-from tracker.runs.project.edits import Edits
-from tracker.runs.project.fusion import checked, fuse
-from tracker.runs.project.snapshot import Snapshot
-from tracker.runs.project.stretches import Span, Stretch
+from tracker.runs.project import fusion
+from tracker.runs.project.fusion import Judged, outward, strayed
+from tracker.runs.project.verdict import LIKENESS, RIVAL, SIGNS, Status, judge
 
 FRAMES = np.arange(61)
 TRUTH = np.array([[3.0 * i, 40 * np.sin(i / 9), 20, 20, 1, 1, 0, 0] for i in FRAMES])
@@ -24,6 +21,19 @@ def lost(rows, frames, held):
     return rows
 
 
+def judged(rows, like=0.9, rival=0.8, misses=0.0):
+    """The verdict on a pass. By default its colours tell nothing, since a look-alike is in view."""
+    signs = np.zeros((len(rows), len(SIGNS)))
+    signs[:, LIKENESS], signs[:, RIVAL] = like, rival
+    shifted = rows + np.eye(len(TRUTH.T))[:2].sum(axis=0) * 500  # Well inside the picture.
+    return Judged(rows, *judge(shifted, signs, np.broadcast_to(misses, len(rows)), (2000, 2000)))
+
+
+def fuse(forward, backward, like=(0.9, 0.9)):
+    ahead, behind = judged(forward, like[0]), judged(backward[::-1], np.flip(like[1])).reversed()
+    return fusion.fuse(ahead, behind).written()
+
+
 def test_steady_drift_in_place_and_size_is_taken_out():
     forward, backward = TRUTH.copy(), TRUTH.copy()
     forward[:, 0] += FRAMES / 10
@@ -37,8 +47,7 @@ def test_a_pass_that_strays_gives_way_to_one_that_arrives():
     forward[20:, BOX] = forward[20, BOX]
     rows = fuse(forward, TRUTH)
     assert error(rows).max() < 1.5
-    ((first, last),) = runs(rows[:, DOUBT] > 0)
-    assert 20 < first < 26 and last == 60
+    assert not rows[:, DOUBT].any()
 
 
 def test_where_both_stray_each_is_believed_up_to_its_slip():
@@ -47,7 +56,9 @@ def test_where_both_stray_each_is_believed_up_to_its_slip():
     backward[:25, 1] -= 100
     rows = fuse(forward, backward)
     assert error(rows)[:15].max() < 1 and error(rows)[46:].max() < 1
-    assert rows[:, DOUBT].max() > 10 * fuse(forward, TRUTH)[:, DOUBT].max()
+    assert runs(rows[:, DOUBT] > 0) == [(0, 24), (35, 60)]  # Nothing tells where either slipped.
+    rows = fuse(forward, backward, (np.where(FRAMES < 35, 0.9, 0.3), np.where(FRAMES < 25, 0.3, 0.9)))
+    assert error(rows)[rows[:, DOUBT] == 0].max() < 1 and rows[:, DOUBT].sum() < 15
 
 
 def test_one_pass_covers_the_loss_of_the_other_and_a_shared_loss_is_bridged():
@@ -57,24 +68,32 @@ def test_one_pass_covers_the_loss_of_the_other_and_a_shared_loss_is_bridged():
     assert error(rows).max() < 4 and rows[28:33, DOUBT].all()
 
 
-def test_past_the_last_mark_only_the_leg_that_does_not_return_is_doubted():
-    outward = TRUTH.copy()
-    outward[30:, 1] += 100
-    back = outward[20:41].copy()
+def test_only_the_leg_that_does_not_return_has_strayed():
+    rows = TRUTH.copy()
+    rows[30:, 1] += 100
+    back = rows[20:41].copy()
     back[:10, 1] += 100
-    rows = checked(outward, [outward[:21], back, outward[40:]])
-    assert runs(rows[:, DOUBT] > 0) == [(21, 40)]
-    assert (rows[:, BOX] == outward[:, BOX]).all()
+    assert runs(strayed(rows, [rows[:21], back, rows[40:]]) > 0.5) == [(21, 40)]
+
+
+def test_certainty_does_not_rise_by_itself_and_the_earliest_slip_is_asked_about_first():
+    rows = np.tile(TRUTH[0], (300, 1))
+    like = np.repeat([0.95, 0.4, 0.95, 0.4, 0.95], [50, 5, 45, 5, 195])
+    path = outward(judged(rows, like, misses=1.0 * (np.arange(300) % 50 < 10)))
+    first, second = path.questions[:2]
+    assert (path.status[: first.first] == Status.SURE).all() and 40 <= first.first <= 50
+    assert (path.status[first.first :] == Status.DOUBTED).all()
+    assert first.last + 1 == second.first and first.weight > second.weight
+
+
+def test_a_clear_match_with_no_rival_vouches_for_what_follows_a_slip():
+    like = np.repeat([0.95, 0.2, 0.95], [20, 10, 31])
+    assert runs(judged(TRUTH, like, rival=0.3).status > 0) == [(20, 29)]
 
 
 def test_losses_close_together_are_one_doubt():
-    outward = lost(TRUTH, [10, 11, 14, 40], 9)
-    assert runs(checked(outward, [TRUTH])[:, DOUBT] > 0) == [(10, 14), (40, 40)]
-
-
-def test_the_worst_doubt_comes_first():
-    stretch = Stretch(Span(1, 100, 160, None, None, "kcf"))
-    stretch.solved = TRUTH.copy()
-    stretch.solved[:, DOUBT] = np.repeat([0.05, 0, 1, 0, 1], [30, 10, 3, 10, 8])
-    doubts = Snapshot(SimpleNamespace(frames=range(200)), Edits("kcf"), {1: (stretch,)}).doubts()
-    assert doubts == [(1, 153, 160), (1, 140, 142), (1, 100, 129)]
+    path = outward(judged(lost(TRUTH, [10, 11, 14, 40], 9)))
+    assert [(one.first, one.last, one.why) for one in path.questions] == [
+        (10, 14, "it was lost"),
+        (40, 40, "it was lost"),
+    ]

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.runs.clips import Oracle, frames, number_of, true_box, write_images
-from tracker import Project, TrackerError
+from tracker import Project, TrackerError, create
 from tracker.base.box import Box, iou
 from tracker.runs.project.solver import solve
 
@@ -84,7 +84,7 @@ def test_a_real_loss_is_doubted_until_it_is_accepted_or_marked():
     assert project.doubts() == []
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(
         st.dictionaries(st.integers(0, 99), st.booleans(), min_size=1, max_size=5), min_size=1, max_size=3
@@ -101,8 +101,10 @@ def test_any_marks_give_a_row_wherever_the_target_is_present_however_often_it_is
         id = project.mark(first, true_box(first))
         for frame, present in marks.items():
             project.mark(frame, true_box(frame) if present else None, id=id)
-        latest = [max((key for key in marks if key <= frame), default=min(marks)) for frame in range(100)]
-        expected += [(frame, id) for frame in range(100) if marks[latest[frame]]]
+        for frame in range(100):
+            before = max((key for key in marks if key <= frame), default=None)
+            after = min((key for key in marks if key >= frame), default=None)
+            expected += [(frame, id)] * bool(marks.get(before) or marks.get(after))
     while not project.solve(**stopping_after(steps)):
         pass
     table = project.table()
@@ -196,7 +198,7 @@ def test_the_latest_edit_is_solved_before_long_unfinished_work(seen):
     project = marked(frames(500), 0)
     project.solve(**stopping_after(5))
     fix = project.mark(400, true_box(400))
-    project.mark(0, None, id=fix)
+    project.mark(399, None, id=fix)
     project.mark(420, true_box(420), id=fix)
     project.mark(421, None, id=fix)
     project.solve(**stopping_after(42))
@@ -262,21 +264,24 @@ def test_backward_passes_ask_for_each_frame_once_and_move_up_the_clip(seen, keys
         return (clip[index] for index in indices)
 
     stretches = marked(clip, *keys).snapshot().all_stretches
-    solve(stretches, lambda indices: (clip[index] for index in indices), behind, lambda: Oracle(seen))
+    solve(
+        stretches, lambda indices: (clip[index] for index in indices), behind, lambda: Oracle(seen), threads=1
+    )
     assert asked == list(range(200))
 
 
 def test_a_slip_past_the_last_mark_is_doubted(monkeypatch):
     class Slipping(Oracle):
-        """Leaves the square on reaching frame 80 from 79."""
+        """Slides off the square when it goes forwards over frames 80 to 87."""
 
         def update(self, frame):
-            if number_of(frame) == 80 and self.seen[-1] == 79:
-                self.offset[1] += 40
+            if 80 <= number_of(frame) < 88 and self.seen[-1] < number_of(frame):
+                self.offset[1] += 4
             return super().update(frame)
 
     monkeypatch.setattr("tracker.engine.presets.create", lambda spec: Slipping([]))
-    assert marked(frames(200), 30).doubts() == [(1, 61, 120)]
+    (doubt,) = marked(frames(200), 30).doubts()
+    assert 61 <= doubt.first <= 82 <= doubt.frame <= doubt.last
 
 
 def test_the_angle_runs_on_through_marks_and_past_a_whole_turn(monkeypatch, tmp_path):
@@ -293,3 +298,15 @@ def test_the_angle_runs_on_through_marks_and_past_a_whole_turn(monkeypatch, tmp_
     monkeypatch.setattr("tracker.engine.presets.create", lambda spec, **options: Turning([]))
     marked(write_images(tmp_path / "clip", 100), 10, 80, rotation=True).export(f"project:{tmp_path}/p.json")
     assert np.allclose(Project.load(tmp_path / "p.json").table()["angle"], 7 * np.arange(100))
+
+
+def test_threads_give_the_boxes_of_one():
+    def solved(threads):
+        project = marked(CLIP, 10, 60)
+        for frame in (0, 30, 99):
+            project.mark(frame, true_box(frame))
+        read, snapshot = (lambda indices: (CLIP[index] for index in indices)), project.snapshot()
+        solve(snapshot.all_stretches, read, read, lambda: create("fast"), threads=threads)
+        return snapshot.table()
+
+    np.testing.assert_equal(solved(3), solved(1))

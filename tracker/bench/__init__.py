@@ -1,3 +1,3 @@
 """The benchmark: data sets, protocols, scores and reports."""
 
-PROTOCOLS = ("ope", "tre", "sre", "four-way", "key-frames")
+PROTOCOLS = ("ope", "tre", "sre", "four-way", "key-frames", "stays", "review")

@@ -14,7 +14,7 @@ from tracker.base.limits import MAX_JOBS
 from tracker.bench import PROTOCOLS
 from tracker.bench.datasets.load import load_dataset
 from tracker.bench.report.boxfiles import write_box_files
-from tracker.bench.report.summary import DOUBT_SHARES, FLAG_ERRORS, SCORES, Summary, summarize
+from tracker.bench.report.summary import DOUBT_SHARES, EFFORT, FLAG_ERRORS, SCORES, Summary, summarize
 from tracker.bench.report.write import write_report
 from tracker.bench.run.contenders import Given
 from tracker.bench.run.evaluation import evaluate
@@ -107,7 +107,7 @@ def _columns(summary: Summary, labels: Iterable[str], per_sequence: bool) -> dic
             for name, entry in row["per_sequence"].items()
         ]
     names = ["tracker", *(("sequence", "frames") if per_sequence else ("sequences",))]
-    scores = [name for name in (*SCORES, *FLAG_ERRORS, *DOUBT_SHARES, "fps") if name in rows[0]]
+    scores = [name for name in (*SCORES, *FLAG_ERRORS, *DOUBT_SHARES, *EFFORT, "fps") if name in rows[0]]
     return {
         name: np.array([row[name] for row in rows], float if name in scores else None)
         for name in names + scores

@@ -38,8 +38,8 @@ _protocol = click.option(
     type=click.Choice(PROTOCOLS, case_sensitive=False),
     default="ope",
     show_default=True,
-    help="One pass, 20 start frames, 12 first boxes, from both ends and the middle, or both ways between "
-    "true boxes 60 frames apart.",
+    help="One pass, 20 start frames, 12 first boxes, from both ends and the middle, both ways between "
+    "true boxes 60 frames apart, a project with one mark, or that with its doubts answered.",
 )
 _sequences = click.option(
     "--sequences",

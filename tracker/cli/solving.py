@@ -11,6 +11,7 @@ from tracker.cli.driver import drive
 from tracker.cli.messages import counted, progress
 from tracker.cli.request import Request
 from tracker.results.answers import Mark
+from tracker.results.formats.imports import parse_input, with_closed_gaps
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
 from tracker.runs.project.project import Export, Project, add_marks
@@ -24,6 +25,8 @@ def run_both_ways(
     request: Request, plan: OutputPlan, calibration: Calibration, boxes: list[Box], planned: list[Mark]
 ) -> int:
     """Carry out a request, and return the exit status."""
+    if request.boxes_file and parse_input(request.boxes_file)[0] != "boxes":
+        planned = with_closed_gaps(planned)
     project = (
         _load(request, boxes, planned)
         if is_project(request.source)
@@ -53,10 +56,12 @@ def describe(snapshot: Snapshot) -> str:
 def doubt_lines(snapshot: Snapshot) -> Iterator[str]:
     """The worst doubts, one to a line."""
     doubts = snapshot.doubts()
-    for id, first, last in doubts[:_MOST_DOUBTS]:
+    for doubt in doubts[:_MOST_DOUBTS]:
+        id, first, last = doubt
         label = snapshot.edits.targets[id].label
         frames = f"frames {first} to {last}" if last > first else f"frame {first}"
-        yield f"Doubt: target {id}{f' ({label!r})' if label else ''}, {frames}."
+        name = f"target {id}{f' ({label!r})' if label else ''}"
+        yield f"Doubt: {name}, {frames}: {doubt.why}. Look at frame {doubt.frame}."
     if len(doubts) > _MOST_DOUBTS:
         yield f"The CSV's doubt column has {counted(len(doubts) - _MOST_DOUBTS, 'lesser doubt')} too."
 

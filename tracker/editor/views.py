@@ -43,7 +43,7 @@ def state(document: Document) -> dict[str, Any]:
             "fps": snapshot.edits.fps,
             "recordedFps": _recorded_rate(snapshot.footage),
             "targets": [_target(snapshot, id) for id in sorted(snapshot.edits.targets)],
-            "doubts": snapshot.doubts(),
+            "doubts": [(*doubt, doubt.frame, doubt.why) for doubt in snapshot.doubts()],
             "solved": solved,
             "progress": None if solved else solving.progress,
             "trackingError": _shown(solving.error),

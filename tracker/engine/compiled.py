@@ -20,6 +20,7 @@ from tracker.maths.compute.native import take_ticket
 from tracker.maths.features.channels import HOG_COLOUR, extract
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sample, sizes_apart
+from tracker.maths.features.signature import likeness
 from tracker.maths.filters.appearance import describe, similarity
 from tracker.maths.filters.background import compare, keep_what_moved, learn_background, start_background
 from tracker.maths.filters.constrained import respond_constrained, solve_constrained, train_constrained
@@ -88,6 +89,10 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
     evidence.peak = match.peak / max(usual.peak, 1e-9)
     recent = match.recent / max(usual.recent, tuning.fair_match)
     evidence.similarity = max(recent, match.lasting / max(usual.lasting, tuning.fair_match))
+    if parts.histogram:
+        match.likeness = likeness(picture, pose, memory.signature, notes.light, seen.signature)
+    evidence.likeness = min(max(match.likeness / usual.likeness, 0.01), 1.0) if parts.histogram else 1.0
+    evidence.lasting = min(max(match.lasting, 0.01) / max(usual.lasting, 0.01), 1.0)
     evidence.presence = match.presence / max(tuning.absence * usual.presence, 1e-9)
     evidence.distance = sizes_apart(expected, pose)
     still = math.hypot(pose.x - notes.x, pose.y - notes.y) < tuning.at_rest * size
@@ -102,7 +107,6 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
 
     # A distractor that crosses a steady path pulls the match aside.
     surprise, speed = math.hypot(pose.x - x, pose.y - y) / size, math.hypot(vx, vy)
-    evidence.lasting = min(max(match.lasting, 0.01) / max(usual.lasting, 0.01), 1.0) ** tuning.lasting_power
     pulled = error < tuning.smooth and surprise > max(3 * error, 1.5 * tuning.smooth) and not notes.crossing
     frames = size / speed if pulled and speed > slow and parts.lead else notes.crossing
     match.crossing = max(frames - 1, 0.0) if surprise <= tuning.near else 0.0
@@ -130,6 +134,8 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
         usual.peak += rate * (match.peak - usual.peak)
         usual.recent += rate * (match.recent - usual.recent)
         usual.lasting += rate * (match.lasting - usual.lasting)
+        usual.likeness += max(tuning.learning_rate, 1 / usual.frames) * (match.likeness - usual.likeness)
+        usual.likeness = max(usual.likeness, tuning.least_likeness)
         usual.presence += tuning.medium_rate * (match.presence - usual.presence)
         blend(memory.recent, seen.template, tuning.quick_rate)
     if lesson >= Lesson.SIZE.value:
@@ -211,7 +217,7 @@ def teach(handles: Handles, picture: Picture, pose: Pose, rate: float) -> None:
         notes.bias_down, notes.bias_right = match.down, match.right
     notes.x, notes.y, notes.peak = pose.x, pose.y, match.peak * parts.tuning.unchanged**2
     notes.crossing = match.crossing = usual.frames = usual.presence = 0.0
-    usual.recent = usual.lasting = parts.tuning.fair_match
+    usual.recent = usual.lasting = usual.likeness = parts.tuning.fair_match
     usual.peak = match.peak * parts.tuning.fair_match
     take_thumbnail(picture, pose, memory.thumbnail)
 
@@ -294,7 +300,7 @@ def measure_shape(handles: Handles, picture: Picture, pose: Pose, learns: bool) 
     cut_tiles(picture, pose, tiles)
     align(memory.sizes, tuning.caution)
     notes.growth += tuning.medium_rate * (steps[0] - notes.growth)
-    steps[0] += tuning.trend_gain * notes.growth
+    steps[0] += notes.growth  # The template absorbs much of a growth that goes on.
     steps[1] *= tuning.shape_gain * parts.aspect
     growth, stretch, turn = STEP * steps[0], STEP * steps[1], STEP * steps[2]
     notes.spin += tuning.quick_rate * turn

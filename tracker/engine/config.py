@@ -42,7 +42,6 @@ class Config:
     background: bool = False  # If only a part of the first box moves, follow that and weigh down the rest.
     lead: bool = False  # Search at the forecast place, and not at the last one.
     network: Network | None = None
-    squareness: float = 0.0  # From 0, a window shaped like the box, to 1, a square one.
 
     @property
     def feature_kind(self) -> int:

@@ -14,11 +14,14 @@ from tracker.maths.features.patch import Pose
 
 
 class Evidence(NamedTuple):
-    """What is known of one place. The first three are shares of their usual values, so 1 is normal."""
+    """What is known of one place. The first five are shares of their usual values, so 1 is normal."""
 
     peak: float = 0.0  # Of the filter's response.
     similarity: float = 0.0  # Of the features in the box to the target's templates.
-    lasting: float = 0.0
+    lasting: float = (
+        1.0  # Of those features to the lasting template alone, which a slow occluder is not like.
+    )
+    likeness: float = 1.0  # Of its colours to those of the last given box.
     presence: float = 0.0  # How much of the box is not background.
     distance: float = 0.0  # In sizes, from where the target was expected.
     leaving: bool = False  # It is on its way out of the frame.
@@ -28,7 +31,6 @@ class Evidence(NamedTuple):
     # The rest is added by the sources of candidates.
     misplaced: bool = False  # It is at the frame's rim, or deep inside after the target left by an edge.
     distractor: bool = False  # It was in view together with the target, or is another target.
-    colour_lead: float = 0.0  # By how much its colours are more the target's than any other place's.
     backing: float = 0.0  # The network's opinion, from -1 to 1.
     outlined: bool = False  # The pose is the network's, and not the filter's.
     outgrown: bool = False  # The filter's box has stopped fitting the network's outline.
@@ -73,10 +75,12 @@ class Decision(NamedTuple):
 def resemblance(tuning: Tuning, evidence: Evidence) -> float:
     """How much a match looks like the target, wherever it is."""
     peak, similarity = min(evidence.peak, 1.0), min(evidence.similarity, 1.0)
+    if peak <= 0 or similarity <= 0:
+        return 0.0
     return (
-        math.sqrt(peak * similarity) * evidence.lasting * min(evidence.presence, 1.0)
-        if peak > 0 and similarity > 0
-        else 0.0
+        math.sqrt(peak * similarity)
+        * (evidence.lasting * evidence.likeness) ** tuning.likeness_power
+        * min(evidence.presence, 1.0)
     )
 
 
@@ -89,7 +93,8 @@ def score(tuning: Tuning, evidence: Evidence) -> float:
         return math.inf
     support = max(resemblance(tuning, evidence) + tuning.network_weight * evidence.backing, 0.0)
     doubts = min(evidence.distance, 1.0) + (1.0 if evidence.misplaced else 0.0)
-    return support / (1 + tuning.doubt_cost * doubts * max(1 - evidence.colour_lead / tuning.unique, 0.0))
+    # The less its colours are the target's, the more a doubt about its place counts.
+    return support / (1 + tuning.doubt_cost * doubts / evidence.likeness**2)
 
 
 @helper

@@ -19,6 +19,7 @@ from tracker.maths.compute.bundle import Bundle
 from tracker.maths.compute.jit import f32
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sample, sizes_apart
+from tracker.maths.features.signature import sign
 from tracker.maths.filters.path import new_path
 
 
@@ -34,6 +35,7 @@ def start(config: Config, picture: Picture, colour: bool, box: Box, old: Rig | N
     memory.answer[:4], state = box, State(Bundle(memory))
     memory.notes["first_box"] = config.background
     teach((rig.bundle.address, state.memory.address, rig.samples[0].address), picture, pose, 1.0)
+    memory.notes["light"] = sign(picture, pose, 0.0, memory.signature)
     if config.background:
         state.first_box = FirstBox(pose, memory.background, config.tuning)
     if config.network:
@@ -56,6 +58,7 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
     )
     # A box that the model agrees with teaches nothing, and a detector's jitter would blur the template.
     if taught := in_view and exact and (unfamiliar or reshaped):
+        memory.notes["light"] = sign(picture, pose, 0.0, memory.signature)
         memory.notes["masked"] = False  # The background may hold this object.
         teach(query.handles(match.sample), picture, pose, tuning.quick_rate)
         if state.outline:

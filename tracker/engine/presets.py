@@ -17,7 +17,7 @@ _CSK = Config(
     features="grey",
     kernel="gaussian",
     padding=1.0,
-    tuning=Tuning(learning_rate=0.075, lasting_power=0.0, doubt_cost=0.2),
+    tuning=Tuning(learning_rate=0.075, likeness_power=0.0),
     regularization=1e-2,
     patch_side=32,
     label_sigma=1 / 16,
@@ -30,7 +30,7 @@ _KCF = Config(
     features="hog",
     kernel="gaussian",
     padding=1.5,
-    tuning=Tuning(lasting_power=0.0, doubt_cost=0.2),
+    tuning=Tuning(likeness_power=0.0),
     regularization=1e-4,
     patch_side=64,
     label_sigma=0.1,
@@ -49,7 +49,6 @@ _FAST = replace(
     constrained=True,
     background=True,
     lead=True,
-    squareness=0.6,
     tuning=Tuning(learning_rate=0.045),
 )
 _ACCURATE = replace(_FAST, patch_side=128)

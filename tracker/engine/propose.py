@@ -121,7 +121,7 @@ def _closer_look(
     best = max(fresh, key=lambda glimpse: resemblance(tuning, glimpse.evidence), default=None)
     if best is None or resemblance(tuning, best.evidence) <= least:
         return candidates
-    return [*candidates, look_at(query, best.pose).noting(colour_lead=best.evidence.colour_lead)]
+    return [*candidates, look_at(query, best.pose)]
 
 
 def whole_window(query: Query, candidates: list[Candidate]) -> list[Candidate]:
@@ -163,9 +163,7 @@ def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     best, *others = poses  # The best place is searched on every turn, and the others one after another.
     wanted = [best, others[loss.turns // len(loss.pages) % len(others)]] if loss and others else [best]
     wanted = [p for p in wanted if all(sizes_apart(p, c.window) > tuning.near / 2 for c in candidates)]
-    candidates = candidates + [look_at(query, pose) for pose in wanted]
-    lead = float(places[0, 2] - max(places[1, 2], tuning.least_colour))
-    return [c.noting(colour_lead=lead) if sizes_apart(best, c.pose) < tuning.near else c for c in candidates]
+    return candidates + [look_at(query, pose) for pose in wanted]
 
 
 def sweep(query: Query, candidates: list[Candidate]) -> list[Candidate]:

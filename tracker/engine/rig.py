@@ -12,7 +12,7 @@ from tracker.engine.tuning import Tuning
 from tracker.maths.compute.bundle import Bundle
 from tracker.maths.compute.fourier import Fourier, Workspace
 from tracker.maths.compute.jit import f32, helper
-from tracker.maths.features import channels
+from tracker.maths.features import channels, signature
 from tracker.maths.features.channels import MIN_CELLS, Features, box_window, flat_window
 from tracker.maths.features.hog import CELL
 from tracker.maths.features.patch import Pose
@@ -23,7 +23,6 @@ from tracker.maths.filters.histogram import STRIDE, box_mean_spectrum
 from tracker.maths.filters.response import label_spectrum
 from tracker.maths.filters.ridge import Ridge, make_kernel
 
-_MOST_STRETCH = 1.8  # Limits the squaring of a window, so that a thin target keeps its cells.
 _HALVE_FROM = 100  # The papers halve the picture for a target of this size.
 _LARGEST_PAPER_PATCH = 4096
 
@@ -42,9 +41,7 @@ def geometry_for(config: Config, w: float, h: float) -> Geometry:
     """The geometry for a target of that size."""
     span = 1 + config.padding
     if not config.paper:
-        stretch = min(max((h / w) ** (config.squareness / 2), 1 / _MOST_STRETCH), _MOST_STRETCH)
-        across, down = max(span * stretch, 1.0), max(span / stretch, 1.0)
-        return Geometry(across, down, config.patch_side, config.patch_side, False)
+        return Geometry(span, span, config.patch_side, config.patch_side, False)
     step, cell = 2 if math.sqrt(w * h) >= _HALVE_FROM else 1, 1 if config.features == "grey" else CELL
     width, height = (max(int(side // step * span) // cell, MIN_CELLS) * cell for side in (w, h))
     if max(width, height) > _LARGEST_PAPER_PATCH:
@@ -92,6 +89,7 @@ class Sample(NamedTuple):
     spectrum: np.ndarray
     bins: np.ndarray
     template: np.ndarray  # The features inside the match's box.
+    signature: np.ndarray
     difference: Difference
     moved: np.ndarray  # For each cell, from `tuning.background_weight` where it is background to 1.
     odds: np.ndarray  # For each cell, the odds that its colours are the target's.
@@ -100,7 +98,7 @@ class Sample(NamedTuple):
 
 
 # The match's centre in pixels, and in cells from the window's middle; then what `Evidence` is made from.
-_MATCH_FIELDS = "x", "y", "down", "right", "peak", "recent", "lasting", "presence", "crossing"
+_MATCH_FIELDS = "x", "y", "down", "right", "peak", "recent", "lasting", "likeness", "presence", "crossing"
 _MATCH = np.dtype([(name, float) for name in _MATCH_FIELDS])
 _EVIDENCE = np.dtype([(name, type(value)) for name, value in Evidence._field_defaults.items()], align=True)
 
@@ -175,6 +173,7 @@ class Rig:
             np.zeros_like(self.parts.work.spectrum),
             np.zeros((height // STRIDE, width // STRIDE), np.uint32),
             np.zeros(len(features.channels) * POINTS, f32),
+            np.zeros(signature.SIZE, f32),
             Difference(*empty_lattice(planes)),
             np.ones_like(features.taper),
             np.ones_like(features.taper),

@@ -13,6 +13,7 @@ from tracker.engine.rig import Parts
 from tracker.engine.thumbnail import Thumbnail, empty_thumbnail
 from tracker.maths.compute.bundle import Bundle
 from tracker.maths.compute.jit import f32, helper
+from tracker.maths.features import signature
 from tracker.maths.features.patch import Pose
 from tracker.maths.filters.appearance import POINTS
 from tracker.maths.filters.background import Background, empty_lattice
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 _SMALLEST_SIDE = 6.0  # Pixels. A smaller target is followed together with its surroundings.
 
 # Running means of the evidence, and the frames that they rest on.
-_USUAL = np.dtype([(name, float) for name in ("peak", "recent", "lasting", "presence", "frames")])
+_USUAL = np.dtype([(name, float) for name in ("peak", "recent", "lasting", "likeness", "presence", "frames")])
 _NOTES = np.dtype(
     [
         ("x", float),  # The place and the peak of the last frame that the filter was trained on.
@@ -37,6 +38,7 @@ _NOTES = np.dtype(
         ("bias_down", float),  # Cells. Colour and the box put the peak off centre, even on the first frame.
         ("bias_right", float),
         ("aspect", float),  # The logarithm of w/h of the last box that was given.
+        ("light", float),  # The brightness round that box.
         ("growth", float),  # Steps of the tiles a frame, as a running mean.
         ("spin", float),  # Radians a frame.
         ("crossing", float),  # Frames for which a distractor may still be pulling the match aside.
@@ -118,6 +120,7 @@ class Memory(NamedTuple):
     histogram: Histogram
     recent: np.ndarray  # Two running templates of the features inside the box.
     lasting: np.ndarray
+    signature: np.ndarray  # Of the last given box. Tracking never changes it.
     sizes: Sizes
     background: Background
     thumbnail: Thumbnail
@@ -141,6 +144,7 @@ def empty_memory(parts: Parts, limits: Limits, pose: Pose) -> Memory:
         empty_histogram(planes),
         recent,
         lasting,
+        np.zeros(signature.SIZE, f32),
         empty_sizes(parts.rotation),
         Background(*empty_lattice(planes)),
         empty_thumbnail(),

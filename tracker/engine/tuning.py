@@ -13,10 +13,10 @@ class Tuning(NamedTuple):
 
     # The score.
     lost_below: float = 0.5
-    doubt_cost: float = 0.35  # Each doubt about a match's place raises the score that it needs by this share.
+    doubt_cost: float = 0.25  # Each doubt about a match's place raises the score that it needs by this share.
     fair_match: float = 0.65  # A match on a later frame should have this share of a perfect one's evidence.
-    lasting_power: float = 0.2  # The weight of the lasting template, which a slow occluder does not match.
-    unique: float = 0.3  # A place whose colours lead every other's by this much is in no doubt.
+    likeness_power: float = 0.1  # The weight of the given box's colours, and of the lasting template.
+    least_likeness: float = 0.2  # However long the target has looked unlike that box, less is never usual.
     absence: float = 0.3  # With less than this share of its usual movement, a box holds only background.
 
     # Learning.
@@ -34,12 +34,11 @@ class Tuning(NamedTuple):
     # Size and shape.
     shape_gain: float = 0.6  # The share of a measured change of shape that is believed.
     caution: float = 0.35  # How much less a step counts when the target bends. See `scale.align`.
-    trend_gain: float = 2.0  # The template absorbs much of a steady growth, so its mean is added this often.
     shape_pull: float = 0.012  # Rate of return to the first aspect, which keeps noise from adding up.
     steady_shape: float = 0.1  # After a change of fewer steps than this, the next frame is not measured.
 
     # Motion.
-    nearness: float = 0.2  # A peak one size from the window's middle is scaled by exp(-nearness).
+    nearness: float = 0.3  # A peak one size from the window's middle is scaled by exp(-nearness).
     smooth: float = 0.025  # Sizes. A path with a smaller forecast error is steady, and goes straight on.
     near: float = 0.7  # Sizes. Two places further apart than this may be two objects.
     off_centre: float = 0.15  # Sizes. Nearer than this, a second window would show nothing new.

@@ -26,7 +26,9 @@ from tracker.maths.compute.jit import compile_for, f32, is_cached
 from tracker.maths.features.channels import extract
 from tracker.maths.features.frame import FrameFormat
 from tracker.maths.features.patch import Pose, sample
+from tracker.maths.features.signature import likeness
 from tracker.maths.filters.background import compare, learn_background
+from tracker.maths.filters.histogram import STRIDE, count, quantise
 from tracker.maths.filters.overview import likely_places
 
 _FRAME, _BOX = np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8), Box(16.0, 16.0, 16.0, 16.0)
@@ -55,7 +57,12 @@ def warm_up(config: Config) -> None:
         target.step(_FRAME, _BOX.center)
         target.step(_FRAME * 0)
         take_thumbnail(picture, target.state.pose, memory.thumbnail)
-        sample(picture, target.state.pose, np.empty((1, 4, 4), f32), 0, 4)
+        # A project's checks call these from Python.
+        patch, seen = target.rig.parts.features.patch, target.rig.samples[0].parts
+        sample(picture, target.state.pose, patch, 0, 4)
+        likeness(picture, target.state.pose, memory.signature, 1.0, seen.signature)
+        quantise(patch, STRIDE, seen.bins)
+        count(seen.bins, (0.0, 0.0), (0.5, 0.5), (1.0, 1.0), memory.histogram)
     finally:
         if collecting:
             gc.enable()
@@ -96,6 +103,7 @@ def _jobs(config: Config) -> list[tuple[Any, ...]]:
     return [
         (extract, rig.parts.features),
         (likely_places, picture, pose, patch, memory.histogram, 0.0, np.zeros((1, 3))),
+        (likeness, picture, pose, memory.signature, 0.0, memory.signature),
         (compiled.train, handles, 0.0, (0.0, 0.0)),
         (learn_background, picture, pose, pose, difference, 0.0, memory.background),
         (compare, picture, pose, memory.background, difference),

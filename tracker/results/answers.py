@@ -1,5 +1,6 @@
 """A frame with the trackers' answers for it, as it goes from a run to the outputs."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol
 
@@ -12,7 +13,7 @@ DEFAULT_LABEL = "object"  # for the formats in which every target needs one
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A user's box, which starts or corrects a target. Without a box, the track ends before this frame."""
+    """A user's box, which starts or corrects a target. Without a box, it is absent from this frame."""
 
     frame: int
     id: int
@@ -33,10 +34,16 @@ class TargetResult(Result):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class TrackedFrame(Frame):
-    """A frame with its targets, in order of id, and the marks that the user set on it."""
+    """A frame with its targets, in order of id, and the marks that the user set on it.
+
+    Attributes:
+        whereabouts: By id, the area in which each target may be whose place is not sure. Such a target need
+            not have a box. None in a forward run, which has no hindsight.
+    """
 
     targets: tuple[TargetResult, ...] = ()
     marks: tuple[Mark, ...] = ()
+    whereabouts: Mapping[int, Box] | None = None
 
 
 class Output(Protocol):

@@ -61,6 +61,14 @@ class TableBuilder:
         return columns(frames.astype(int), times, np.array(self._ids), rows, doubt=True, angle=False)
 
 
+def overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Intersection over union, row by row. A box that is NaN or empty overlaps nothing."""
+    ends = np.minimum(a[:, :2] + a[:, 2:4], b[:, :2] + b[:, 2:4])
+    shared = np.maximum(ends - np.maximum(a[:, :2], b[:, :2]), 0).prod(axis=1)
+    union = a[:, 2:4].prod(axis=1) + b[:, 2:4].prod(axis=1) - shared
+    return np.minimum(np.divide(shared, union, out=np.zeros(len(union)), where=union > 0), 1)
+
+
 def runs(flags: np.ndarray) -> list[tuple[int, int]]:
     """The first and last index of each run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()

@@ -26,6 +26,7 @@ class Sequence:
         origin: What the data set's files add to a box: (1, 1, 0, 0) if they count pixels from 1.
         images: One file a frame; empty for a video, and for ground truth that comes without frames.
         facts: Set for the targets of OTB-100.
+        crowding: For one of a crowd, its greatest overlap with another on each frame.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Sequence:
     images: list[Path] = field(default_factory=list)
     video: Path | None = None
     facts: OtbFacts | None = None
+    crowding: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.boxes)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from tracker.base.errors import InputError
+from tracker.bench.datasets.crowds import has_many_targets, read_crowd
 from tracker.bench.datasets.folders import truth_files
 from tracker.bench.datasets.sequence import ZERO_BASED, Entry, Sequence, read_boxes
 from tracker.media.annotations import ONE_BASED, check_row_count
@@ -44,9 +45,12 @@ def _read(name: str, video: Path, truth: Path | None) -> list[Sequence]:
     if truth is None or truth == video:
         raise InputError(f"{video} needs to be a video with its ground truth in {video.stem}.txt or .csv")
     origin = ONE_BASED if truth.stem.lower() == "groundtruth_rect" else ZERO_BASED
-    boxes = read_boxes(truth, origin)
     with closing(VideoFile(video)) as recording:
-        check_row_count(truth, len(boxes), len(recording.times), video)
+        frames = len(recording.times)
+    if has_many_targets(truth):
+        return read_crowd(name, video, truth, frames)
+    boxes = read_boxes(truth, origin)
+    check_row_count(truth, len(boxes), frames, video)
     return [Sequence(name, "video", boxes, origin, video=video)]
 
 

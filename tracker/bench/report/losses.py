@@ -7,7 +7,8 @@ import numpy as np
 from tracker.base.box import Box
 from tracker.base.opencv import cv2
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import WRONG_OVERLAP, overlaps
+from tracker.bench.report.scores import WRONG_OVERLAP
+from tracker.results.table import overlaps
 
 LOST_FRAMES = 5
 _SHOWN_PER_TRACKER = 2

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.results.table import overlaps
+
 OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
 PIXEL_THRESHOLDS = np.arange(51)
 NORMALIZED_THRESHOLDS = np.arange(51) / 100
@@ -12,14 +14,6 @@ RESAMPLES = 10_000
 WRONG_OVERLAP = 0.1  # a box under this is off its target
 RIGHT_OVERLAP = 0.5  # a box above this is on its target
 POOR_OVERLAP = 0.3  # a box under this should be doubted
-
-
-def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Intersection over union, row by row. A box that is NaN or empty overlaps nothing."""
-    ends = np.minimum(boxes[:, :2] + boxes[:, 2:], truth[:, :2] + truth[:, 2:])
-    shared = np.maximum(ends - np.maximum(boxes[:, :2], truth[:, :2]), 0).prod(axis=1)
-    union = boxes[:, 2:].prod(axis=1) + truth[:, 2:].prod(axis=1) - shared
-    return np.minimum(np.divide(shared, union, out=np.zeros(len(union)), where=union > 0), 1)
 
 
 def flag_errors(boxes: np.ndarray, found: np.ndarray, truth: np.ndarray) -> dict[str, float]:
@@ -38,6 +32,18 @@ def doubt_shares(boxes: np.ndarray, doubt: np.ndarray, truth: np.ndarray) -> dic
     return {
         "doubted": float(doubt[annotated].mean()),
         "poor_doubted": float(doubt[poor].mean()) if poor.any() else None,
+    }
+
+
+def trust_shares(
+    boxes: np.ndarray, found: np.ndarray, doubt: np.ndarray, truth: np.ndarray
+) -> dict[str, float]:
+    """How far one target's solved track can be trusted. A sure frame is found and in no doubt."""
+    overlap, sure, stay = overlaps(boxes, truth), found & ~doubt, (truth[:, 2] > 0).sum()
+    return {
+        "sure_but_wrong": float((sure & (overlap < WRONG_OVERLAP)).sum() / sure.sum()),
+        "sure_and_right": float((sure & (overlap >= POOR_OVERLAP)).sum() / stay),
+        "doubted": float(doubt.sum() / stay),
     }
 
 

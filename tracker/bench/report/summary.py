@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from tracker.bench.datasets import otb
+from tracker.bench.datasets.crowds import SHORTEST_STAY
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.report.scores import Curves, bootstrap_interval, doubt_shares, flag_errors
+from tracker.bench.report.scores import Curves, bootstrap_interval, doubt_shares, flag_errors, trust_shares
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.fingerprint import environment
-from tracker.bench.run.protocols import KEY_INTERVAL, plan_runs, scored_truth
+from tracker.bench.run.protocols import KEY_INTERVAL, ONE_MARK, plan_runs, scored_truth
 from tracker.bench.run.trace import Trace
+from tracker.results.table import DOUBT
 
 FORMAT_VERSION = 1
 SCORES = {
@@ -23,7 +25,14 @@ SCORES = {
     "success_rate": "Success rate",
 }
 FLAG_ERRORS = {"found_but_wrong": "Found but wrong", "lost_but_right": "Lost but right"}
-DOUBT_SHARES = {"doubted": "Doubted", "poor_doubted": "Poor and doubted"}
+# Each protocol that solves a project has some of these.
+DOUBT_SHARES = {
+    "sure_but_wrong": "Sure but wrong",
+    "sure_and_right": "Sure and right",
+    "doubted": "Doubted",
+    "poor_doubted": "Poor and doubted",
+}
+EFFORT = {"looks": "Looks in 1,000 frames", "fixes": "Fixes in 1,000 frames"}
 Summary = dict[str, Any]
 
 
@@ -130,7 +139,9 @@ def _flag_errors(
 def _doubt_shares(
     sequences: list[Sequence], traces: dict[str, list[Trace]], evaluation: Evaluation
 ) -> Mapping[str, float | None]:
-    """Pools the frames of the runs that have doubts."""
+    """Pools the frames of the runs that have doubts. With one mark, each target counts the same instead."""
+    if evaluation.protocol in ONE_MARK:
+        return _trust([(s, traces[s.name][0]) for s in sequences])
     runs = [
         (trace.boxes, trace.doubt, scored_truth(sequence, run))
         for sequence in sequences
@@ -138,6 +149,22 @@ def _doubt_shares(
         if trace.doubt is not None
     ]
     return doubt_shares(*(np.concatenate(column) for column in zip(*runs, strict=True))) if runs else {}
+
+
+def _trust(solves: list[tuple[Sequence, Trace]]) -> dict[str, float | None]:
+    solves = [(s, trace) for s, trace in solves if s.visible.sum() >= SHORTEST_STAY] or solves
+    if any(trace.doubt is None for _, trace in solves):
+        return {}
+    shares = [
+        trust_shares(trace.boxes, trace.found, trace.rows[:, DOUBT] > 0, s.boxes) for s, trace in solves
+    ]
+    effort = (
+        1000
+        * np.sum([trace.answers for _, trace in solves], axis=0)
+        / sum(s.visible.sum() for s, _ in solves)
+    )
+    means = {key: float(np.mean([one[key] for one in shares])) for key in shares[0]}
+    return {**means, **dict(zip(EFFORT, effort.tolist(), strict=False))}
 
 
 def _in_list(sequences: list[Sequence], key: str) -> list[Sequence]:
@@ -187,6 +214,10 @@ def _notes(evaluation: Evaluation, ran: list[Sequence], standard: str | None) ->
         notes = [
             f"Tracked both ways from a true box every {KEY_INTERVAL} frames, and scored on the frames "
             "between: the scores are not comparable with published ones."
+        ]
+    elif evaluation.protocol in ONE_MARK:
+        notes = [
+            "Each target was solved alone from one mark: the scores are not comparable with published ones."
         ]
     elif any(counts.values()):
         shares = ", ".join(

@@ -3,13 +3,13 @@
 import re
 
 from tracker.bench.datasets import otb
-from tracker.bench.report.summary import DOUBT_SHARES, FLAG_ERRORS, SCORES, Summary, speed
+from tracker.bench.report.summary import DOUBT_SHARES, EFFORT, FLAG_ERRORS, SCORES, Summary, speed
 from tracker.bench.run.peers import PEER_NAMES
 
 # The first row is the header.
 Rows = list[list[str]]
 NOTHING = "-"
-_RUN_NAMES = {"four-way": "Four-way run", "key-frames": "Key-frame run"}
+_RUN_NAMES = {"four-way": "Four-way run", "key-frames": "Key-frame run", "stays": "Stays", "review": "Review"}
 
 
 def headline(summary: Summary) -> str:
@@ -38,12 +38,19 @@ def results_table(summary: Summary) -> Rows:
     peers = [name for name in PEER_NAMES if trackers.get(name, {}).get("fps")]
     auc_title, *titles = SCORES.values()
     speeds = "FPS", *(f"vs {peer}" for peer in peers)
-    flags = FLAG_ERRORS | (DOUBT_SHARES if any("doubted" in scores for scores in trackers.values()) else {})
+    flags = FLAG_ERRORS | {
+        key: title
+        for key, title in (DOUBT_SHARES | EFFORT).items()
+        if any(key in scores for scores in trackers.values())
+    }
     rows = [["Tracker", "Sequences", auc_title, "95% interval", *titles, *flags.values(), *speeds]]
     for name, scores in trackers.items():
         auc, *others = (f"{scores[key]:.3f}" for key in SCORES)
         interval = _span(scores["intervals"]["auc"], ".3f")
-        shares = (NOTHING if scores.get(key) is None else f"{scores[key]:.1%}" for key in flags)
+        shares = (
+            NOTHING if scores.get(key) is None else format(scores[key], ".1f" if key in EFFORT else ".1%")
+            for key in flags
+        )
         fps = f"{scores['fps']:,.0f}" if scores["fps"] else NOTHING
         ratios = (_speed_ratio(scores["per_sequence"], trackers[peer]["per_sequence"]) for peer in peers)
         rows.append([name, str(scores["sequences"]), auc, interval, *others, *shares, fps, *ratios])

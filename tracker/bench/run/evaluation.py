@@ -79,9 +79,10 @@ def evaluate(
             )
             continue
         for run in plan_runs(sequence, protocol):
+            truth = sequence.boxes.tolist() if run.reviewed else None
             for contender in contenders:
                 spec = contender.spec
-                key = digest(spec, code[spec], machine, sequence.name, data, *astuple(run)[1:])
+                key = digest(spec, code[spec], machine, sequence.name, data, *astuple(run)[1:], truth)
                 keys.setdefault((spec, sequence.name), []).append(key)
                 tasks[key] = contender, sequence, run
 

@@ -10,6 +10,7 @@ from tracker.base.box import Box
 from tracker.bench.datasets.sequence import Sequence
 
 KEY_INTERVAL = 60
+ONE_MARK = "stays", "review"
 _TRE_RUNS = 20
 _TRE_SHORTEST = 20
 
@@ -18,7 +19,8 @@ _TRE_SHORTEST = 20
 class Run:
     """One pass of a tracker or, with `keys`, a two-way solve between those frames and their true boxes.
 
-    A `perturbed` first box is moved inside the frame before it is used.
+    A `perturbed` first box is moved inside the frame before it is used. In a `reviewed` solve, the true boxes
+    answer each doubt.
     """
 
     name: str
@@ -26,6 +28,7 @@ class Run:
     box: Box
     perturbed: bool = False
     keys: tuple[tuple[int, Box], ...] = ()
+    reviewed: bool = False
 
     def first_box(self, width: int, height: int) -> Box:
         """The box that the tracker is given."""
@@ -38,7 +41,7 @@ class Run:
 def plan_runs(sequence: Sequence, protocol: str) -> list[Run]:
     """The runs that `protocol` makes over one sequence."""
     plans = {"ope": _ope, "tre": _tre, "sre": _sre, "four-way": _four_way, "key-frames": _key_frames}
-    return plans[protocol](sequence)
+    return _stay(sequence, protocol) if protocol in ONE_MARK else plans[protocol](sequence)
 
 
 def scored_truth(sequence: Sequence, run: Run) -> np.ndarray:
@@ -81,6 +84,17 @@ def _key_frames(sequence: Sequence) -> list[Run]:
     frames = sorted({*visible[::KEY_INTERVAL], visible[-1]})
     keys = tuple((frame, Box(*sequence.boxes[frame].tolist())) for frame in frames)
     return [Run("both-ways", range(frames[0], frames[-1] + 1), keys[0][1], keys=keys)]
+
+
+def _stay(sequence: Sequence, protocol: str) -> list[Run]:
+    """One of a crowd is marked in the middle half of its stay, where others overlap it least."""
+    stay = np.flatnonzero(sequence.visible)
+    frame = int(stay[0])
+    if sequence.crowding is not None:
+        middle = stay[len(stay) // 4 : -(len(stay) // 4)]
+        frame = int(middle[np.lexsort((abs(middle - stay.mean()), sequence.crowding[middle]))[0]])
+    box = Box(*sequence.boxes[frame].tolist())
+    return [Run(protocol, range(len(sequence)), box, keys=((frame, box),), reviewed=protocol == "review")]
 
 
 def _tre(sequence: Sequence) -> list[Run]:

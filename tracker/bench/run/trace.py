@@ -8,7 +8,7 @@ import time
 import zipfile
 from array import array
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +31,12 @@ class Trace:
     Attributes:
         rows: Those of the table. While the target is lost, its last box is held. One pass has NaN for doubts.
         seconds: (N,), the time in `init` and then in each `update`; NaN where it is not known.
+        answers: For a review, the number of looks and of fixes.
     """
 
     rows: np.ndarray
     seconds: np.ndarray
+    answers: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     @classmethod
     def of(cls, boxes: np.ndarray, found: np.ndarray, seconds: np.ndarray) -> "Trace":
@@ -127,6 +129,6 @@ def load_trace(path: Path) -> Trace | None:
     """A kept run, or None if it is missing or damaged."""
     try:
         with np.load(io.BytesIO(path.read_bytes())) as saved:
-            return Trace(saved["rows"], saved["seconds"])
+            return Trace(saved["rows"], saved["seconds"], saved["answers"])
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return None

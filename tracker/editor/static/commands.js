@@ -52,13 +52,23 @@ function selectNeighbour(offset) {
   update({ selected: ids.at((ids.indexOf(store.selected ?? Number.NaN) + offset) % ids.length) ?? null });
 }
 
-/** They come worst first. The middle of one is where a key frame does most good. */
+/** @param {Doubt | undefined} doubt */
+function goTo(doubt) {
+  if (!doubt) return;
+  const [id, , , frame] = doubt;
+  update({ selected: id });
+  seek(frame);
+}
+
 function goToNextDoubt() {
   const { doubts } = store.project;
   const present = doubtAt(store.playhead);
-  const [id, first, last] = doubts[present ? (doubts.indexOf(present) + 1) % doubts.length : 0];
-  update({ selected: id });
-  seek((first + last) / 2);
+  goTo(doubts[present?.[3] === store.playhead ? (doubts.indexOf(present) + 1) % doubts.length : 0]);
+}
+
+async function acceptAndGoOn() {
+  await edit({ do: "accept", doubt: doubtAt(store.frame)?.slice(0, 3) });
+  goTo(store.project.doubts[0]);
 }
 
 export function selectedHasEnded() {
@@ -105,6 +115,13 @@ export const GROUPS = {
       run: endOrResume,
       when: selectedTarget,
     },
+    startHere: {
+      title: "Start the target here",
+      keys: ["S"],
+      run: () => edit({ do: "mark", id: store.selected, frame: store.frame - 1, box: null }),
+      when: () =>
+        store.frame > 0 && selectedTarget()?.marks.some(({ frame, box }) => box && frame >= store.frame),
+    },
     deleteMark: {
       title: "Delete this key frame",
       keys: ["Delete", "Backspace"],
@@ -126,7 +143,7 @@ export const GROUPS = {
     accept: {
       title: "Accept this doubt",
       keys: ["A"],
-      run: () => edit({ do: "accept", doubt: doubtAt(store.frame) }),
+      run: acceptAndGoOn,
       when: () => doubtAt(store.frame),
     },
   },

@@ -4,7 +4,7 @@ import { selectedHasEnded } from "./commands.js";
 import { byId, find, setText } from "./dom.js";
 import { sentence } from "./notices.js";
 import { clip, onUpdate, store } from "./store.js";
-import { nameOf, selectedTarget } from "./tracks.js";
+import { doubtAt, nameOf, selectedTarget } from "./tracks.js";
 import { scale } from "./viewport.js";
 
 const SLOW_START_MS = 2500;
@@ -46,6 +46,8 @@ function hint() {
   if (store.tool === "new") return "Drag a box round the new target.";
   if (store.tool === "redraw" && target) return `Drag a box round ${nameOf(target)} on this frame.`;
   if (!targets.length) return "Drag a box round something to track it, on any frame.";
+  const doubt = store.direction ? undefined : doubtAt(store.frame);
+  if (doubt) return `In doubt: ${doubt[4]}. Accept the box, redraw it or end the track.`;
   const first = targets.length === 1 && targets[0].marks.length === 1 && solved && !store.plotsOpen;
   return first && !store.direction
     ? "Play or scrub to check the track. Where the box is off, drag it into place."

@@ -36,12 +36,13 @@ export function sighting(target, frame) {
 }
 
 /**
- * Whether a target has been ended by a frame, and not resumed.
+ * Whether a target is absent from a frame, by a mark or because its track has ended.
  * @param {Target} target
  * @param {number} frame
  */
 export function hasEnded(target, frame) {
-  return target.marks.findLast((mark) => mark.frame <= frame)?.box === null;
+  const pending = target.pending.some(([first, last]) => first <= frame && frame <= last);
+  return !pending && !markAt(target, frame)?.box && !sighting(target, frame);
 }
 
 /**

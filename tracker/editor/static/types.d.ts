@@ -2,7 +2,7 @@
 
 type Point = [x: number, y: number];
 type Box = [x: number, y: number, w: number, h: number];
-type Doubt = [id: number, first: number, last: number];
+type Doubt = [id: number, first: number, last: number, frame: number, why: string];
 
 interface Clip {
   name: string;

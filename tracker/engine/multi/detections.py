@@ -122,6 +122,7 @@ def _costs(target: LiveTarget, frame: np.ndarray, boxes: list[Box], age: int) ->
             target.rig.release_samples()
             place = now._replace(x=pose.x + now.x - then.x, y=pose.y + now.y - then.y)
             match = look_at(query._replace(expected=place, hinted=True), place).evidence
-            cost += _MISMATCH * min(1 - min(resemblance(tuning, match), 1.0) + match.distance, 1.0)
+            unlike = min(1 - resemblance(tuning, match) + match.distance, 1.0)
+            cost += _MISMATCH * unlike * (2 if loss else 1)  # A lost target has little else to go by.
         costs.append(cost)
     return costs

@@ -74,11 +74,13 @@ class Threads:
     def _together(self, work: Callable[[], object], jobs: int) -> None:
         if self._pool is None or self._pool[0] != os.getpid():  # Threads do not survive a fork.
             self._pool = os.getpid(), ThreadPoolExecutor(self.most, "tracker")
-        pending = [self._pool[1].submit(work) for _ in range(min(self.most, jobs) - 1)]
+        held = [work]  # A cancelled call stays in the pool's queue, and must not keep a frame alive there.
+        pending = [self._pool[1].submit(lambda: held[0]()) for _ in range(min(self.most, jobs) - 1)]
         try:
             work()
         finally:  # No thread may still be at work on a target when the caller gets control back.
             errors = [future.exception() for future in pending if not future.cancel()]
+            held.clear()
         for error in filter(None, errors):
             raise error
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.base.box import Box
 from tracker.maths.compute.jit import exact_kernel, f32, helper
 from tracker.maths.compute.lanes import LANES, Lanes, load, load_pixels, store
 from tracker.maths.compute.native import peek, prefetch
@@ -22,6 +23,11 @@ class Pose(NamedTuple):
     w: float
     h: float
     angle: float = 0.0
+
+    @classmethod
+    def of(cls, box: Box) -> "Pose":
+        """That of an upright box."""
+        return cls(box.x + box.w / 2, box.y + box.h / 2, float(box.w), float(box.h))
 
 
 @helper

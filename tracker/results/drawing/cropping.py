@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tracker.base.box import Box
 from tracker.base.opencv import cv2
+from tracker.media.cuts import CutDetector
 from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.spans import name_frames
 
@@ -33,17 +33,25 @@ class Cropper:
         self._scale = min(1, *self._frame_size / size)
         self._reach = min(max(round(_REACH * fps), 2), most_waiting)
         self._waiting: deque[TrackedFrame] = deque()
-        self._boxes: deque[Box] = deque()  # of the waiting frames, and of up to `reach` before them
+        # For the waiting frames, and up to `reach` before them: the box, and the number of the shot.
+        self._boxes: deque[np.ndarray] = deque()
+        self._unseen = 0  # The latest frames in a row without the target.
+        self._cuts, self._shot = CutDetector(), 0
         self._missed: list[int] = []
 
     def push(self, frame: TrackedFrame) -> Iterator[TrackedFrame]:
         if self._id is None and frame.targets:
             self._id = frame.targets[0].id
         target = next((target for target in frame.targets if target.id == self._id), None)
-        if not (target and target.found):
+        self._shot += self._cuts.is_cut(frame.image)
+        held = self._boxes[-1][:4] if self._boxes else (*self._frame_size / 2, 0, 0)
+        row = np.array([*(target.box if target else held), self._shot], float)
+        if target and target.found:
+            self._pan_to(row)
+        else:
             self._missed.append(frame.index)
-        held = self._boxes[-1] if self._boxes else Box(self._frame_size[0] / 2, self._frame_size[1] / 2, 0, 0)
-        self._boxes.append(target.box if target else held)
+            self._unseen += 1
+        self._boxes.append(row)
         self._waiting.append(frame)
         if len(self._waiting) > self._reach:
             yield self._crop_next()
@@ -54,6 +62,13 @@ class Cropper:
 
     def warnings(self) -> list[str]:
         return [f"The crop had no target to follow in {name_frames(self._missed)}."] if self._missed else []
+
+    def _pan_to(self, row: np.ndarray) -> None:
+        """Lead the waiting frames that lack the target to where it is found again."""
+        count, self._unseen = min(self._unseen, len(self._waiting)), 0
+        for back in range(1, count + 1):
+            if (old := self._boxes[-back])[4] == row[4]:
+                old += (row - old) * (1 - back / (count + 1))
 
     def _crop_next(self) -> TrackedFrame:
         now = len(self._boxes) - len(self._waiting)
@@ -70,10 +85,12 @@ class Cropper:
         return replace(frame, image=picture)
 
     def _centre(self, now: int, crop: np.ndarray) -> np.ndarray:
-        """The mean of the target's nearby places, moved as far as it takes to hold the target in view."""
-        boxes = np.array(self._boxes)
+        """The mean of the target's nearby places in this shot, moved until the target is in view."""
+        rows = np.array(self._boxes)
+        same_shot = rows[:, 4] == rows[now, 4]
+        boxes = rows[same_shot, :4]
         centres = boxes[:, :2] + boxes[:, 2:] / 2
-        apart = np.abs(np.arange(len(boxes)) - now) / (self._reach + 1)
+        apart = np.abs(np.flatnonzero(same_shot) - now) / (self._reach + 1)
         centre = np.average(centres, axis=0, weights=1 + np.cos(np.pi * apart))
         # Nearby frames bind too, the more loosely the farther they are, so that a leap becomes a pan.
         slack = np.maximum(crop * (0.5 - _BORDER) - boxes[:, 2:] / 2, 0) + np.outer(

@@ -18,7 +18,7 @@ _MOST_BYTES_WAITING = 400 * 2**20
 
 
 class Renderer(Protocol):
-    """Applies an effect to a run's frames. It looks ahead, so they come out some time after they go in."""
+    """Applies an effect to a run's frames. If it looks ahead, they come out some time after they go in."""
 
     def push(self, frame: TrackedFrame) -> Iterator[TrackedFrame]:
         """Take a frame whose 8-bit BGR image it may change, and give those that are now finished."""
@@ -48,7 +48,7 @@ class Effect:
         most_waiting = max(_MOST_BYTES_WAITING // first.nbytes, 1)
         if self.size:
             return Cropper(self.size, self.id, first.shape[1::-1], fps, most_waiting)
-        return Hider(COVERS[self.name], fps, most_waiting)
+        return Hider(COVERS[self.name])
 
 
 def parse_effect(text: str) -> Effect:

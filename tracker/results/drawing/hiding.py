@@ -7,14 +7,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tracker.base.box import Box, iou
+from tracker.base.box import Box, box_round, iou
 from tracker.base.opencv import cv2
+from tracker.media.cuts import CutDetector
 from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.spans import name_frames
+from tracker.results.reach import RECENT, reach
 
 MARGIN = 0.25  # on each side, as a share of the box's size
 WIDE_MARGIN = 0.75  # while in doubt or lost
-SHORT_LOSS = 1.0  # seconds of playing
+_SURE, _SURE_AFTER_A_CUT = 0.65, 0.85  # the confidence at which a forward run trusts a box
+_MOST_LAG = 2.0
 _CELLS = 4  # how much detail is left, across a target
 _DRIFTED_BELOW = 0.3  # the IoU of a correction with the box before it
 
@@ -45,113 +48,96 @@ COVERS: dict[str, Cover] = {"blur": _blur, "pixelate": _pixelate, "fill": _fill}
 
 
 @dataclass
-class _Loss:
-    """`ends` has the last box before a loss and, if it proves short, the first box after it."""
-
-    since: int  # the frame
-    ends: list[Box]
-    pending: bool = True
-
-
-@dataclass
 class _Account:
-    """One target's frames: those with a track, those among them to check, and those left uncovered."""
+    """One target's frames: those in which it is covered, those covered widely, and those to check."""
 
-    tracked: list[int] = field(default_factory=list)
-    unsure: set[int] = field(default_factory=set)
-    lost: list[int] = field(default_factory=list)
+    covered: list[int] = field(default_factory=list)
+    widely: list[int] = field(default_factory=list)
+    drifted: list[int] = field(default_factory=list)
     last_keyframe: int = -1
+    recent: deque[Box] = field(default_factory=lambda: deque(maxlen=RECENT))  # Sure boxes, in a forward run.
+    unsure_for: float = 0  # Frames since the last of those.
+    smallest: float = math.inf  # Its size, since the last key frame.
+
+    def allow_for_growth(self, target: TargetResult) -> Box:
+        """A tracker's box lags behind a target that grows, by up to as much again as it has grown."""
+        size = math.sqrt(target.box.w * target.box.h)
+        self.smallest = size if target.keyframe else min(self.smallest, size)
+        zoom = min(max(size / self.smallest / (1 + MARGIN / 2), 1.0), _MOST_LAG)
+        x, y = target.box.center
+        return box_round(x, y, zoom * target.box.w, zoom * target.box.h)
 
 
 class Hider:
-    """Covers every target. While one is lost, up to `most_waiting` frames wait for its return."""
+    """Covers every target's box, and wherever else it may be."""
 
-    def __init__(self, cover: Cover, fps: float, most_waiting: int) -> None:
-        self._cover, self._fps = cover, fps
-        self._most_waiting = most_waiting
-        self._waiting: deque[tuple[TrackedFrame, dict[int, _Loss]]] = deque()
-        self._losses: dict[int, _Loss] = {}
-        self._before: dict[int, TargetResult] = {}  # in the frame that was last finished
+    def __init__(self, cover: Cover) -> None:
+        self._cover, self._cuts = cover, CutDetector()
         self._frames: list[int] = []
         self._accounts: dict[int, _Account] = defaultdict(_Account)
 
     def push(self, frame: TrackedFrame) -> Iterator[TrackedFrame]:
-        self._update_losses(frame)
-        self._waiting.append((frame, self._losses))
-        while self._waiting and (
-            len(self._waiting) > self._most_waiting
-            or not any(loss.pending for loss in self._waiting[0][1].values())
-        ):
-            yield self._hide(*self._waiting.popleft())
+        self._frames.append(frame.index)
+        areas = self._foresee(frame) if frame.whereabouts is None else frame.whereabouts
+        boxes = {target.id: self._accounts[target.id].allow_for_growth(target) for target in frame.targets}
+        for id in sorted(boxes.keys() | areas.keys()):
+            self._accounts[id].covered.append(frame.index)
+            if id in areas:
+                self._accounts[id].widely.append(frame.index)
+                self._paint(frame.image, areas[id], 0.0)
+            if id in boxes:
+                self._paint(frame.image, boxes[id], WIDE_MARGIN if id in areas else MARGIN)
+        yield frame
 
     def finish(self) -> Iterator[TrackedFrame]:
-        while self._waiting:
-            yield self._hide(*self._waiting.popleft())
+        return iter(())
 
     def warnings(self) -> list[str]:
         if self._frames and not self._accounts:
             return [f"There is no target, so {name_frames(self._frames)} went uncovered."]
-        lines = []
-        for id, account in sorted(self._accounts.items()):
-            untracked = set(self._frames).difference(account.tracked)
-            for frames, sentence in (
-                (account.lost, "Target {} is left uncovered in {}, where it is lost: mark it there."),
-                (untracked, "Target {} is left uncovered in {}, where it has no track."),
-                (
-                    account.unsure.difference(account.lost),
-                    "Target {} may show in {}, where its place is in doubt.",
-                ),
-            ):
-                if frames:
-                    lines.append(sentence.format(id, name_frames(frames)))
-        return lines
+        return [
+            f"Target {id} {what} in {name_frames(frames)}, where {why}."
+            for id, account in sorted(self._accounts.items())
+            for frames, what, why in (
+                (set(self._frames).difference(account.covered), "is left uncovered", "it has no track"),
+                (account.widely, "is covered wherever it may be", "its place is in doubt"),
+                (account.drifted, "may show", "its box drifted before you corrected it"),
+            )
+            if frames
+        ]
 
-    def _update_losses(self, frame: TrackedFrame) -> None:
-        earlier, self._losses = self._losses, {}
+    def _foresee(self, frame: TrackedFrame) -> dict[int, Box]:
+        """Whereabouts for a forward run: ever wider round the last sure box, and everywhere after a cut."""
+        areas, cut = {}, self._cuts.is_cut(frame.image)
         for target in frame.targets:
-            loss = earlier.get(target.id)
-            if target.found:
-                if loss and loss.pending:
-                    loss.ends.append(target.box)
-            elif loss:
-                loss.pending = loss.pending and frame.index - loss.since < SHORT_LOSS * self._fps
-                self._losses[target.id] = loss
-            else:
-                self._losses[target.id] = _Loss(frame.index, [target.box])
-        for id in earlier.keys() - self._losses.keys():
-            earlier[id].pending = False
-
-    def _hide(self, frame: TrackedFrame, losses: dict[int, _Loss]) -> TrackedFrame:
-        self._frames.append(frame.index)
-        for target in frame.targets:
-            account, loss = self._accounts[target.id], losses.get(target.id)
-            account.tracked.append(frame.index)
-            boxes = [target.box]
-            if loss and len(loss.ends) == 2:
-                boxes += loss.ends
-            elif loss:
-                account.lost.append(frame.index)
-            if loss or target.doubt:
-                account.unsure.add(frame.index)
+            account = self._accounts[target.id]
             if target.keyframe:
-                before = self._before.get(target.id)
-                if before and before.found and iou(before.box, target.box) < _DRIFTED_BELOW:
-                    account.unsure.update(
-                        range(account.last_keyframe + 1, frame.index)
-                    )  # it drifted in there
+                if (
+                    account.recent
+                    and not account.unsure_for
+                    and iou(account.recent[-1], target.box) < _DRIFTED_BELOW
+                ):
+                    account.drifted += range(account.last_keyframe + 1, frame.index)
                 account.last_keyframe = frame.index
-            self._paint(frame.image, boxes, WIDE_MARGIN if loss or target.doubt else MARGIN)
-        self._before = {target.id: target for target in frame.targets}
-        return frame
+            least = _SURE_AFTER_A_CUT if cut or math.isinf(account.unsure_for) else _SURE
+            if not account.recent or (target.found and target.confidence >= least):
+                if account.recent and (account.unsure_for or target.keyframe):  # A leap is not its motion.
+                    leap = np.subtract(target.box, account.recent[-1])
+                    account.recent = deque((Box(*(leap + box)) for box in account.recent), RECENT)
+                account.recent.append(target.box)
+                account.unsure_for = 0
+            else:
+                account.unsure_for += math.inf if cut else 1
+                corners = reach(np.array(account.recent), account.unsure_for)
+                areas[target.id] = Box.from_xyxy(*corners.clip(0, frame.image.shape[1::-1] * 2))
+        return areas
 
-    def _paint(self, picture: np.ndarray, boxes: list[Box], margin: float) -> None:
-        """Cover the one rectangle that holds all the boxes and their margins."""
-        size = max(math.sqrt(box.w * box.h) for box in boxes)
-        corners = np.reshape([box.xyxy for box in boxes], (-1, 2))
+    def _paint(self, picture: np.ndarray, box: Box, margin: float) -> None:
+        size = math.sqrt(box.w * box.h)
         # A thin box gets more than its own width would give, since the tracker errs alike in every direction.
-        reach = margin * np.max([(box.w, box.h) for box in boxes], axis=0).clip(size)
-        left, top = np.floor(corners.min(axis=0) - reach).clip(0).astype(int)
-        right, bottom = np.ceil(corners.max(axis=0) + reach).clip(0).astype(int)
+        across, down = margin * max(box.w, size), margin * max(box.h, size)
+        left, top = max(math.floor(box.x - across), 0), max(math.floor(box.y - down), 0)
+        right, bottom = max(math.ceil(box.x + box.w + across), 0), max(math.ceil(box.y + box.h + down), 0)
         patch = picture[top:bottom, left:right]
         if patch.size:
             patch[:] = self._cover(patch, max(size / _CELLS, 4))

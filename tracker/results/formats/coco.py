@@ -22,13 +22,13 @@ class CocoOutput:
         paths = [path.with_suffix(f".{name}") for name in _SPLIT] if options.split else [path]
         self._files = [drafts.file(path) for path in paths] if alone else []
         self._options, self._classes, self._exposure = options, Classes(options.labels), Exposure()
-        self._started = False
+        self._examples, self._started = dataset.Examples(options.every), False
         self._images: list[dict[str, Any]] = []
         self._annotations: list[dict[str, Any]] = []
 
     def write(self, frame: TrackedFrame) -> None:
         self._started = True
-        if not dataset.is_example(frame, self._options.every):
+        if not self._examples.takes(frame):
             return
         name, (height, width) = dataset.image_name(frame), frame.image.shape[:2]
         if self._folder:
@@ -52,7 +52,7 @@ class CocoOutput:
         if not self._started:
             return
         images, split = self._images, self._options.split
-        cut = dataset.training_count(len(images), split)
+        cut = self._examples.training_count(len(images), split)
         parts = dict(zip(_SPLIT, (images[:cut], images[cut:]), strict=True)) if split else {_WHOLE: images}
         for file, part in zip(self._files, parts.values(), strict=False):
             file.write(self._index(part))

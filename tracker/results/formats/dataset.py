@@ -21,9 +21,32 @@ _FRAME_FILE = re.compile(r"(?:images|labels)/(?:train/|val/)?(frame_\d{6,})\.(?:
 _log = logging.getLogger(__name__)
 
 
-def is_example(frame: TrackedFrame, every: int) -> bool:
-    """Whether a data set takes a frame. Not if a target is lost, which training would take for background."""
-    return frame.index % every == 0 and bool(frame.targets) and all(target.found for target in frame.targets)
+class Examples:
+    """Chooses a data set's frames, and counts those that it cannot trust."""
+
+    def __init__(self, every: int) -> None:
+        self._every, self._doubted = every, 0
+
+    def takes(self, frame: TrackedFrame) -> bool:
+        """Not if any target is lost or in doubt: it would be mislabelled, or be taken for background."""
+        if frame.index % self._every:
+            return False
+        unsure = bool(frame.whereabouts) or not all(target.found for target in frame.targets)
+        self._doubted += unsure
+        return bool(frame.targets) and not unsure
+
+    def training_count(self, count: int, split: float) -> int:
+        """How many of `count` examples come before those that are held out. Warns of all that is missing."""
+        if self._doubted:
+            frames = f"{self._doubted:,} frame{'s' * (self._doubted > 1)}"
+            _log.warning("Warning: the data set leaves out %s in which a target is lost or in doubt.", frames)
+        if not count:
+            _log.warning("Warning: the data set is empty, since no chosen frame is sure of all its targets.")
+        elif split and count == 1:
+            _log.warning("Warning: the data set has too few frames to hold any out.")
+        elif split:
+            return count - min(max(round(count * split), 1), count - 1)
+        return count
 
 
 def in_view(frame: TrackedFrame) -> list[tuple[TargetResult, Box]]:
@@ -41,17 +64,6 @@ def image_name(frame: TrackedFrame) -> str:
 def encoded(name: str, picture: np.ndarray) -> bytes:
     """The content of an image file of that name."""
     return cv2.imencode(Path(name).suffix, picture)[1].tobytes()
-
-
-def training_count(count: int, split: float) -> int:
-    """How many of `count` examples come before those that are held out. Warns of a part that stays empty."""
-    if not count:
-        _log.warning("Warning: the data set is empty, since no chosen frame has all its targets found.")
-    elif split and count == 1:
-        _log.warning("Warning: the data set has too few frames to hold any out.")
-    elif split:
-        return count - min(max(round(count * split), 1), count - 1)
-    return count
 
 
 def claim_folder(path: Path, drafts: Drafts, indexes: Sequence[str]) -> FolderDraft:

@@ -4,6 +4,8 @@ import csv
 import io
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from tracker.base.errors import InputError
@@ -91,3 +93,12 @@ def parse_input(text: str) -> tuple[str, Path]:
 def read_input(format: str, path: Path) -> list[Mark]:
     """A file's marks, in order of frame and id."""
     return _READERS[format](path)
+
+
+def with_closed_gaps(marks: list[Mark]) -> list[Mark]:
+    """CVAT and MOTChallenge mean that a target is absent right up to its next box, so mark that frame too."""
+    ordered = sorted(marks, key=lambda mark: (mark.id, mark.frame))
+    gaps = (
+        (one, after) for one, after in pairwise(ordered) if one.id == after.id and after.box and not one.box
+    )
+    return marks + [replace(one, frame=after.frame - 1) for one, after in gaps if after.frame - 1 > one.frame]

@@ -87,13 +87,10 @@ def checked_marks(path: Path, found: Sequence[tuple[Mark, Row]]) -> list[Mark]:
 
 def _check_order(ordered: list[tuple[Mark, Row]]) -> None:
     active: set[int] = set()
-    started: set[int] = set()
+    boxed = {mark.id for mark, _ in ordered if mark.box}
     for mark, row in sorted(ordered, key=lambda pair: (pair[0].frame, pair[0].box is not None)):
-        if mark.box is None and mark.id not in started:
-            raise row.error(
-                f"a blank box ends a track, but id {mark.id} has no box before frame {mark.frame}"
-            )
-        started.add(mark.id)
+        if mark.id not in boxed:
+            raise row.error(f"a blank box ends or starts a track, but id {mark.id} has no box")
         (active.discard if mark.box is None else active.add)(mark.id)
         if len(active) > MAX_TARGETS:
             raise row.error(f"this is past the limit of {MAX_TARGETS:,} targets at a time")

@@ -21,11 +21,11 @@ class YoloOutput:
         self._options, self._classes, self._exposure = options, Classes(options.labels), Exposure()
         self._train, self._val = (f"/{part}" if options.split else "" for part in dataset.PARTS)
         self._files: list[dict[str, str]] = []  # of each example, by the folder that they are in
-        self._started = False
+        self._examples, self._started = dataset.Examples(options.every), False
 
     def write(self, frame: TrackedFrame) -> None:
         self._started = True
-        if not dataset.is_example(frame, self._options.every):
+        if not self._examples.takes(frame):
             return
         size, rows = frame.image.shape[1::-1] * 2, []
         for target, box in dataset.in_view(frame):
@@ -48,7 +48,7 @@ class YoloOutput:
         for kind in ("images", "labels"):
             self._folder.make(kind + self._train)
             self._folder.make(kind + self._val)
-        for files in self._files[dataset.training_count(len(self._files), self._options.split) :]:
+        for files in self._files[self._examples.training_count(len(self._files), self._options.split) :]:
             for kind, name in files.items():
                 self._folder.move(name, kind + self._val)
         names = self._classes.names

@@ -1,7 +1,7 @@
 """All that the user has decided, as a value that an edit replaces and never changes."""
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -11,20 +11,51 @@ from tracker.base.limits import MAX_ID
 from tracker.results.answers import Mark
 from tracker.results.measuring.calibration import Calibration
 from tracker.runs.project.footage import Footage
-from tracker.runs.project.stretches import Span
+from tracker.runs.project.stretches import Span, Stretch
+from tracker.runs.project.verdict import Question
 
 
-class Doubt(NamedTuple):
-    """Frames of one target that a person should look at. Both ends are included."""
-
+class _Frames(NamedTuple):
     id: int
     first: int
     last: int
 
 
+class Doubt(_Frames):
+    """Frames of one target that a person should look at, as (id, first, last). Both ends are included.
+
+    Attributes:
+        frame: The one that shows best whether something went wrong.
+        why: The reason, in a few words.
+    """
+
+    frame: int
+    why: str
+
+    @classmethod
+    def of(cls, id: int, question: Question, frames: range) -> "Doubt | None":
+        """The part of a question that lies on some frames, if any does."""
+        doubt = cls(id, max(question.first, frames.start), min(question.last, frames.stop - 1))
+        doubt.frame, doubt.why = min(max(question.frame, doubt.first), doubt.last), question.why
+        return doubt if doubt.first <= doubt.last else None
+
+
+def open_doubts(
+    stretches: Iterable[Stretch], accepted: Container[tuple[Span, Doubt]], frames: range
+) -> list[Doubt]:
+    """The solved stretches' doubts that are not accepted. Those on which most hangs come first."""
+    weighed = [
+        (-question.weight, doubt)
+        for stretch in stretches
+        for question in (stretch.questions if stretch.solved is not None else ())
+        if (doubt := Doubt.of(stretch.span.id, question, frames)) and (stretch.span, doubt) not in accepted
+    ]
+    return [doubt for _, doubt in sorted(weighed)]
+
+
 @dataclass(frozen=True)
 class Target:
-    """A target's label, and its marks by frame. None marks it absent."""
+    """A target's label, and its marks by frame. None marks it absent on that frame."""
 
     label: str = ""
     marks: Mapping[int, Box | None] = field(default_factory=dict)

@@ -1,10 +1,11 @@
 """Projects of format 1, whose boxes lie on a video's stored picture: turned, but not cropped or mirrored."""
 
 import logging
+from itertools import pairwise
 
 from tracker.base.box import Box, is_in_frame
 from tracker.media.showing import Presentation
-from tracker.runs.project.storage import SavedProject
+from tracker.runs.project.storage import SavedMark, SavedProject
 
 _log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ def move_to_shown_picture(saved: SavedProject, presentation: Presentation) -> bo
                 )
         for stretch in target.solved:
             stretch.before, stretch.after = (end and box(end) for end in (stretch.before, stretch.after))
-            for row in stretch.rows:
+            for row in filter(None, stretch.rows):
                 row.x, row.y, row.w, row.h = box((row.x, row.y, row.w, row.h))
                 row.turn = -row.turn if mirrored and row.turn else row.turn
     calibration = saved.calibration
@@ -59,3 +60,13 @@ def move_to_shown_picture(saved: SavedProject, presentation: Presentation) -> bo
     if isinstance(calibration.get("origin"), list):
         calibration["origin"] = point(*calibration["origin"])
     return True
+
+
+def keep_absences(saved: SavedProject) -> None:
+    """In format 1 a target stayed absent up to its next box. Now that takes a mark on the frame before it."""
+    for target in saved.targets:
+        marks = sorted(target.marks, key=lambda mark: mark.frame)
+        gaps = ((one, after) for one, after in pairwise(marks) if after.box and not one.box)
+        target.marks += [
+            SavedMark(after.frame - 1, None) for one, after in gaps if after.frame - 1 > one.frame
+        ]

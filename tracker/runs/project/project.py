@@ -25,7 +25,7 @@ from tracker.results.outputs import OutputPlan, PathLike
 from tracker.runs.project import solver, storage
 from tracker.runs.project.edits import Doubt, Edits
 from tracker.runs.project.footage import Footage, pictures
-from tracker.runs.project.migration import move_to_shown_picture
+from tracker.runs.project.migration import keep_absences, move_to_shown_picture
 from tracker.runs.project.snapshot import Snapshot, replay
 from tracker.runs.project.stretches import Span, Stretch, spans_of
 
@@ -112,6 +112,8 @@ class Project:
                 and move_to_shown_picture(saved, footage.presentation)
             ):
                 data = b""  # so that the first save keeps the file as it was
+            if saved.format == 1:
+                keep_absences(saved)
             storage.check_footage(saved.source, footage, path)
             project = cls.__new__(cls)
             project._open(footage, saved.tracker, options)
@@ -120,15 +122,19 @@ class Project:
             project.calibration, project.fps = Calibration.from_json(saved.calibration), saved.source.fps
         except InputError as error:
             raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
-        stretches = {stretch.span: stretch for stretch in project.snapshot().all_stretches}
+        stretches = {
+            stretch.span._replace(resumed=False): stretch for stretch in project.snapshot().all_stretches
+        }
         accepted = set()
         for target in saved.targets:
             for solved in target.solved:
                 before, after = (box and Box(*box) for box in (solved.before, solved.after))
                 span = Span(target.id, solved.first, solved.last, before, after, solved.tracker)
                 if span in stretches:
-                    stretches[span].solved = solved.array()
-                    accepted |= {(span, Doubt(target.id, *frames)) for frames in solved.accepted}
+                    solved.restore(stretches[span])
+                    accepted |= {
+                        (stretches[span].span, Doubt(target.id, *frames)) for frames in solved.accepted
+                    }
         project._change(accepted=frozenset(accepted))
         return project
 
@@ -187,7 +193,7 @@ class Project:
 
         Args:
             frame: Counted from 0.
-            box: (x, y, w, h), or None if the target is absent from here to its next mark.
+            box: (x, y, w, h), or None if it is absent there, which ends a track or lets it start no sooner.
             id: The target. Without one, a new target is made.
             label: The target's name or class.
         """
@@ -260,7 +266,7 @@ class Project:
         return self._solved().table()
 
     def doubts(self) -> list[Doubt]:
-        """What to look at, as (id, first frame, last frame), worst first. It solves first, if need be."""
+        """What to look at, as (id, first, last) with a `frame` and a `why`. It solves first, if need be."""
         return self._solved().doubts()
 
     def export(

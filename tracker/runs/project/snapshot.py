@@ -14,10 +14,11 @@ from tracker.media.source import Source
 from tracker.results.answers import Mark, TargetResult, TrackedFrame
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import has_angle
-from tracker.results.table import DOUBT, TURN, blank_rows, columns, mark_row, runs
-from tracker.runs.project.edits import Doubt, Edits
+from tracker.results.table import DOUBT, TURN, blank_rows, columns, mark_row
+from tracker.runs.project.edits import Doubt, Edits, open_doubts
 from tracker.runs.project.footage import Footage, pictures
 from tracker.runs.project.stretches import Stretch
+from tracker.runs.project.whereabouts import whereabouts
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,22 +78,19 @@ class Snapshot:
 
     def paths(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The frames, ids and rows of every target's path, in order of frame and then of id."""
-        paths = {id: self.path(id) for id in self.edits.targets}
-        frames = np.concatenate([np.arange(0), *(frames for frames, _ in paths.values())])
-        rows = np.concatenate([blank_rows(0), *(rows for _, rows in paths.values())])
-        ids = np.repeat(np.array(list(paths), int), [len(frames) for frames, _ in paths.values()])
-        order = np.lexsort((ids, frames))
-        return frames[order], ids[order], rows[order]
+        return _by_frame({id: self.path(id) for id in self.edits.targets}, blank_rows(0))
+
+    def whereabouts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As `paths`, with the corners of the area in which each target may be while its place is unsure."""
+        used, areas = self.footage.frames, {}
+        for id, stretches in self.stretches.items():
+            spans, doubts = [one.span for one in stretches], open_doubts(stretches, self.edits.accepted, used)
+            areas[id] = whereabouts(*self.path(id), spans, doubts, used, self.footage.shape[1::-1])
+        return _by_frame(areas, np.zeros((0, 4)))
 
     def doubts(self) -> list[Doubt]:
         """Those of the solved stretches that have not been accepted, worst first."""
-        weights = {
-            doubt: weight
-            for stretch in self.all_stretches
-            for doubt, weight in _doubts_in(stretch, self.footage.frames)
-            if (stretch.span, doubt) not in self.edits.accepted
-        }
-        return sorted(weights, key=lambda doubt: (-weights[doubt], doubt))
+        return open_doubts(self.all_stretches, self.edits.accepted, self.footage.frames)
 
     def accepted_in(self, stretch: Stretch) -> list[Doubt]:
         """The doubts of a stretch that have been accepted."""
@@ -104,13 +102,14 @@ class Snapshot:
         return columns(frames, self.times[frames], ids, rows.T, doubt=True, angle=has_angle(self.edits.spec))
 
 
-def _doubts_in(stretch: Stretch, frames: range) -> Iterator[tuple[Doubt, float]]:
-    """Each doubt that a stretch has on those frames, with its weight."""
-    if stretch.solved is not None:
-        span, doubt = stretch.span, stretch.solved[:, DOUBT]
-        numbers = span.first + np.arange(len(doubt))
-        for first, last in runs((doubt > 0) & (numbers >= frames.start) & (numbers < frames.stop)):
-            yield Doubt(span.id, span.first + first, span.first + last), doubt[first : last + 1].sum()
+def _by_frame(
+    parts: Mapping[int, tuple[np.ndarray, np.ndarray]], empty: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    frames = np.concatenate([np.arange(0), *(frames for frames, _ in parts.values())])
+    rows = np.concatenate([empty, *(rows for _, rows in parts.values())])
+    ids = np.repeat(np.array(list(parts), int), [len(frames) for frames, _ in parts.values()])
+    order = np.lexsort((ids, frames))
+    return frames[order], ids[order], rows[order]
 
 
 def replay(snapshot: Snapshot, source: Source, decoded: int) -> Iterator[TrackedFrame]:
@@ -120,17 +119,17 @@ def replay(snapshot: Snapshot, source: Source, decoded: int) -> Iterator[Tracked
     for id, target in sorted(targets.items()):
         for frame, box in target.marks.items():
             marks[frame].append(Mark(frame, id, box, target.label))
-    frames, ids, rows = snapshot.paths()
+    (frames, ids, rows), (unsure_frames, unsure_ids, corners) = snapshot.paths(), snapshot.whereabouts()
     black = np.broadcast_to(np.uint8(0), footage.shape)
     images = chain(pictures(source, footage.frames[:decoded]) if decoded else (), repeat(black))
     for index, image in zip(footage.frames, images, strict=False):
         here = slice(*np.searchsorted(frames, (index, index + 1)))
-        sightings = []
+        answers = []
         for id, (*box, confidence, found, doubt, angle) in zip(
             ids[here].tolist(), rows[here].tolist(), strict=True
         ):
             label, keyframe = targets[id].label, index in targets[id].marks
-            sightings.append(
+            answers.append(
                 TargetResult(
                     Box(*box),
                     confidence,
@@ -142,6 +141,10 @@ def replay(snapshot: Snapshot, source: Source, decoded: int) -> Iterator[Tracked
                     doubt=doubt > 0,
                 )
             )
-        yield TrackedFrame(
-            index, float(snapshot.times[index]), image, tuple(sightings), tuple(marks.get(index, ()))
-        )
+        here = slice(*np.searchsorted(unsure_frames, (index, index + 1)))
+        areas = {
+            int(id): Box.from_xyxy(*area.tolist())
+            for id, area in zip(unsure_ids[here], corners[here], strict=True)
+        }
+        time = float(snapshot.times[index])
+        yield TrackedFrame(index, time, image, tuple(answers), tuple(marks.get(index, ())), areas)

@@ -2,18 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import zip_longest
 from threading import Event
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tracker.runs.project.passes import NewTracker, Pass
 from tracker.runs.project.stretches import Stretch
 
+if TYPE_CHECKING:
+    from tracker.engine.multi.threads import Threads
+
 Read = Callable[[range], Iterable[np.ndarray]]  # gives the pictures of frames, forwards or backwards
 Progress = Callable[[int, int], object]
 
 _BRIEF = 600  # frames left to track, in a stretch that keeps no other waiting for long
+
+
+class _Means(NamedTuple):
+    ahead: Read
+    behind: Read
+    new_tracker: NewTracker
+    threads: "Threads"
 
 
 def solve(
@@ -23,12 +35,18 @@ def solve(
     new_tracker: NewTracker,
     progress: Progress | None = None,
     cancel: Event | None = None,
+    threads: int | None = None,
 ) -> bool:
     """Solve the stretches that have no result. Returns False if it was cancelled, and can then go on later.
 
     `ahead` reads forwards and `behind` backwards, by turns, so that a new track grows both ways at once.
     Long work that an earlier call left unfinished comes last, so that the latest edit shows first.
+    Passes that share a frame are spread over `threads`, by default one a core.
     """
+    from tracker.engine.multi.threads import Threads  # only here, so that exporting needs no numba
+
+    means = _Means(ahead, behind, new_tracker, Threads(threads))
+    new_tracker()  # so that its code is loaded, or compiled, before there are threads
     unsolved = [stretch for stretch in stretches if stretch.solved is None]
     soon: list[Stretch] = []
     later: list[Stretch] = []
@@ -40,7 +58,7 @@ def solve(
             stretch.begin()
     done, total = 0, sum(map(_frames_left, unsolved))
     for batch in (soon, later):
-        for count in _work(batch, ahead, behind, new_tracker):
+        for count in _work(batch, means):
             done += count
             if progress:
                 progress(done, total)
@@ -53,7 +71,7 @@ def _frames_left(stretch: Stretch) -> int:
     return sum(len(one.left) for one in stretch.passes)
 
 
-def _work(stretches: list[Stretch], ahead: Read, behind: Read, new_tracker: NewTracker) -> Iterator[int]:
+def _work(stretches: list[Stretch], means: _Means) -> Iterator[int]:
     """Read both ways by turns, and yield how many passes each turn has moved on."""
     while any(stretch.solved is None for stretch in stretches):
         # Forwards, what can start does. Backwards, which costs more, a group waits until all of it can.
@@ -61,7 +79,7 @@ def _work(stretches: list[Stretch], ahead: Read, behind: Read, new_tracker: NewT
         forwards = _groups(one for one in passes if one.frames.step > 0 and not one.waiting)
         backwards = _groups(one for one in passes if one.frames.step < 0)
         backwards = [group for group in backwards if not any(one.waiting for one in group)]
-        sweeps = _sweep(ahead, forwards, passes, new_tracker), _sweep(behind, backwards, passes, new_tracker)
+        sweeps = _sweep(means.ahead, forwards, passes, means), _sweep(means.behind, backwards, passes, means)
         yield from map(sum, zip_longest(*sweeps, fillvalue=0))
 
 
@@ -86,7 +104,7 @@ def _groups(passes: Iterable[Pass]) -> list[list[Pass]]:
 
 
 def _sweep(
-    read: Read, groups: list[list[Pass]], stretches: dict[Pass, Stretch], new_tracker: NewTracker
+    read: Read, groups: list[list[Pass]], stretches: dict[Pass, Stretch], means: _Means
 ) -> Iterator[int]:
     """Take passes that go one way to their ends, and yield how many each frame has moved on."""
     shared: dict[int, np.ndarray] = {}  # a group's highest frame, which may be the lowest of the next
@@ -102,8 +120,10 @@ def _sweep(
             if index == high:
                 highest = image
             passes = due.pop(index, [])
+            means.threads.map(
+                partial(Pass.advance, image=image, new_tracker=means.new_tracker), dict(enumerate(passes))
+            )
             for one in passes:
-                one.advance(image, new_tracker)
                 if one.left:
                     due[one.left[0]].append(one)
                 else:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -20,10 +21,11 @@ from tracker.base.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
 from tracker.base.tables.delimited import decode
 from tracker.media.images import list_images
 from tracker.results.answers import Mark
-from tracker.results.table import COLUMNS, TURN
+from tracker.results.table import COLUMNS, DOUBT, TURN, runs
 from tracker.runs.project.footage import Footage, fingerprint_of
 from tracker.runs.project.snapshot import Snapshot
 from tracker.runs.project.stretches import Stretch
+from tracker.runs.project.verdict import Question
 
 FORMAT = 2
 _KIND = "kcf-tracker project"
@@ -72,17 +74,32 @@ class SavedStretch(Struct, forbid_unknown_fields=True):
     before: _Box | None
     after: _Box | None
     tracker: str
-    rows: list[SavedRow]
+    rows: list[SavedRow | None]
     accepted: list[tuple[int, int]] = []
+    doubts: list[tuple[int, int, int, Annotated[str, Meta(max_length=100)], _Side]] | None = None
 
     def __post_init__(self) -> None:
         if len(self.rows) != self.last - self.first + 1:
             raise ValueError(f"Expected a row for each frame from {self.first} to {self.last}")
         if not all(self.first <= first <= last <= self.last for first, last in self.accepted):
             raise ValueError(f"Expected the accepted frames to be from {self.first} to {self.last}")
+        if not all(
+            self.first <= first <= frame <= last <= self.last for first, last, frame, *_ in self.doubts or ()
+        ):
+            raise ValueError(f"Expected the doubts to be from {self.first} to {self.last}")
 
-    def array(self) -> np.ndarray:
-        return np.array([msgspec.structs.astuple(row) for row in self.rows])
+    def restore(self, stretch: Stretch) -> None:
+        """Give a stretch this result. Where the doubts are not listed, they are the runs of doubted rows."""
+        rows = np.array(
+            [msgspec.structs.astuple(row) if row else [np.nan] * len(COLUMNS) for row in self.rows]
+        )
+        stretch.questions = [Question(*doubt) for doubt in self.doubts or ()]
+        for first, last in runs(rows[:, DOUBT] > 0) if self.doubts is None else ():
+            frames = self.first + first, self.first + last, self.first + (first + last) // 2
+            stretch.questions.append(
+                Question(*frames, "its place is unsure", float(rows[first : last + 1, DOUBT].sum()))
+            )
+        stretch.solved = rows
 
 
 class SavedTarget(Struct, forbid_unknown_fields=True):
@@ -269,8 +286,11 @@ def _solved(snapshot: Snapshot, stretch: Stretch) -> dict[str, object]:
     span, rows = stretch.span, stretch.solved
     assert rows is not None
     if stretch not in _ROW_TEXTS:
-        values = (rows if rows[:, TURN].any() else rows[:, :TURN]).tolist()
-        lines = [_Json(f"{row}".replace(".0,", ",").replace(".0]", "]")) for row in values]
+        values = (rows if np.nan_to_num(rows[:, TURN]).any() else rows[:, :TURN]).tolist()
+        lines = [
+            _Json(f"{row}".replace(".0,", ",").replace(".0]", "]") if not math.isnan(row[0]) else "null")
+            for row in values
+        ]
         _ROW_TEXTS[stretch] = _Json(_laid_out(lines, _ROW_DEPTH))
     return {
         "first": span.first,
@@ -278,6 +298,7 @@ def _solved(snapshot: Snapshot, stretch: Stretch) -> dict[str, object]:
         "before": _line(span.before),
         "after": _line(span.after),
         "tracker": span.spec,
+        "doubts": [_line(question) for question in stretch.questions],
         "accepted": _line([doubt[1:] for doubt in snapshot.accepted_in(stretch)]),
         "rows": _ROW_TEXTS[stretch],
     }

@@ -1,0 +1,117 @@
+"""Which frames of a pass are sure, in doubt or without the target.
+
+A pass is sure up to its first *event*: a loss, or signs of a slip. What follows a slip stays in doubt, unless
+it is a clear match to the mark and nothing else in the picture is.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.results.table import FOUND, runs
+
+# What a pass notes on each frame, besides its row. See `Witness` and `Continuity`.
+SIGNS = LIKENESS, CHANGE, RIVAL, BROKEN, CUT = range(5)
+
+CLEAR, LEAD = 0.6, 0.3  # The likeness of a clear match, and its lead over the best rival.
+_FAIR, _UNLIKE = 0.45, 0.25  # A box with less likeness may be on something else, and is taken to be.
+_FEWEST = 8  # Frames that must match before they can vouch for a pass.
+_PATIENCE = 15  # Frames without the target, after which its track ends.
+_OUT = 0.4  # The share of a box that has gone past the picture's edge, for it to be leaving.
+# A slip is where these sum to more than 1. They were fitted by cross-validation over clips, and rounded.
+_NO_RETURN, _RESUMED, _LIKENESS_DROP, _COLOUR_CHANGE = 0.8, 0.8, 2.1, 2.9
+_BEFORE_AND_AFTER, _CHANGE_LAG = 12, 4  # Frames.
+AFTER_A_CUT = "there is a cut"
+
+
+class Status(IntEnum):
+    SURE, DOUBTED, ABSENT = range(3)
+
+
+class Question(NamedTuple):
+    """Doubted frames, both ends included, the one to look at, and why. `weight` says how much hangs on it."""
+
+    first: int
+    last: int
+    frame: int
+    why: str
+    weight: float = 0.0
+
+
+def judge(
+    rows: np.ndarray, signs: np.ndarray, strayed: np.ndarray, size: tuple[int, int]
+) -> tuple[np.ndarray, list[Question]]:
+    """The status of each frame of a pass, in its own order and from its mark, and what to ask about them.
+
+    Args:
+        strayed: For each frame, from 0 if tracking back from nearby returns to 1 if it does not.
+        size: The picture's width and height.
+    """
+    lost, frames = rows[:, FOUND] == 0, np.arange(len(rows))
+    like, depth = np.interp(frames, frames[~lost], signs[~lost, LIKENESS]), _depth(rows, size)
+    unseen, leaving = lost | (like < _UNLIKE), depth < -_OUT
+    slipped = (_suspicion(like, signs, strayed, lost) > 1) | (like < _UNLIKE) | (signs[:, BROKEN] > 0)
+    events = runs((slipped | lost | leaving) & (frames > 0))
+    status, questions = np.zeros(len(rows), int), []
+    state, may_vouch, proposal = Status.SURE, True, (CLEAR, LEAD)
+    for (first, last), (stop, _) in zip(events, [*events[1:], (len(rows), 0)], strict=False):
+        during, after = slice(first, last + 1), slice(last + 1, stop)
+        why = _reason(signs[during], strayed[during], lost[during], like[during])
+        at_edge = np.where(lost[during], depth[during], np.inf)
+        # Colour cannot vouch for a return, nor for the target's size in another shot.
+        may_vouch &= why != AFTER_A_CUT and at_edge.min() > 0
+        harmless = state is Status.SURE and stop > last + 1 and not slipped[during].any()
+        if state is Status.SURE and at_edge[:_PATIENCE].min() < -_OUT / 4 and why != AFTER_A_CUT:
+            status[during] = Status.ABSENT * np.maximum.accumulate((unseen | leaving)[during])
+            # No doubt warns of this exit, so whatever is most like the target may be its return.
+            state, proposal = Status.ABSENT, (_FAIR, 0.0)
+        elif may_vouch and (harmless or _matches(like[after], signs[after, RIVAL], CLEAR, LEAD)):
+            status[during], state = (lost | (like < _FAIR))[during], Status.SURE
+        else:
+            missing = np.cumsum(unseen[during])
+            ended = np.maximum.accumulate(missing > np.where(at_edge <= 0, 2, _PATIENCE))
+            status[during] = np.where(ended, Status.ABSENT, max(state, Status.DOUBTED))
+            state = Status(status[last])
+            may_vouch &= state is not Status.ABSENT
+        if state is Status.ABSENT and _matches(like[after], signs[after, RIVAL], *proposal):
+            state, why = Status.DOUBTED, "it may have come back"
+        status[after] = state
+        for start, end in runs(status[first:stop] == Status.DOUBTED):
+            # A slip shows once it is over. A loss that is not made good shows in its middle.
+            frame = last + 1 if start <= last + 1 - first <= end else first + (start + end) // 2
+            questions.append(Question(first + start, first + end, frame, why))
+    return status, questions
+
+
+def _suspicion(like: np.ndarray, signs: np.ndarray, strayed: np.ndarray, lost: np.ndarray) -> np.ndarray:
+    span = _BEFORE_AND_AFTER
+    means = np.convolve(np.pad(like, span, "edge"), np.full(span, 1 / span), "valid")  # From each frame on.
+    drop = np.maximum(means[: len(like)] - means[span:-1], 0)
+    drop[: span // 2] /= 2  # No later frame is as like the mark as its own.
+    change = np.pad(np.nan_to_num(signs[:, CHANGE]), (0, _CHANGE_LAG), "edge")[_CHANGE_LAG:]
+    resumed = np.append(False, lost[:-1] & ~lost[1:])
+    return _NO_RETURN * strayed + _RESUMED * resumed + _LIKENESS_DROP * drop + _COLOUR_CHANGE * change
+
+
+def _depth(rows: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """How far inside the picture each box is, in its own sides. It is under 0 only on the way out."""
+    corners, sides = rows[:, :2], rows[:, 2:4]
+    depths = np.hstack([corners, size - corners - sides]) / np.tile(sides, 2)
+    return (depths - np.minimum(np.maximum.accumulate(depths) - _OUT / 4, 0)).min(axis=1)
+
+
+def _matches(like: np.ndarray, rivals: np.ndarray, least: float, lead: float) -> bool:
+    """Whether some frames are that like the mark, and lead whatever else is like it by that much."""
+    rivals = rivals[~np.isnan(rivals)]
+    return len(like) >= _FEWEST and len(rivals) > 0 and like.mean() > max(least, rivals.mean() + lead)
+
+
+def _reason(signs: np.ndarray, strayed: np.ndarray, lost: np.ndarray, like: np.ndarray) -> str:
+    reasons = {
+        AFTER_A_CUT: signs[:, CUT].any(),
+        "it was lost": lost.any(),
+        "the picture jumped": signs[:, BROKEN].any(),
+        "it may have changed to a look-alike": strayed.max() > 0.5 and like.min() > CLEAR,
+    }
+    return next((why for why, holds in reasons.items() if holds), "it looks different")
