@@ -208,3 +208,25 @@ def test_the_labels_of_crowded_points_stay_apart_and_inside_the_plot():
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert not any(box.count_contains(axes.transData.transform(points)) for box in boxes)
     assert all(axes.bbox.count_contains(box.corners()) == 4 for box in boxes)
+
+
+def test_a_paper_gets_labels_pdf_plots_and_a_latex_table(clips, tmp_path):
+    def bench(option):
+        trackers = "--tracker", f"[Ours] 50%_&=kcf:{option}", "--tracker", "KCF=kcf:paper=true"
+        assert run_command("bench", clips, *trackers, "--out", tmp_path / "out") == 0
+        return read_summary(tmp_path / "out")
+
+    assert bench("cell=4")["trackers"].keys() == {"[Ours] 50%_&", "KCF"}
+    assert all(
+        (tmp_path / f"out/{plot}.pdf").read_bytes().startswith(b"%PDF")
+        for plot in ("success", "precision", "speed")
+    )
+    text = (tmp_path / "out/results.tex").read_text()
+    columns, body = re.fullmatch(
+        r"(?:%.*\n)+\\begin{tabular}{(\w+)}\n((?s:.*))\\end{tabular}\n", text
+    ).groups()
+    rows = [re.split(r"(?<!\\)&", row) for row in body.replace("\\hline\n", "").split("\\\\\n")[:-1]]
+    assert [len(row) for row in rows] == [len(columns)] * 3 and not re.search(r"(?<!\\)[%_#$]", body)
+    assert {row[0].strip() for row in rows} == {"Tracker", "KCF", r"{}[Ours] 50\%\_\&"}
+    again = bench("cell=2")  # The label is the same, but only the other tracker's runs may be reused.
+    assert again["reused_runs"] == len(again["dataset"]["sequences"])

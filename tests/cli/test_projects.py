@@ -230,7 +230,10 @@ def test_rotation_adds_the_angle_as_the_last_column(run, way):
 
 
 def test_batch_says_that_a_video_is_no_project(run):
-    assert "clip.mp4 is not a project: make one" in run("batch", "clip.mp4", "--out", "{name}.csv").lines[0]
+    assert (
+        "clip.mp4: Failed: it is not a project, and has none"
+        in run("batch", "clip.mp4", "--out", "{name}.csv").lines[0]
+    )
 
 
 def test_a_project_takes_another_rate_and_keeps_its_boxes(run, monkeypatch):

@@ -166,3 +166,18 @@ def test_a_result_is_frozen_and_plain():
     assert tracker.Box.from_xyxy(*result.box.xyxy) == pytest.approx(result.box)
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.found = False
+
+
+@pytest.mark.parametrize("paper", [False, True])
+def test_a_papers_usual_ablations_are_options(paper):
+    def made(**options):
+        subject = started("kcf", paper=paper, **options)
+        assert error([subject.update(frame) for frame in WALK_FRAMES[1:]][-1], WALK[-1]) < 8
+        return subject.inspect().response
+
+    plain = made()
+    assert np.array_equal(made(kernel_sigma=0.5, label_sigma=0.1, cell=4), plain)
+    assert not any(
+        np.allclose(made(**option), plain) for option in ({"kernel_sigma": 0.2}, {"label_sigma": 0.2})
+    )
+    assert (len(made(cell=2)), len(made(cell=8))) == (2 * len(plain), len(plain) // 2)

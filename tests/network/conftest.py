@@ -20,9 +20,7 @@ def server(tmp_path, monkeypatch):
     folder = tmp_path / "served"
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
         server.folder, server.cache, server.requests = folder, tmp_path / "cache", []
-        monkeypatch.setattr(
-            "tracker.engine.network.weights.ADDRESS", f"http://127.0.0.1:{server.server_port}"
-        )
+        monkeypatch.setattr("tracker.engine.network.weights.HOST", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr(pooch, "os_cache", lambda name: server.cache)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=[0.01]).start()

@@ -100,7 +100,7 @@ def test_a_forked_process_gives_the_same_boxes(network):
 def test_many_targets_load_the_files_once(weights, tmp_path, monkeypatch):
     folder = tmp_path / "mine"
     folder.mkdir()
-    for file in find_weights("v3", weights):
+    for file in find_weights("nanotrack-v3", weights):
         shutil.copyfile(file, folder / file.name)
     first = boxes_at(Network(folder), 5)
     shutil.rmtree(folder)

@@ -61,7 +61,7 @@ def test_doubt_and_angle_are_added_last(tmp_path):
 def test_motion_is_in_the_rulers_unit_and_blank_where_it_is_not_known(tmp_path):
     calibration = Calibration.parse(ruler="0,0,1,0,1e-6m")
     lines = export("motion", tmp_path / "a", calibration=calibration).read_text().splitlines()
-    assert lines[0] == "frame,time,id,x,y,vx,vy,ax,ay,speed,distance,unit"
+    assert lines[0] == "frame,time,id,x,y,vx,vy,ax,ay,speed,distance,unit,doubt,label"
     assert lines[4] == "12,0.48,1,,,,,,,,,m"
     numbers = lines[-1].split(",")[:-1]
     assert [float(cell) * 1e6 if cell else None for cell in numbers[3:]] == pytest.approx(

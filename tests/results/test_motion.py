@@ -16,6 +16,8 @@ def track(times, x, y, id=1, jitter=0.0):
         "id": np.full(len(times), id),
         "cx": x + noise[0],
         "cy": y + noise[1],
+        **dict.fromkeys("wh", np.full(len(times), 16.0)),
+        "doubt": np.zeros(len(times), bool),
     }
 
 
@@ -23,7 +25,7 @@ def measure(*tracks, **flags):
     table = {name: np.concatenate([each[name] for each in tracks]) for name in tracks[0]}
     order = np.argsort(table["frame"], kind="stable")
     return motion_table(
-        {name: column[order] for name, column in table.items()}, Calibration.parse(**flags), 500
+        {name: column[order] for name, column in table.items()}, Calibration.parse(**flags), (500, 5000)
     )
 
 
@@ -70,7 +72,7 @@ def test_jitter_adds_little_distance_to_a_target_at_rest():
 
 
 @pytest.mark.parametrize("absent", [False, True])
-def test_nothing_is_smoothed_or_travelled_across_a_loss(absent):
+def test_nothing_is_smoothed_across_a_loss_and_a_leap_is_not_travelled(absent):
     t = np.arange(22.0)
     gap = (t == 10) | (t == 11)
     table = track(t, np.where(gap, np.nan, np.where(t < 10, t, 500 - 2 * t)), 0)
@@ -137,3 +139,24 @@ def test_a_target_that_really_rests_is_still_and_its_time_passes():
 def test_distance_goes_on_across_pictures_that_are_missing():
     times = np.r_[:20, 40:60] / 30
     assert measure(track(times, 30 * times, 0))["distance"][-1] == pytest.approx(59)
+
+
+@pytest.mark.parametrize(("period", "slowing"), [(6, 0), (10, 0), (25, 0), (100, 0), (10, 0.1), (25, 0.1)])
+def test_a_wheel_gives_its_speed_and_acceleration(period, slowing):
+    frames = np.arange(300)
+    turns = 2 * np.pi / period * frames * (1 - slowing * frames / 600)
+    rate = 2 * np.pi / period * (1 - slowing * frames / 300) * 30
+    wobble = 85 + 0.8 * np.sin(2 * turns + 1)  # A box wanders as its target turns.
+    motion = measure(
+        track(frames / 30, 200 + wobble * np.cos(turns), 200 + wobble * np.sin(turns), jitter=0.5)
+    )
+    assert np.mean(abs(motion["speed"] / (85 * rate) - 1) < 0.03) > 0.95
+    assert np.mean(abs(np.hypot(motion["ax"], motion["ay"]) / (85 * rate**2) - 1) < 0.1) > 0.95
+
+
+def test_distance_bridges_a_short_loss_and_leaves_out_a_doubted_leap():
+    t = np.arange(40.0)
+    hidden = np.where((t > 10) & (t < 20), np.nan, 20 + 5 * t)
+    assert measure(track(t / 30, hidden, 0))["distance"][-1] == pytest.approx(195)
+    slipped = track(t / 30, 20 + 5 * t + 14 * (t >= 20), 0) | {"doubt": t >= 20}
+    assert measure(slipped)["distance"][-1] == pytest.approx(190)

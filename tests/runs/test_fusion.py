@@ -31,7 +31,7 @@ def judged(rows, like=0.9, rival=0.8, misses=0.0):
 
 def fuse(forward, backward, like=(0.9, 0.9)):
     ahead, behind = judged(forward, like[0]), judged(backward[::-1], np.flip(like[1])).reversed()
-    return fusion.fuse(ahead, behind).written()
+    return fusion.fuse(ahead, behind, (2000, 2000)).written()
 
 
 def test_steady_drift_in_place_and_size_is_taken_out():

@@ -22,7 +22,7 @@ _dataset = click.argument("dataset", type=_PATH)
 _trackers = click.option(
     "--tracker",
     "specs",
-    metavar="T",
+    metavar="[LABEL=]T",
     multiple=True,
     default=[DEFAULT_PRESET],
     show_default=True,

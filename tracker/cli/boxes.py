@@ -15,9 +15,9 @@ from tracker.results.outputs import OutputPlan
 from tracker.runs.pipeline import Pipeline
 
 
-def gather_marks(boxes: list[Box], planned: list[Mark], source: Source) -> list[Mark]:
+def gather_marks(boxes: list[Box], planned: list[Mark], source: Source, request: Request) -> list[Mark]:
     """The boxes file's marks, and a new target on the start frame for each other box."""
-    if not boxes and not planned:
+    if not (boxes or planned or request.finders):
         rows = [truth[source.start] for truth in source.truth if source.start < len(truth)]
         boxes = [Box(*row.tolist()) for row in rows if np.all(row[2:] > 0)]
     if len(boxes) > MAX_TARGETS:
@@ -36,7 +36,9 @@ def within_range(marks: list[Mark], source: Source, request: Request, plan: Outp
             f"target {left_out[0].id} is marked on frame {left_out[0].frame}, outside --start and --end, and "
             f"{source.name} can only be read once: save it as a file first, or the target would show"
         )
-    if not request.show and len(early) + len(late) == sum(mark.box is not None for mark in marks):
+    if not (request.show or request.finders) and len(early) + len(late) == sum(
+        mark.box is not None for mark in marks
+    ):
         raise no_box(source.start)
     if early:
         rows = counted(len(early), "row")
@@ -48,7 +50,7 @@ def no_box(start: int) -> InputError:
     """The error for a run that has nothing to follow."""
     return InputError(
         f"there is no box to track from frame {start}: "
-        "give --box X,Y,W,H or --boxes FILE, or draw one with --show"
+        "give --box X,Y,W,H or --boxes FILE, draw one with --show, or use --find"
     )
 
 

@@ -22,7 +22,8 @@ _OUTPUT_FLAGS = [
         metavar="[FORMAT:]FILE",
         multiple=True,
         help="Where the tracks go: csv (.csv), jsonl (.jsonl, or - for standard output), otb (.txt), mot, "
-        "cvat (.xml), yolo or coco (a folder), motion (speeds and more), mlt (.mlt, for video editors), "
+        "cvat (.xml), yolo or coco (a folder), motion (speeds and more), summary (a row a target), "
+        "mlt (.mlt, for video editors), "
         "boxes (your own, for --boxes), or project (.json, which tracks both ways). Repeat it for more.",
     ),
     click.option(
@@ -42,6 +43,13 @@ _OUTPUT_FLAGS = [
         "--split", metavar="F", type=float, default=0.0, help="Hold out a data set's last share, as in 0.2."
     ),
 ]
+_find_flag = click.option(
+    "--find",
+    "finders",
+    metavar="faces|motion[:COUNT]|FILE",
+    multiple=True,
+    help="Find the targets: every face, what moves before a still camera, or the boxes in a detector's file.",
+)
 _FLAGS = [
     click.option(
         "--box",
@@ -57,6 +65,7 @@ _FLAGS = [
         help="A CSV of frame,id,x,y,w,h[,label] to start or correct targets, where a blank box ends a track. "
         "Or the tracks of cvat:FILE or mot:FILE.",
     ),
+    _find_flag,
     click.option(
         "--tracker",
         "spec",
@@ -76,6 +85,13 @@ _FLAGS = [
     ),
     click.option(
         "--origin", metavar="X,Y|ID", help="The point, or the target, that motion is measured from."
+    ),
+    click.option(
+        "--zone",
+        "zones",
+        metavar="NAME=X1,Y1,X2,Y2[,...]",
+        multiple=True,
+        help="Two corners of a rectangle, or a polygon, in which to count time and entries. May be repeated.",
     ),
     click.option("--show", is_flag=True, help="Open a window, in which you can also draw the boxes."),
     click.option("--start", metavar="N", type=int, default=0, help="The first frame, counted from 0."),
@@ -118,18 +134,29 @@ def webcam(camera: int, **arguments: Any) -> int:
 
 
 @click.command()
-@click.argument("projects", metavar="PROJECT...", type=_FILE, nargs=-1, required=True)
-@with_flags([*_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
-def batch(projects: tuple[Path, ...], jobs: int, scheduler: str | None, **outputs: Any) -> None:
-    """Solve and export many projects. One that fails does not stop the rest.
+@click.argument("sources", metavar="VIDEO|PROJECT...", type=_FILE, nargs=-1, required=True)
+@click.option(
+    "--like", metavar="PROJECT", type=_FILE, help="Lend each this one's calibration, zones and tracker."
+)
+@with_flags([_find_flag, *_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
+def batch(
+    sources: tuple[Path, ...],
+    like: Path | None,
+    finders: tuple[str, ...],
+    jobs: int,
+    scheduler: str | None,
+    **outputs: Any,
+) -> None:
+    """Find, solve and export in many videos or projects. One that fails does not stop the rest.
 
-    Each output is a pattern, such as --out "tracks/{name}.csv". {name} is a project's name without
-    .track.json or .json, and {folder} is the folder that it is in.
+    Each video gets a project beside it, from which a second run goes on. Each output is a pattern, such as
+    --out "tracks/{name}.csv": {name} is a project's name without .track.json or .json, and {folder} is the
+    folder that it is in. A summary without either is one table for all.
     """
     from tracker.cli.batch import run_batch
     from tracker.results.outputs import OutputPlan
 
-    run_batch(projects, OutputPlan.parse(**outputs), jobs, scheduler)
+    run_batch(sources, OutputPlan.parse(**outputs), finders, like, jobs, scheduler)
 
 
 @click.command("compile")

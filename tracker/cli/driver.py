@@ -7,8 +7,10 @@ from tracker.base.errors import OutputError, TrackerError
 from tracker.base.files import PipeClosedError
 from tracker.cli.messages import counted, listed, say, warn
 from tracker.cli.signals import stopping_on_signals
+from tracker.results.measuring.summary import Table, sentences
 from tracker.results.outputs import OutputPlan, Outputs
 
+_MOST_TARGETS = 20
 _PIPE_CLOSED_STATUS = 141  # what a shell reports for SIGPIPE
 
 
@@ -47,9 +49,16 @@ def drive(
         summary += " There was no box, so no earlier tracks were replaced."
     elif plan.paths:
         summary += f" Wrote {listed(plan.paths)}."
-    for line in (*lines, summary):
+    for line in (*measured(outputs.summary()), *lines, summary):
         say(line)
     return 0
+
+
+def measured(summary: Table | None) -> list[str]:
+    """The measurements of the first few targets, in words."""
+    lines = list(sentences(summary)) if summary else []
+    rest = [f"The summary: output has {counted(len(lines) - _MOST_TARGETS, 'more target')}."]
+    return lines[:_MOST_TARGETS] + rest * (len(lines) > _MOST_TARGETS)
 
 
 def _outcome(plan: OutputPlan, outputs: Outputs) -> str:

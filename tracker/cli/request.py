@@ -16,6 +16,7 @@ class Request:
     source: str | int
     boxes: Sequence[str]
     boxes_file: str | None
+    finders: Sequence[str]
     spec: str
     spec_given: bool
     both_ways: bool
@@ -28,6 +29,7 @@ class Request:
     ruler: str | None
     plane: str | None
     origin: str | None
+    zones: Sequence[str]
     show: bool
     start: int
     end: int | None

@@ -2,20 +2,23 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.cli.boxes import gather_marks, no_box
 from tracker.cli.driver import drive
-from tracker.cli.messages import counted, progress
+from tracker.cli.messages import counted, progress, say
 from tracker.cli.request import Request
+from tracker.cli.signals import stopping_on_signals
 from tracker.results.answers import Mark
 from tracker.results.formats.imports import parse_input, with_closed_gaps
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
-from tracker.runs.project.project import Export, Project, add_marks
+from tracker.runs.finding.finders import Finder
+from tracker.runs.project.project import Export, Project, add_found, add_marks, find_tracks
 from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.project.solver import Progress
 from tracker.runs.project.storage import is_project
 
 _MOST_DOUBTS = 20
@@ -33,7 +36,17 @@ def run_both_ways(
         else _create(request, plan, boxes, planned)
     )
     project.calibration = project.calibration.updated(calibration)
-    export, cancel = Export(project, plan), threading.Event()
+    cancel = threading.Event()
+    if request.finders:
+        Export.check(project, plan)
+        with stopping_on_signals(cancel.set) as signals, _steps() as advance:
+            lines = find_all(project, request.finders, advance, cancel)
+        if signals:
+            say(f"Interrupted by {signals[0].name}: stopped before writing anything.")
+            return 128 + signals[0]
+        for line in lines:
+            say(line)
+    export = Export(project, plan)
     verb = "Exported" if export.snapshot.solved else "Solved"
 
     def work() -> list[str]:
@@ -42,6 +55,27 @@ def run_both_ways(
         return [*doubt_lines(export.snapshot), f"{verb} {describe(export.snapshot)}."]
 
     return drive(plan, export.outputs, work, cancel.set)
+
+
+def find_all(
+    project: Project,
+    finders: Sequence[str],
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+) -> list[str]:
+    """Run each finder, and say what it added. A project that is then without a target is an error."""
+    lines = []
+    for finder in map(Finder.of, finders):
+        tracks = find_tracks(project, finder, progress, cancel)
+        added = counted(len(add_found(project, tracks)), "new target")
+        lines.append(f"Found {added}." if tracks else f"Warning: {finder.nothing_found}.")
+        if finder.count and 0 < len(tracks) < finder.count:
+            lines.append(f"Warning: only {len(tracks)} of the {finder.count} animals ever moved.")
+    if not (project.snapshot().edits.targets or (cancel and cancel.is_set())):
+        raise InputError(
+            f"{finder.nothing_found} in {project.snapshot().footage.name}, so nothing was written"
+        )
+    return lines
 
 
 def describe(snapshot: Snapshot) -> str:
@@ -70,14 +104,14 @@ def _create(request: Request, plan: OutputPlan, boxes: list[Box], planned: list[
     project = Project(request.source, request.spec, **request.source_options, **request.users_code())
     footage = project.snapshot().footage
     with footage.open() as source:
-        marks = gather_marks(boxes, planned, source)
+        marks = gather_marks(boxes, planned, source, request)
     # A track may end where the source does, and --end may be there because the source breaks off.
     marks = [
         mark
         for mark in marks
         if mark.frame < footage.count or (mark.box and (plan.hides or not request.leaves_out(mark.frame)))
     ]
-    if not any(mark.box for mark in marks):
+    if not (request.finders or any(mark.box for mark in marks)):
         raise no_box(request.start)
     add_marks(project, marks)
     return project
@@ -115,7 +149,7 @@ def _steps() -> Iterator[Callable[[int, int], None]]:
         def show(done: int, total: int) -> None:
             nonlocal advance, shown
             advance = advance or stack.enter_context(progress(total, "steps"))
-            advance(done - shown)
+            advance(max(done - shown, 0))
             shown = done
 
         yield show

@@ -6,6 +6,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from tracker.base.errors import InputError
 from tracker.base.files import STANDARD_OUTPUT
@@ -21,6 +23,7 @@ from tracker.results.formats.imports import parse_input, read_input
 from tracker.results.formats.marks import parse_box
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan
+from tracker.runs.finding.finders import Finder
 from tracker.runs.pipeline import Pipeline
 from tracker.runs.project.storage import is_project
 from tracker.runs.steps import open_for_tracking
@@ -29,18 +32,23 @@ from tracker.runs.steps import open_for_tracking
 def run(request: Request) -> int:
     """Carry out a request, and return the exit status."""
     boxes = [parse_box(text) for text in request.boxes]
-    calibration = Calibration.parse(request.ruler, request.plane, request.origin)
+    calibration = Calibration.parse(request.ruler, request.plane, request.origin, request.zones)
     wanted = request.outs or request.video or request.plot or request.show
     outs = request.outs if wanted else [f"csv:{STANDARD_OUTPUT}"]
     plan = OutputPlan.parse(outs, request.video, request.plot, request.effect, request.every, request.split)
     if calibration and not plan.measures:
-        raise InputError("a ruler, plane or origin is for measurements: add --out motion:FILE or --plot FILE")
+        raise InputError(
+            "a ruler, plane, origin or zone is for measurements: add --out motion:FILE, summary:FILE or "
+            "--plot FILE"
+        )
     planned: list[Mark] = []
     if request.boxes_file:
         format, path = parse_input(request.boxes_file)
         task = Task(path) if format == "cvat" else None
         planned = task.marks if task else read_input(format, path)
         plan = replace(plan, options=replace(plan.options, task=task), inputs=[path])
+    files = [finder.what for finder in map(Finder.of, request.finders) if isinstance(finder.what, Path)]
+    plan = replace(plan, inputs=[*plan.inputs, *files])
     if request.both_ways or plan.projects or is_project(request.source):
         if request.show:
             raise InputError("the window of --show tracks forwards only: to work on a project, use edit")
@@ -52,9 +60,9 @@ def run(request: Request) -> int:
             from tracker.window.display import check_display
 
             check_display()
-        marks = gather_marks(boxes, planned, source)
+        marks = gather_marks(boxes, planned, source, request)
         # A forward run has no doubts, and does not hide a target before its first mark.
-        if not (plan.hides and source.seekable):
+        if not ((plan.hides or request.finders) and source.seekable):
             return _run_forwards(
                 request, plan, calibration, source, within_range(marks, source, request, plan)
             )
@@ -67,11 +75,16 @@ def _run_forwards(
     request: Request, plan: OutputPlan, calibration: Calibration, source: Source, marks: list[Mark]
 ) -> int:
     labels = {mark.id: mark.label for mark in marks}
-    if not request.show:
+    if not (request.show or request.finders):
         check_first_box(marks, source, request)
         plan.check_targets(calibration, labels)
     pipeline = Pipeline(
-        source, request.spec, marks=marks, output=lambda frame: outputs.write(frame), **request.users_code()
+        source,
+        request.spec,
+        marks=marks,
+        output=lambda frame: outputs.write(frame),
+        **_live_finder(request, source),
+        **request.users_code(),
     )
     outputs = plan.open(source, spec=request.spec, labels=labels, calibration=calibration)
     try:
@@ -81,9 +94,27 @@ def _run_forwards(
     finally:
         if plan.hides and outputs.frames:
             warn("a source that is read once cannot be checked for drift: watch the result.")
+    if request.finders and not outputs.had_box:
+        if plan.video and plan.video not in outputs.spared:  # It would pass for one with its faces hidden.
+            plan.video.unlink(missing_ok=True)
+        raise InputError("no faces were found, so no video was kept" if plan.video else "no faces were found")
     if not (status or request.show):
         check_all_reached(marks, pipeline, request)
     return status
+
+
+def _live_finder(request: Request, source: Source) -> dict[str, Any]:
+    """The keyword for a `Pipeline`, if anything is to be found."""
+    if not request.finders:
+        return {}
+    if {Finder.of(text).what for text in request.finders} != {"faces"}:
+        raise InputError(
+            f"{source.name} can only be read once, so only faces can be found: save it as a file first"
+        )
+    from tracker.runs.finding.detectors import faces
+    from tracker.runs.finding.live import LiveFinder
+
+    return {"finder": LiveFinder(faces())}
 
 
 def _mark_in_window(

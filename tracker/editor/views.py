@@ -68,7 +68,7 @@ def motion(snapshot: Snapshot, id: int) -> bytes:
     tracks = snapshot.table()
     needed = np.isin(tracks["id"], [id, calibration.origin if isinstance(calibration.origin, int) else id])
     tracks = {name: column[needed] for name, column in tracks.items()}
-    columns = motion_table(tracks, calibration, footage.shape[0])
+    columns = motion_table(tracks, calibration, footage.shape)
     own = columns["id"] == id
     table = np.full((footage.count, 3), np.nan, "<f8")
     table[columns["frame"][own]] = np.column_stack([columns[name][own] for name in ("x", "y", "speed")])

@@ -77,7 +77,14 @@ def search(handles: Handles, picture: Picture, pose: Pose, expected: Pose, anywh
     describe(parts.features, parts.height, parts.width, match.down, match.right, seen.template)
     match.recent = similarity(seen.template, memory.recent)
     match.lasting = similarity(seen.template, memory.lasting)
-    gather_evidence(handles, picture, Pose(match.x, match.y, pose.w, pose.h, pose.angle), expected)
+    found = Pose(match.x, match.y, pose.w, pose.h, pose.angle)
+    # Colours change slowly, so a followed target's are compared on every second frame. A glimpse needs none.
+    notes = memory.notes[0]
+    if parts.histogram and not anywhere and (notes.lost_for or pose != expected or notes.frame % 2 == 0):
+        match.likeness = likeness(picture, found, memory.signature, notes.light, seen.signature)
+    else:
+        match.likeness = memory.usual[0].likeness if anywhere else notes.likeness
+    gather_evidence(handles, picture, found, expected)
 
 
 @exact_kernel
@@ -89,8 +96,6 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
     evidence.peak = match.peak / max(usual.peak, 1e-9)
     recent = match.recent / max(usual.recent, tuning.fair_match)
     evidence.similarity = max(recent, match.lasting / max(usual.lasting, tuning.fair_match))
-    if parts.histogram:
-        match.likeness = likeness(picture, pose, memory.signature, notes.light, seen.signature)
     evidence.likeness = min(max(match.likeness / usual.likeness, 0.01), 1.0) if parts.histogram else 1.0
     evidence.lasting = min(max(match.lasting, 0.01) / max(usual.lasting, 0.01), 1.0)
     evidence.presence = match.presence / max(tuning.absence * usual.presence, 1e-9)
@@ -150,7 +155,7 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
     change = abs(pose.x - old.x) + abs(pose.y - old.y) + abs(pose.w - old.w) + abs(pose.h - old.h)
     if change + abs(pose.angle - old.angle) * pose.w < _ROUNDING:
         pose = old
-    notes.crossing = match.crossing
+    notes.crossing, notes.likeness = match.crossing, match.likeness
     observe(memory.path, pose.x, pose.y, math.sqrt(pose.w * pose.h), notes.crossing > 0)
     pose = resized_within(memory.limits, Pose(pose.x, pose.y, old.w, old.h, pose.angle), pose.w, pose.h)
     pose = moved_within(memory.limits, pose, pose.x, pose.y)
@@ -217,7 +222,7 @@ def teach(handles: Handles, picture: Picture, pose: Pose, rate: float) -> None:
         notes.bias_down, notes.bias_right = match.down, match.right
     notes.x, notes.y, notes.peak = pose.x, pose.y, match.peak * parts.tuning.unchanged**2
     notes.crossing = match.crossing = usual.frames = usual.presence = 0.0
-    usual.recent = usual.lasting = usual.likeness = parts.tuning.fair_match
+    usual.recent = usual.lasting = usual.likeness = notes.likeness = parts.tuning.fair_match
     usual.peak = match.peak * parts.tuning.fair_match
     take_thumbnail(picture, pose, memory.thumbnail)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,13 @@ from tracker.engine.tuning import Tuning
 from tracker.maths.compute.fourier import BACKENDS
 from tracker.maths.features import channels
 from tracker.maths.features.channels import FEATURE_NAMES, FeatureFunction
+from tracker.maths.features.hog import CELL
 from tracker.maths.filters.ridge import KERNEL_NAMES, KernelFunction
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Config:
-    """The fields down to `backend` are the public options of docs/api.md, as are two of `tuning`."""
+    """The fields down to `cell` are the public options of docs/api.md, as are two of `tuning`."""
 
     features: str | FeatureFunction
     kernel: str | KernelFunction
@@ -31,11 +32,12 @@ class Config:
     recover: bool = True
     paper: bool = False
     backend: str = "pyfftw"
+    label_sigma: float  # As a share of the target's size.
+    kernel_sigma: float = 0.5
+    cell: int = 0  # Pixels a side. 0 leaves it to the features.
 
     tuning: Tuning
     patch_side: int  # In pixels. Chosen so that the grid of cells FFTs well without a measured plan.
-    label_sigma: float  # As a share of the target's size.
-    kernel_sigma: float = 0.5
     degree: int = 9
     grey_about_mean: bool = True
     constrained: bool = False  # Hold the filter to the box, if its kernel is linear.
@@ -48,6 +50,11 @@ class Config:
         """Which of our own features are meant."""
         grey = channels.ABOUT_MEAN if self.grey_about_mean else channels.ABOUT_GREY
         return {"hog": channels.HOG, "hog-colour": channels.HOG_COLOUR}.get(str(self.features), grey)
+
+    @property
+    def own_cell(self) -> int:
+        """The pixels of the patch that make a side of a cell."""
+        return 1 if self.features == "grey" else CELL
 
     @property
     def calls_back(self) -> bool:
@@ -98,11 +105,17 @@ _NUMBERS = {
     "learning_rate": _between(0, 1),
     "regularization": _between(1e-8, 1e4),
     "lost_below": _between(0, 1),
+    "kernel_sigma": _between(0.01, 100),
+    "label_sigma": _between(0.01, 1),
 }
 _RULES: dict[str, Rule] = {
     "features": _one_of(FEATURE_NAMES, function=True),
     "kernel": _one_of(KERNEL_NAMES, function=True),
     **_NUMBERS,
     **dict.fromkeys(_SWITCHES, _SWITCH),
+    "cell": (
+        lambda value: isinstance(value, Integral) and _between(1, 16)[0](value),
+        "a whole number from 1 to 16",
+    ),
     "backend": _one_of(BACKENDS),
 }

@@ -37,12 +37,12 @@ _KCF = Config(
 )
 _KCF_ON_GREY: dict[str, Any] = {"kernel_sigma": 0.2, "degree": 7}
 
-_FAST = replace(
+_ACCURATE = replace(
     _KCF,
     features="hog-colour",
     kernel="linear",
     padding=1.8,
-    patch_side=80,
+    patch_side=128,
     regularization=0.02,
     scale=True,
     histogram=True,
@@ -51,7 +51,8 @@ _FAST = replace(
     lead=True,
     tuning=Tuning(learning_rate=0.045),
 )
-_ACCURATE = replace(_FAST, patch_side=128)
+# With fewer cells, a tighter window keeps enough of them on the target.
+_FAST = replace(_ACCURATE, patch_side=80, padding=1.6, tuning=_ACCURATE.tuning._replace(steady_shape=0.2))
 PRESETS = {
     "csk": _CSK,
     "dcf": replace(_KCF, kernel="linear"),

@@ -22,6 +22,7 @@ from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sizes_apart
 from tracker.maths.filters.overview import POINTS_A_SIDE, likely_places
 
+_EAGER_FRAMES = 48
 _PLACES = 2  # Searched in each lost frame by colour, and as many by the sweep.
 
 
@@ -51,9 +52,10 @@ def first_candidate(query: Query) -> Candidate:
 
 
 def wants_more(query: Query, first: Candidate) -> bool:
-    """Whether the first candidate is too weak to take without looking further."""
-    tuning = query.rig.parts.tuning
-    return score(tuning, first.evidence) < clear_score(tuning)
+    """Whether to look beyond the first window. A target that is long lost is sought on every third frame."""
+    tuning, loss = query.rig.parts.tuning, query.state.loss
+    resting = loss and loss.age > _EAGER_FRAMES and loss.age % 3
+    return not resting and score(tuning, first.evidence) < clear_score(tuning)
 
 
 def propose(query: Query, first: Candidate, further: bool) -> list[Candidate]:
@@ -62,11 +64,9 @@ def propose(query: Query, first: Candidate, further: bool) -> list[Candidate]:
     candidates = [first]
     for source in (*sources, moving_part):
         candidates = source(query, candidates)
-    return (
-        network(query, candidates)
-        if further or not query.state.loss or not wants_more(query, first)
-        else candidates
-    )
+    tuning = query.rig.parts.tuning
+    waiting = query.state.loss and not further and score(tuning, first.evidence) < tuning.lost_below
+    return candidates if waiting else network(query, candidates)
 
 
 def look_at(query: Query, pose: Pose) -> Candidate:

@@ -14,7 +14,6 @@ from tracker.maths.compute.fourier import Fourier, Workspace
 from tracker.maths.compute.jit import f32, helper
 from tracker.maths.features import channels, signature
 from tracker.maths.features.channels import MIN_CELLS, Features, box_window, flat_window
-from tracker.maths.features.hog import CELL
 from tracker.maths.features.patch import Pose
 from tracker.maths.filters.appearance import POINTS
 from tracker.maths.filters.background import Difference, empty_lattice
@@ -39,10 +38,12 @@ class Geometry(NamedTuple):
 
 def geometry_for(config: Config, w: float, h: float) -> Geometry:
     """The geometry for a target of that size."""
-    span = 1 + config.padding
+    span, cell = 1 + config.padding, config.own_cell
+    coarseness = int(config.cell or cell) / cell  # Another size of cell is had by resampling the patch.
     if not config.paper:
-        return Geometry(span, span, config.patch_side, config.patch_side, False)
-    step, cell = 2 if math.sqrt(w * h) >= _HALVE_FROM else 1, 1 if config.features == "grey" else CELL
+        side = max(round(config.patch_side / coarseness / cell), MIN_CELLS) * cell
+        return Geometry(span, span, side, side, False)
+    step = (2 if math.sqrt(w * h) >= _HALVE_FROM else 1) * coarseness
     width, height = (max(int(side // step * span) // cell, MIN_CELLS) * cell for side in (w, h))
     if max(width, height) > _LARGEST_PAPER_PATCH:
         raise InputError(

@@ -39,6 +39,7 @@ _NOTES = np.dtype(
         ("bias_right", float),
         ("aspect", float),  # The logarithm of w/h of the last box that was given.
         ("light", float),  # The brightness round that box.
+        ("likeness", float),  # Of the last match's colours to those in that box.
         ("growth", float),  # Steps of the tiles a frame, as a running mean.
         ("spin", float),  # Radians a frame.
         ("crossing", float),  # Frames for which a distractor may still be pulling the match aside.

@@ -57,7 +57,7 @@ class Tuning(NamedTuple):
     decisive: float = 2.5  # Log odds this far from those back or doubt it in full.
     same_object: float = 0.25  # Under this IoU with the expected outline, it has found something else.
     fitting: float = 0.6  # Above this IoU, two boxes of one object agree.
-    network_rest: int = 1  # Frames without the network after each answer that agrees.
+    network_rest: int = 2  # Frames without the network after each answer that agrees.
     patience: int = 2  # Answers that the filter's box may fail to fit before it is retrained on the outline.
     outline_rate: float = 0.6  # Of the outline's offset from the filter's box.
     rigid_share: float = 0.5  # The outline's weight in the box of a target whose appearance does not change.

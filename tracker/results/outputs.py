@@ -10,14 +10,17 @@ from typing import Self
 from tracker.base.errors import InputError
 from tracker.base.files import Drafts
 from tracker.engine.spec import parse_spec
+from tracker.media.clock import Clock
 from tracker.media.source import Source
 from tracker.results.answers import Output, TrackedFrame
 from tracker.results.drawing.effects import Effect, parse_effect
 from tracker.results.drawing.overlay import Overlay
 from tracker.results.drawing.plot import Plot, PlotOutput
 from tracker.results.formats.exports import open_output, parse_output
+from tracker.results.formats.measures import MEASURES, MeasuresOutput
 from tracker.results.formats.options import DATA_SETS, ExportOptions
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.summary import Table
 from tracker.results.video import EffectOutput, VideoOutput
 
 PathLike = str | os.PathLike[str]
@@ -26,6 +29,15 @@ PathLike = str | os.PathLike[str]
 def has_angle(spec: str) -> bool:
     """Whether a tracker's results get the column `angle`."""
     return parse_spec(spec)[1].get("rotation") is True
+
+
+def check_timed(name: str, clock: Clock) -> None:
+    """Refuse to measure motion by a clock that is only assumed."""
+    if not clock.known:
+        raise InputError(
+            f"{name} does not record when its frames were taken, so it has no speeds: "
+            "give the rate at which it was filmed with --fps, or fps= in Python"
+        )
 
 
 class _Together(list[Output]):
@@ -80,6 +92,10 @@ class Outputs:
                 self._drafts.place_growing()
         self._outputs.write(frame)
         self.frames += 1
+
+    def summary(self) -> Table | None:
+        """That of a run that measures, once they are finished."""
+        return next((one.summary for one in self._outputs if isinstance(one, MeasuresOutput)), None)
 
     def warnings(self) -> list[str]:
         """What the user must be told once they are finished, however the run ended."""
@@ -139,7 +155,7 @@ class OutputPlan:
     @property
     def measures(self) -> bool:
         """Whether any output heeds a calibration."""
-        return bool(self.plot or self.projects or self.has("motion"))
+        return bool(self.plot or self.projects or self.has(*MEASURES))
 
     @property
     def hides(self) -> bool:
@@ -172,27 +188,25 @@ class OutputPlan:
             calibration: What the user gave, which comes before what the source records.
             doubt: Whether the frames come with doubts.
         """
-        motion = self.has("motion") or bool(self.plot and calibration)
-        if motion and not source.clock.known:
-            raise InputError(
-                f"{source.name} does not record when its frames were taken, so it has no speeds: "
-                "give the rate at which it was filmed with --fps, or fps= in Python"
-            )
+        motion = self.has(*MEASURES) or bool(self.plot and calibration)
+        if motion:
+            check_timed(source.name, source.clock)
         calibration = replace(calibration or Calibration(), pixel=source.pixel)
-        options = replace(
-            self.options, labels=labels, calibration=calibration, doubt=doubt, angle=has_angle(spec)
-        )
+        options = replace(self.options, labels=labels, doubt=doubt, angle=has_angle(spec))
         with ExitStack() as on_failure:
             drafts = on_failure.enter_context(Drafts([*source.files, *self.inputs]))
             for path in self.projects:
                 drafts.reserve(path)
             tables: list[Output] = []
             pictures: list[Output] = []
-            for format, path in self.exports:
+            name = Path(source.name).name if source.files else source.name
+            measures = [(format, drafts.file(path)) for format, path in self.exports if format in MEASURES]
+            if motion:
+                tables.append(MeasuresOutput(name, calibration, measures))
+            for format, path in (export for export in self.exports if export[0] not in MEASURES):
                 output = open_output(format, path, drafts, source, options)
                 (pictures if format in DATA_SETS else tables).append(output)
             if self.plot:
-                name = Path(source.name).name if source.files else source.name
                 plot = Plot(f"{name} ({spec})", calibration, motion=motion, timed=source.clock.known)
                 pictures.append(PlotOutput(drafts.file(self.plot), plot))
             if self.video:

@@ -13,7 +13,7 @@ class Pipeline:
     """Tracks any number of targets through a source. Iterate over it or call `advance`, then close it.
 
     Between frames, `targets` may be edited. That changes the current frame, so a frame goes to the output
-    only when the pipeline leaves it.
+    only when the pipeline leaves it. A `finder` edits each frame first.
     """
 
     def __init__(
@@ -23,12 +23,13 @@ class Pipeline:
         *,
         marks: Iterable[Mark] = (),
         output: Callable[[TrackedFrame], object] = lambda frame: None,
+        finder: Callable[[Targets], object] = lambda targets: None,
         **options: Any,
     ) -> None:
         self.source = source
         self.targets = Targets(spec, marks, **options)
         self.frames_done = 0
-        self._output = output
+        self._output, self._finder = output, finder
 
     def __iter__(self) -> Iterator[TrackedFrame]:
         return iter(self.advance, None)
@@ -72,9 +73,10 @@ class Pipeline:
         if frame is None:
             return None
         self._write()
-        tracked = self.targets.follow(frame)
+        self.targets.follow(frame)
+        self._finder(self.targets)
         self.frames_done += 1
-        return tracked
+        return self.targets.current
 
     def stop(self) -> None:
         """Make `advance` report the end, even while it waits for a frame. Safe in a signal handler."""

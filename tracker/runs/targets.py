@@ -107,10 +107,10 @@ class Targets:
         self._settled_ids.update(mark.id for mark in self.current.marks)
         return self.current
 
-    def add(self, box: BoxLike) -> int:
+    def add(self, box: BoxLike, label: str = "") -> int:
         """Start a target on the current frame, and return its id."""
         id = max(self._labels, default=0) + 1
-        self._apply(id, as_box(box))
+        self._apply(id, as_box(box), label)
         return id
 
     def correct(self, id: int, box: BoxLike) -> None:
@@ -144,7 +144,7 @@ class Targets:
             if mark.box is not None:
                 check_overlap(mark.box, width, height, f" of target {mark.id} on frame {mark.frame}")
 
-    def _apply(self, id: int, box: Box | None) -> None:
+    def _apply(self, id: int, box: Box | None, label: str = "") -> None:
         frame = self.current
         if box is None:
             if id in self._tracker_ids:
@@ -153,7 +153,7 @@ class Targets:
             self._trackers.correct(self._tracker_ids[id], frame.image, box)
         else:
             self._tracker_ids[id] = self._trackers.add(frame.image, box)
-        label = self._labels.setdefault(id, "")
+        label = self._labels.setdefault(id, label)
         targets = [target for target in frame.targets if target.id != id]
         if box is not None:
             angle = next((target.angle for target in frame.targets if target.id == id), 0.0)

@@ -1,4 +1,4 @@
-"""The success, precision and speed plots, as PNG."""
+"""The success, precision and speed plots."""
 
 import io
 import warnings
@@ -19,13 +19,14 @@ if TYPE_CHECKING:
     from matplotlib.transforms import Bbox
 
 PLOTS = {"success": "Success", "precision": "Precision", "speed": "Accuracy against speed"}
+KINDS = "png", "pdf"
 # The first six are apart for colour-blind readers too.
 _COLORS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
     *("#6f4e9c", "#8c564b", "#222222", "#9a9a1e", "#d81b60", "#8d99a6"),
 )
 # The colour and the marker of each kind of tracker, where each point has its own label.
-_KINDS = {"Presets": ("#0072b2", "o"), "Peers": ("#666666", "s"), "Others": ("#d55e00", "D")}
+_TRACKER_KINDS = {"Presets": ("#0072b2", "o"), "Peers": ("#666666", "s"), "Others": ("#d55e00", "D")}
 _LINE_STYLES = ("-", "--", ":", "-.")
 _LONGEST_LABEL = 40
 # A label's offset from its point, in points, and its alignment there. The earlier places are preferred.
@@ -48,8 +49,9 @@ def colors(summary: Summary) -> dict[str, str]:
     return dict(zip(summary["trackers"], cycle(_COLORS)))
 
 
-def draw(summary: Summary, plot: str) -> bytes:
-    """One of `PLOTS`."""
+def draw(summary: Summary, plot: str) -> dict[str, bytes]:
+    """One of `PLOTS`, in each of the `KINDS` of file."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(5.6, 4.4), dpi=180)
@@ -60,8 +62,9 @@ def draw(summary: Summary, plot: str) -> bytes:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e6e6e6")
     axes.set_axisbelow(True)
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
+    buffers = {kind: io.BytesIO() for kind in KINDS}
+    # Publishers refuse the Type 3 fonts that are the default.
+    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         warnings.filterwarnings("ignore", "Glyph")  # the page's tables show such names in full
         if plot == "speed":
             _draw_speed(axes, summary)
@@ -71,8 +74,9 @@ def draw(summary: Summary, plot: str) -> bytes:
         else:
             _draw_curves(axes, summary, plot, "precision", PIXEL_THRESHOLDS)
             axes.set(xlabel="Centre error threshold (px)", ylabel="Share of frames within it")
-        figure.savefig(buffer, format="png")
-    return buffer.getvalue()
+        figure.savefig(buffers["png"], format="png")
+        figure.savefig(buffers["pdf"], format="pdf", metadata={"CreationDate": None})
+    return {kind: buffer.getvalue() for kind, buffer in buffers.items()}
 
 
 def _label(name: str) -> str:
@@ -99,7 +103,7 @@ def _draw_speed(axes: "Axes", summary: Summary) -> None:
     timed = {name: scores for name, scores in summary["trackers"].items() if scores["fps"]}
     labels, markers = [], {}
     for name, scores in timed.items():
-        fps, auc, (color, marker) = scores["fps"], scores["auc"], _KINDS[_kind(name)]
+        fps, auc, (color, marker) = scores["fps"], scores["auc"], _TRACKER_KINDS[_kind(name)]
         axes.vlines(fps, *(scores["intervals"]["auc"] or (auc, auc)), color=color, alpha=0.2, linewidth=1)
         (markers[_kind(name)],) = axes.plot(
             fps, auc, marker, color=color, markeredgecolor="white", markersize=7

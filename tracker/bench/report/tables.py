@@ -1,4 +1,4 @@
-"""A summary as rows of text, and those rows for a terminal or in Markdown."""
+"""A summary as rows of text, and those rows for a terminal, in Markdown or in LaTeX."""
 
 import re
 
@@ -9,6 +9,12 @@ from tracker.bench.run.peers import PEER_NAMES
 # The first row is the header.
 Rows = list[list[str]]
 NOTHING = "-"
+_LATEX = {
+    mark: rf"\text{name}{{}}"
+    for mark, name in zip(
+        "\\~^<>|", ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"), strict=True
+    )
+}
 _RUN_NAMES = {"four-way": "Four-way run", "key-frames": "Key-frame run", "stays": "Stays", "review": "Review"}
 
 
@@ -127,6 +133,31 @@ def as_markdown(summary: Summary) -> str:
         *summary["notes"],
     ]
     return "\n".join([header, rule, *rows, "", *map(_escape, caption), ""])
+
+
+def as_latex(summary: Summary) -> str:
+    """The results table as a `tabular` for \\input, which needs no package."""
+    header, *rows = (" & ".join(map(_in_latex, row)) + r" \\" for row in results_table(summary))
+    caption = (
+        f"% {printable(line)}" for line in (f"{headline(summary)}.", machine(summary), *summary["notes"])
+    )
+    columns = "l" + "r" * (len(results_table(summary)[0]) - 1)
+    lines = [
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\hline",
+        header,
+        r"\hline",
+        *rows,
+        r"\hline",
+        r"\end{tabular}",
+    ]
+    return "\n".join([*caption, *lines, ""])
+
+
+def _in_latex(text: str) -> str:
+    # A row that begins with [ or * would be taken for an option of the line break before it.
+    text = re.sub(r"[&%$#_{}\\~^<>|]", lambda mark: _LATEX.get(mark[0], "\\" + mark[0]), printable(text))
+    return "{}" + text if text.startswith(("[", "*")) else text
 
 
 def _escape(text: str) -> str:

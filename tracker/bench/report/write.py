@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,9 @@ from tracker.base.errors import TrackerError
 from tracker.base.files import remove, write_bytes, write_text
 from tracker.bench.report.losses import picture_losses
 from tracker.bench.report.page import render_page
-from tracker.bench.report.plots import PLOTS, draw
+from tracker.bench.report.plots import KINDS, PLOTS, draw
 from tracker.bench.report.summary import Summary, summarize
-from tracker.bench.report.tables import as_markdown
+from tracker.bench.report.tables import as_latex, as_markdown
 from tracker.bench.run.evaluation import Evaluation
 from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.trace import make_folder
@@ -23,11 +24,12 @@ log = logging.getLogger(__name__)
 
 
 def write_report(evaluation: Evaluation, folder: Path, *, jobs: int = 1) -> Summary:
-    """Write summary.json, results.md, the plots and report.html."""
+    """Write summary.json, results.md, results.tex, the plots and report.html."""
     summary = summarize(evaluation)
     make_folder(folder)
     write_text(folder / "summary.json", json.dumps(summary, indent=1, allow_nan=False) + "\n")
     write_text(folder / "results.md", as_markdown(summary))
+    write_text(folder / "results.tex", as_latex(summary))
 
     calls: dict[tuple[str, str], Callable[[], Any]] = {}
     for plot in PLOTS:
@@ -48,11 +50,12 @@ def write_report(evaluation: Evaluation, folder: Path, *, jobs: int = 1) -> Summ
             log.warning("The report has no picture for %r: %s", name, outcome)
         else:
             pictures[kind][name] = outcome
-    plots = {plot: pictures["plot"][plot] for plot in PLOTS if plot in pictures["plot"]}
-    for plot in PLOTS:
-        if plot in plots:
-            write_bytes(folder / f"{plot}.png", plots[plot])
+    drawn = pictures["plot"]
+    for plot, kind in product(PLOTS, KINDS):
+        if plot in drawn:
+            write_bytes(folder / f"{plot}.{kind}", drawn[plot][kind])
         else:
-            remove(folder / f"{plot}.png")
+            remove(folder / f"{plot}.{kind}")
+    plots = {plot: drawn[plot]["png"] for plot in PLOTS if plot in drawn}
     write_text(folder / "report.html", render_page(evaluation, summary, plots, pictures["losses"]))
     return summary

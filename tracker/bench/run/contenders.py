@@ -87,6 +87,16 @@ class Given(Contender):
         return Contender(self.subject)._parse() if isinstance(self.subject, str) else ("", {})
 
 
+def labelled(text: str) -> Contender:
+    """Read `[LABEL=]SPEC`. An = after a colon belongs to an option."""
+    label, equals, spec = (part.strip() for part in text.partition("="))
+    if not equals or ":" in label:
+        return Contender(text)
+    if not (label and spec):
+        raise InputError(f"a tracker with a label is LABEL=SPEC, as in Ours=kcf, not {text!r}")
+    return Given(label, subject=spec)
+
+
 def _copy_of(subject: Any) -> Any:
     try:
         return copy.deepcopy(subject)

@@ -6,10 +6,10 @@ from dataclasses import astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 
-from tracker.base.errors import SourceError, TrackerError
+from tracker.base.errors import InputError, SourceError, TrackerError
 from tracker.bench.datasets.load import Dataset, Failure
 from tracker.bench.datasets.sequence import Sequence
-from tracker.bench.run.contenders import Contender
+from tracker.bench.run.contenders import Contender, labelled
 from tracker.bench.run.fingerprint import check_loaded_code, code_digest, digest, environment, files_digest
 from tracker.bench.run.keyframes import solve_between
 from tracker.bench.run.protocols import Run, plan_runs
@@ -58,7 +58,9 @@ def evaluate(
     progress: Progress = no_progress,
 ) -> Evaluation:
     """Run whatever the folder `store` does not hold yet, and keep each run there as it ends."""
-    contenders = [Contender(one) if isinstance(one, str) else one for one in dict.fromkeys(trackers)]
+    contenders = [labelled(one) if isinstance(one, str) else one for one in dict.fromkeys(trackers)]
+    if len({contender.spec for contender in contenders}) < len(contenders):
+        raise InputError("two trackers have the same label: change one")
     for contender in contenders:
         contender.create()
     make_folder(store)
@@ -81,8 +83,8 @@ def evaluate(
         for run in plan_runs(sequence, protocol):
             truth = sequence.boxes.tolist() if run.reviewed else None
             for contender in contenders:
-                spec = contender.spec
-                key = digest(spec, code[spec], machine, sequence.name, data, *astuple(run)[1:], truth)
+                spec, recipe = contender.spec, str(getattr(contender, "subject", ""))
+                key = digest(spec, recipe, code[spec], machine, sequence.name, data, *astuple(run)[1:], truth)
                 keys.setdefault((spec, sequence.name), []).append(key)
                 tasks[key] = contender, sequence, run
 

@@ -95,7 +95,7 @@ def _opencv_nano() -> OpenCVPeer:
     from tracker.engine.network.weights import find_weights
 
     settings = cv2.TrackerNano.Params()
-    settings.backbone, settings.neckhead = map(str, find_weights("v2"))
+    settings.backbone, settings.neckhead = map(str, find_weights("nanotrack-v2"))
     return OpenCVPeer(partial(cv2.TrackerNano.create, settings))
 
 

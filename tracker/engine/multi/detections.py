@@ -1,6 +1,5 @@
 """Which of a detector's boxes is which target, and when a target that it no longer sees has gone."""
 
-import math
 import reprlib
 from collections import deque
 from collections.abc import Iterable, Mapping
@@ -9,18 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from tracker.base.box import Box, as_box, as_numbers
+from tracker.base.box import Box, as_box, as_numbers, box_round
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_TARGETS
 from tracker.engine.decide import resemblance
+from tracker.engine.multi.matching import MISMATCH, best_pairs, misfits
 from tracker.engine.propose import look_at
 from tracker.engine.state import pose_of
 from tracker.engine.target import LiveTarget
-from tracker.maths.features.patch import sizes_apart
 
-_MISMATCH = (
-    0.5  # The cost of a side that is off by a factor of e, and of a box that is nothing like the target.
-)
 _MOST_COST = 1.3  # A detection that is one size from a followed target costs 1.
 _COVERED = 0.2  # The share of a box that another must overlap.
 _FEWEST_FRAMES = 15  # A detector that runs on every frame misses a hidden target many times over.
@@ -29,15 +25,22 @@ _MOST_BYTES = 256 * 2**20
 
 @dataclass(slots=True)
 class Attendance:
-    """How often the detector has seen a target, and the calls and frames since it last did."""
+    """How often the detector has seen a target, and the calls and frames since it last did.
+
+    A target that is `on_trial` is followed but not reported, until the detector sees it again.
+    """
 
     hits: int = 1
     misses: int = 0
     frames: int = 0
+    on_trial: bool = False
 
     def ends_with_a_miss(self, lost: bool) -> bool:
         """Whether one more miss retires it. One that was seldom seen may never have been there."""
-        return self.misses >= (2 if lost else min(self.hits + 1, 4)) and self.frames >= _FEWEST_FRAMES
+        patience = 2 if lost else min(self.hits + 1, 4)
+        return (self.on_trial and self.misses > 0) or (
+            self.misses >= patience and self.frames >= _FEWEST_FRAMES
+        )
 
 
 class RecentFrames:
@@ -87,13 +90,11 @@ def pair_up(
     targets: Mapping[int, LiveTarget], frame: np.ndarray, boxes: list[Box], age: int
 ) -> dict[int, int]:
     """The id of the target that each box belongs to, by the box's place in the list, where it has one."""
-    from scipy.optimize import linear_sum_assignment  # Slow to import, and most programs have no detector.
-
     costs = np.reshape(
         [_costs(target, frame, boxes, age) for target in targets.values()], (len(targets), len(boxes))
     )
-    ids, pairs = list(targets), zip(*linear_sum_assignment(costs.clip(max=_MOST_COST)), strict=True)
-    return {int(column): ids[row] for row, column in pairs if costs[row, column] < _MOST_COST}
+    ids = list(targets)
+    return {column: ids[row] for row, column in best_pairs(costs, _MOST_COST)}
 
 
 def crowded(boxes: list[Box]) -> np.ndarray:
@@ -104,25 +105,20 @@ def crowded(boxes: list[Box]) -> np.ndarray:
     return (shared > _COVERED * shared.diagonal()[:, None]).sum(axis=1) > 1
 
 
-def _costs(target: LiveTarget, frame: np.ndarray, boxes: list[Box], age: int) -> list[float]:
+def _costs(target: LiveTarget, frame: np.ndarray, boxes: list[Box], age: int) -> np.ndarray:
     """How badly each box fits a target's place and size at the time, and its appearance."""
     query, state = target.query(target.format.read(frame)), target.state
     (then, _), (now, _), loss = state.back(age), state.back(0), state.loss
     tuning = target.rig.parts.tuning
     # A lost target may be further off with each frame.
     reach = 1 + (tuning.reach - 1) * min(loss.age / tuning.coast, 1) if loss else 1.0
-    costs = []
-    for box in boxes:
-        pose = pose_of(box, now.angle)
-        distance = min(sizes_apart(then, pose), sizes_apart(loss.last, pose) if loss else math.inf)
-        cost = distance / reach + _MISMATCH * (
-            abs(math.log(pose.w / then.w)) + abs(math.log(pose.h / then.h))
-        )
-        if cost < _MOST_COST:
+    places = np.array([box_round(*pose[:4]) for pose in (then, loss.last if loss else then)])
+    costs = misfits(places[:, None], np.reshape(boxes, (1, -1, 4)), reach).min(axis=0)
+    for number, pose in enumerate(pose_of(box, now.angle) for box in boxes):
+        if costs[number] < _MOST_COST:
             target.rig.release_samples()
             place = now._replace(x=pose.x + now.x - then.x, y=pose.y + now.y - then.y)
             match = look_at(query._replace(expected=place, hinted=True), place).evidence
             unlike = min(1 - resemblance(tuning, match) + match.distance, 1.0)
-            cost += _MISMATCH * unlike * (2 if loss else 1)  # A lost target has little else to go by.
-        costs.append(cost)
+            costs[number] += MISMATCH * unlike * (2 if loss else 1)  # A lost target has little else to go by.
     return costs

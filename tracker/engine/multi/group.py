@@ -20,6 +20,7 @@ from tracker.engine.spec import DEFAULT_PRESET
 from tracker.engine.target import LiveTarget, as_age
 from tracker.maths.features.frame import Picture, as_pixels
 
+_MOST_STRAYS = 5  # So that a detector that has become reliable is soon believed again.
 _TARGETS_A_SEARCH = 15  # A search beyond the first window costs as much as following several targets.
 
 
@@ -41,21 +42,24 @@ class MultiTracker:
         self._recent = RecentFrames()
         self._turns: list[int] = []  # The ids, with those that searched further most recently last.
         self._last_id = 0
+        self._strays = (
+            0  # How many more of the detector's new boxes were missed in its next answer than seen.
+        )
 
     @property
     def ids(self) -> tuple[int, ...]:
         """The ids of the present targets, oldest first."""
-        return tuple(self._targets)
+        return tuple(id for id in self._targets if not self._attendance[id].on_trial)
 
     def __len__(self) -> int:
-        return len(self._targets)
+        return len(self.ids)
 
     def __contains__(self, target: object) -> bool:
-        return target in self._targets
+        return target in self.ids
 
     def add(self, frame: np.ndarray, box: BoxLike) -> int:
         """Start following a box, and return its id."""
-        _check_count(len(self) + 1)
+        _check_count(len(self._targets) + 1)
         target = LiveTarget(self._config, frame, box)
         if not self._last_id:  # No detector has answered, so there is none to wait for.
             self._recent.age = 0
@@ -81,7 +85,7 @@ class MultiTracker:
         self._recent.add(frame)
         for attendance in self._attendance.values():
             attendance.frames += 1
-        return {id: target.state.result for id, target in self._targets.items()}
+        return {id: self._targets[id].state.result for id in self.ids}
 
     def correct(self, target: int, frame: np.ndarray, box: BoxLike, age: int = 0) -> None:
         """Move one target to a box that is `age` frames old, keeping what its tracker has learned."""
@@ -111,6 +115,9 @@ class MultiTracker:
         _check_count(len(missed) - len(gone) + len(boxes))
         first, *later = self._recent.since(age, frame)
         self._recent.age = age
+        for id, attendance in self._attendance.items():
+            if attendance.hits == 1 and not attendance.misses:
+                self._strays = min(max(self._strays + (1 if id in missed else -1), -1), _MOST_STRAYS)
         for id in missed:
             self._attendance[id].misses += 1
         for id in gone:
@@ -126,6 +133,7 @@ class MultiTracker:
                 for picture in later:
                     target.step(picture)
                 ids[number] = self._admit(target)
+                self._attendance[ids[number]].on_trial = self._strays > 0
         return [ids[number] for number in range(len(boxes))]
 
     def remove(self, target: int) -> None:
@@ -166,7 +174,7 @@ class MultiTracker:
         """Propose for each target, settle their contests, and only then decide and commit."""
         first = {id: first_candidate(query) for id, query in queries.items()}
         waiting = [id for id in self._turns if id in queries and wants_more(queries[id], first[id])]
-        further = waiting[: max(len(self) // _TARGETS_A_SEARCH, 2)]
+        further = waiting[: max(len(self._targets) // _TARGETS_A_SEARCH, 2)]
         self._turns = [id for id in self._turns if id not in further] + further
         # A lost target that must wait has so little to do that threads would only get in each other's way.
         idle = {id for id in waiting if queries[id].state.loss}.difference(further)

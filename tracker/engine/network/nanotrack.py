@@ -123,7 +123,7 @@ class _Part:
 def _parts(folder: Path | None) -> tuple[_Part, _Part]:
     from tracker.engine.network.weights import find_weights
 
-    backbone, head = find_weights("v3", folder)
+    backbone, head = find_weights("nanotrack-v3", folder)
     return _Part(backbone), _Part(head)
 
 

@@ -1,6 +1,7 @@
 """A figure of each target's trajectory, and of its position and confidence, or its motion, over time."""
 
 import io
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.lettering import font_families, legible
 from tracker.results.drawing.overlay import Exposure, colour_of
 from tracker.results.measuring.calibration import Calibration
-from tracker.results.measuring.motion import QUANTITIES, motion_table
+from tracker.results.measuring.motion import QUANTITIES, centres_of, free_fall, motion_table
 from tracker.results.table import TableBuilder
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _MOST_IN_LEGEND = 16
-# Each panel but the picture and the path is named after the column that it shows.
+# Each panel but the picture, the heat map and the path is named after the column that it shows.
 _PIXEL_PANELS = [["picture", "cx"], ["picture", "cy"], ["picture", "confidence"]]
 _MOTION_PANELS = [
     ["picture", "x", "y"],
@@ -29,6 +30,9 @@ _MOTION_PANELS = [
     ["path", "ax", "ay"],
     ["path", "speed", "distance"],
 ]
+_WALK_PANELS = [["picture", "heat"], ["speed", "distance"]]
+_LONG = 600  # Frames, past which a panel of derivatives is too dense to read.
+_HEAT_CELLS = 48
 _PER_TIME = {"vx": "/s", "vy": "/s", "speed": "/s", "ax": "/s²", "ay": "/s²"}
 _SHADES = {"lost": "#73737340", "in doubt": "#f0a81838"}
 _INK = "0.15"
@@ -70,25 +74,39 @@ class Plot:
 
         backdrop = self._backdrop
         assert backdrop is not None
-        panels = _MOTION_PANELS if self._motion else _PIXEL_PANELS
+        tracks = dict(self._tracks(backdrop.shape))
+        longest = max((len(track["frame"]) for track in tracks.values()), default=0)
+        walk = self._motion and (longest > _LONG or bool(self._calibration.zones))
+        panels = _WALK_PANELS if walk else _MOTION_PANELS if self._motion else _PIXEL_PANELS
         figure = Figure(figsize=(13, 8) if self._motion else (12, 5), layout="constrained")
-        axes = figure.subplot_mosaic(panels, width_ratios=[1.15] + [1] * (len(panels[0]) - 1))  # type: ignore[arg-type]
-        timed = {name: axes[name] for row in panels for name in row[1:]}
+        ratios: Any = (
+            {"height_ratios": [2, 1]} if walk else {"width_ratios": [1.15] + [1] * (len(panels[0]) - 1)}
+        )
+        axes = figure.subplot_mosaic(panels, **ratios)  # type: ignore[arg-type]
+        timed = {name: panel for name, panel in axes.items() if name not in ("picture", "heat", "path")}
         self._draw_picture(axes["picture"], backdrop)
+        if walk:
+            self._draw_heat(axes["heat"], tracks, backdrop.shape)
         legend: dict[str, Any] = {}
         shades: dict[str, Any] = {}
-        for id, track in self._tracks(len(backdrop)):
+        for id, track in tracks.items():
             colour = tuple(np.array(colour_of(id)[::-1]) / 255 * 0.72)  # darker, to show on white
-            path: dict[str, Any] = {"color": colour, "marker": "o", "markevery": [0]}
+            path: dict[str, Any] = {
+                "color": colour,
+                "marker": "o",
+                "markevery": [0],
+                "linewidth": 0.7 if walk else 1.5,
+            }
             (legend[legible(f"#{id} {self._names[id][:30]}").strip()],) = axes["picture"].plot(
                 track["cx"], track["cy"], **path
             )
-            if self._motion:
+            if "path" in axes:
                 axes["path"].plot(track["x"], track["y"], **path)
+                self._draw_fall(axes["ay"], track, colour)
             for name, panel in timed.items():
                 panel.plot(track[self._along], track[name], color=colour, linewidth=1.3)
                 shades |= _shade(panel, track, track[self._along])
-        self._label(axes, timed, panels[-1][1:])
+        self._label(axes, timed, [name for name in panels[-1] if name in timed])
         legend = (legend if len(legend) <= _MOST_IN_LEGEND else {}) | shades
         if legend:
             key = figure.legend(legend.values(), legend, loc="outside lower center", ncols=8, frameon=False)
@@ -97,12 +115,13 @@ class Plot:
         figure.suptitle(self._title, parse_math=False, fontfamily=font_families(self._title))
         return figure
 
-    def _tracks(self, frame_height: int) -> Iterator[tuple[int, _Track]]:
+    def _tracks(self, shape: tuple[int, ...]) -> Iterator[tuple[int, _Track]]:
         """Each target's columns, with a row of NaN where its track was ended and later started again."""
         table = self._table.columns()
         if self._motion:
-            motion = motion_table(table, self._calibration, frame_height)
+            motion = motion_table(table, self._calibration, shape)
             table |= {name: motion[name] for name in QUANTITIES}
+            table["raw y"] = self._calibration.locate(centres_of(table, shape), shape[0])[:, 1]
         for id in sorted(self._names):
             rows = table["id"] == id
             breaks = np.flatnonzero(np.diff(table["frame"][rows]) > 1) + 1
@@ -129,6 +148,43 @@ class Plot:
             panel.fill(*np.transpose(plane.corners), fill=False, color=_INK, linewidth=1)
         if isinstance(origin, tuple):
             panel.plot(*origin, color=_INK, marker="+", markersize=12)
+        self._draw_zones(panel, _INK)
+
+    def _draw_zones(self, panel: "Axes", colour: str) -> None:
+        for zone in self._calibration.zones:
+            panel.fill(*zone.outline.T, fill=False, color=colour, linewidth=1, linestyle="--")
+            corner, family = zone.outline[zone.outline.sum(axis=1).argmin()], font_families(zone.name)
+            panel.annotate(
+                zone.name, corner, (3, -11), textcoords="offset points", color=colour, fontfamily=family
+            )
+
+    def _draw_heat(self, panel: "Axes", tracks: dict[int, _Track], shape: tuple[int, ...]) -> None:
+        """The share of the time spent in each cell, by all targets."""
+        from matplotlib.colors import PowerNorm
+
+        x, y = (np.concatenate([[], *(track[name] for track in tracks.values())]) for name in ("cx", "cy"))
+        (height, width), known = shape[:2], ~np.isnan(x)
+        cells = np.ceil(np.multiply(shape[:2], _HEAT_CELLS / max(height, width))).astype(int)
+        counts = np.histogram2d(y[known], x[known], cells, [(0, height), (0, width)])[0]
+        # By square roots, or one long rest would leave the rest dark.
+        image = panel.imshow(
+            100 * counts / max(known.sum(), 1), "magma", PowerNorm(0.5), extent=(0, width, height, 0)
+        )
+        panel.figure.colorbar(image, label="% of the time", shrink=0.8)
+        panel.set(xlabel="x (px)", ylabel="y (px)", title="Where the time was spent")
+        self._draw_zones(panel, "white")
+
+    def _draw_fall(self, panel: "Axes", track: _Track, colour: tuple[float, ...]) -> None:
+        """The acceleration of the longest free flight, if there is one."""
+        heights = track["y" if isinstance(self._calibration.origin, int) else "raw y"]
+        if fall := free_fall(track["time"], heights, track["ay"]):
+            rows, value, error = fall
+            places = max(1 - math.floor(math.log10(error)), 0)
+            text = f"fitted: {value:.{places}f} ± {error:.{places}f} {self._calibration.unit}/s²"
+            panel.plot(
+                track["time"][rows], np.full(rows.stop - rows.start, value), "--", color=colour, label=text
+            )
+            panel.legend(frameon=False)
 
     def _label(self, axes: dict[str, "Axes"], timed: dict[str, "Axes"], lowest: list[str]) -> None:
         unit = self._calibration.unit
@@ -138,10 +194,10 @@ class Plot:
             panel.sharex(timed[lowest[0]])
             panel.tick_params(labelbottom=name in lowest)
             panel.set_xlabel(self._along_label if name in lowest else "")
-        for name in axes.keys() - {"picture"}:
+        for name in axes.keys() - {"picture", "heat"}:
             axes[name].grid(alpha=0.25)
             axes[name].spines[["top", "right"]].set_visible(False)
-        if self._motion:
+        if "path" in axes:
             axes["path"].set(xlabel=f"x ({unit})", ylabel=f"y ({unit})")
             axes["path"].set_aspect("equal", adjustable="datalim")
             # With zero in view and one scale for both directions, noise does not fill a panel.
@@ -150,7 +206,7 @@ class Plot:
             for name in _PER_TIME:
                 axes[name].axhline(0, color="0.6", linewidth=0.8, zorder=1)
                 axes[name].autoscale(axis="y")
-        else:
+        elif "cy" in axes:
             axes["cy"].invert_yaxis()
             axes["confidence"].set_ylim(0, 1.05)
 

@@ -13,10 +13,10 @@ from tracker.results.formats.marks import BOXES_HEADER, mark_rows
 from tracker.results.formats.mlt import MltOutput
 from tracker.results.formats.mot import MotOutput
 from tracker.results.formats.options import ExportOptions
-from tracker.results.formats.rows import MotionOutput, OtbOutput, RowOutput, open_csv, open_json_lines
+from tracker.results.formats.rows import OtbOutput, RowOutput, open_csv, open_json_lines
 from tracker.results.formats.yolo import YoloOutput
 
-FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "yolo", "coco", "motion", "mlt", "boxes")
+FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "yolo", "coco", "motion", "summary", "mlt", "boxes")
 _SUFFIXES = {
     ".csv": "csv",
     ".jsonl": "jsonl",
@@ -67,8 +67,6 @@ def open_output(format: str, path: Path, drafts: Drafts, source: Source, options
             return YoloOutput(path, drafts, options)
         case "coco":
             return CocoOutput(path, drafts, options)
-        case "motion":
-            return MotionOutput(drafts.file(path), options.calibration)
         case "mlt":
             return MltOutput(drafts.file(path), source.playback())
         case "boxes":

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from tracker.base.errors import InputError
 from tracker.results.answers import DEFAULT_LABEL
 from tracker.results.formats.cvattask import Task
-from tracker.results.measuring.calibration import Calibration
 
 DATA_SETS = ("coco", "yolo")
 
@@ -18,7 +17,6 @@ class ExportOptions:
 
     Attributes:
         labels: Those of the targets that are known before the run, by id.
-        calibration: The units and the origin of `motion`.
         every: A data set takes the frames whose number is a multiple of this.
         split: The last share of a data set's frames, which is held out for validation.
         doubt: Whether CSV and JSON Lines have this column.
@@ -27,7 +25,6 @@ class ExportOptions:
     """
 
     labels: Mapping[int, str] = field(default_factory=dict)
-    calibration: Calibration = field(default_factory=Calibration)
     every: int = 1
     split: float = 0.0
     doubt: bool = False

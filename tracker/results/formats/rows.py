@@ -1,4 +1,4 @@
-"""The formats that are plain rows: CSV, JSON Lines, OTB and motion."""
+"""The formats that are plain rows: CSV, JSON Lines and OTB."""
 
 import json
 import math
@@ -11,9 +11,7 @@ from tracker.base.files import Drafts, FileDraft
 from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.formats.options import ExportOptions
 from tracker.results.formats.spelling import decimal, one_based
-from tracker.results.measuring.calibration import Calibration
-from tracker.results.measuring.motion import motion_table
-from tracker.results.table import TableBuilder, blank_rows, columns, row_of
+from tracker.results.table import blank_rows, columns, row_of
 
 _PLACES = {"time": 6, "confidence": 4}  # decimals, where they are not 3
 _OTB_ABSENT = "NaN,NaN,NaN,NaN\n"
@@ -110,28 +108,3 @@ class OtbOutput:
         if self._first.target is None:
             raise OutputError("OTB text holds one target a file: write several targets to otb:FILE")
         return self._drafts.companion(self._first, path.with_suffix(f".{id}{path.suffix}"))
-
-
-class MotionOutput:
-    """A row for each target in each frame, blank where a value is not known."""
-
-    def __init__(self, file: FileDraft, calibration: Calibration) -> None:
-        self._file = file
-        self._calibration = calibration
-        self._table = TableBuilder()
-        self._height: int | None = None
-
-    def write(self, frame: TrackedFrame) -> None:
-        self._height = len(frame.image)
-        self._table.add(frame)
-
-    def close(self) -> None:
-        if self._height is None:
-            return
-        table = motion_table(self._table.columns(), self._calibration, self._height)
-        lines = [",".join(table)]
-        for frame, time, id, *values, unit in zip(*table.values(), strict=True):
-            # Significant digits, since a cell may be measured in metres and a road in millimetres.
-            cells = ",".join("" if math.isnan(value) else f"{value:z.7g}" for value in values)
-            lines.append(f"{frame},{decimal(time, 6)},{id},{cells},{unit}")
-        self._file.write_text("\n".join(lines) + "\n")

@@ -13,6 +13,7 @@ from tracker.base.box import as_numbers
 from tracker.base.errors import InputError
 from tracker.base.opencv import cv2
 from tracker.base.records import PixelSize
+from tracker.results.measuring.zones import Zone
 
 Point = tuple[float, float]
 
@@ -86,7 +87,7 @@ class Plane:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A scale and an origin, either of which may be left out. `origin` is a point, or a target's id.
+    """A scale, an origin and zones, any of which may be left out. `origin` is a point, or a target's id.
 
     `pixel` is what the source records, which gives the scale where the user gave none. It is not saved.
     """
@@ -94,9 +95,12 @@ class Calibration:
     ruler: Ruler | None = None
     plane: Plane | None = None
     origin: Point | int | None = None
+    zones: tuple[Zone, ...] = ()
     pixel: PixelSize = field(default=PixelSize(), compare=False)
 
     def __post_init__(self) -> None:
+        if len({zone.name.casefold() for zone in self.zones}) < len(self.zones):
+            raise InputError("two zones have the same name: rename one")
         if self.ruler and self.plane:
             raise InputError("a ruler and a plane each set the scale: give only one of them")
         if (
@@ -111,13 +115,18 @@ class Calibration:
 
     @classmethod
     def parse(
-        cls, ruler: str | None = None, plane: str | None = None, origin: str | None = None
+        cls,
+        ruler: str | None = None,
+        plane: str | None = None,
+        origin: str | None = None,
+        zones: Iterable[str] = (),
     ) -> "Calibration":
-        """Read the texts of `--ruler`, `--plane` and `--origin`."""
+        """Read the texts of `--ruler`, `--plane`, `--origin` and `--zone`."""
         return cls(
             None if ruler is None else Ruler.parse(ruler),
             None if plane is None else Plane.parse(plane),
             None if origin is None else _parse_origin(origin),
+            tuple(map(Zone.parse, [zones] if isinstance(zones, str) else zones)),
         )
 
     @classmethod
@@ -125,8 +134,9 @@ class Calibration:
         """Read what `to_json` gave."""
         try:
             ruler, plane, origin = (data.get(key) for key in ("ruler", "plane", "origin"))
-            if data.keys() - {"ruler", "plane", "origin"}:
+            if data.keys() - {"ruler", "plane", "origin", "zones"}:
                 raise KeyError
+            zones = tuple(Zone.of(**zone) for zone in data.get("zones") or ())
             if ruler is not None:
                 ruler = Ruler(**ruler | {"points": _points(ruler["points"], 2, "the ruler")})
             if plane is not None:
@@ -134,11 +144,11 @@ class Calibration:
         except (AttributeError, KeyError, TypeError):
             raise InputError(
                 "a calibration holds a ruler (points, length, unit) or a plane (corners, width, height, "
-                f"unit), and an origin, not {reprlib.repr(data)}"
+                f"unit), an origin, and zones (name, points), not {reprlib.repr(data)}"
             ) from None
         if origin is not None and type(origin) is not int:
             (origin,) = _points([origin], 1, "the origin")
-        return cls(ruler, plane, origin)
+        return cls(ruler, plane, origin, zones)
 
     def to_json(self) -> dict[str, Any]:
         """Plain dicts, lists and numbers, without the parts that are not set."""
@@ -149,6 +159,10 @@ class Calibration:
             data["plane"] = asdict(self.plane) | {"corners": list(map(list, self.plane.corners))}
         if self.origin is not None:
             data["origin"] = self.origin if isinstance(self.origin, int) else list(self.origin)
+        if self.zones:
+            data["zones"] = [
+                {"name": zone.name, "points": list(map(list, zone.points))} for zone in self.zones
+            ]
         return data
 
     @property
@@ -158,9 +172,10 @@ class Calibration:
         return scale.unit if scale else self.pixel.unit or "px"
 
     def updated(self, newer: "Calibration") -> "Calibration":
-        """This one, with the scale and the origin of `newer` where it has them."""
+        """This one, with the scale, the origin and the zones of `newer` where it has them."""
         scaled = newer if newer.ruler or newer.plane else self
-        return Calibration(scaled.ruler, scaled.plane, self.origin if newer.origin is None else newer.origin)
+        origin = self.origin if newer.origin is None else newer.origin
+        return Calibration(scaled.ruler, scaled.plane, origin, newer.zones or self.zones)
 
     def check_targets(self, ids: Iterable[int]) -> None:
         """Refuse an origin that names none of these targets."""

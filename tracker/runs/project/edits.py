@@ -1,9 +1,11 @@
 """All that the user has decided, as a value that an edit replaces and never changes."""
 
 import numbers
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
+
+import numpy as np
 
 from tracker.base.box import Box, as_box, check_overlap
 from tracker.base.errors import InputError
@@ -11,6 +13,7 @@ from tracker.base.limits import MAX_ID
 from tracker.results.answers import Mark
 from tracker.results.measuring.calibration import Calibration
 from tracker.runs.project.footage import Footage
+from tracker.runs.project.pieces import ends_of, give_way, part_of, renamed, samples_of, without_accepted
 from tracker.runs.project.stretches import Span, Stretch
 from tracker.runs.project.verdict import Question
 
@@ -55,14 +58,24 @@ def open_doubts(
 
 @dataclass(frozen=True)
 class Target:
-    """A target's label, and its marks by frame. None marks it absent on that frame."""
+    """A target's label, and its marks by frame. None marks it absent on that frame.
+
+    Attributes:
+        found: The pieces of its track that a finder gave, in order. No mark lies within one.
+    """
 
     label: str = ""
     marks: Mapping[int, Box | None] = field(default_factory=dict)
+    found: tuple[Stretch, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.label, str):
             raise InputError(f"a label must be text, not {self.label!r}")
+
+    @property
+    def anchors(self) -> dict[int, Box | None]:
+        """The boxes that tracking starts from, and the frames where it stops: marks, and the pieces' ends."""
+        return {**self.marks, **{frame: box for piece in self.found for frame, box in ends_of(piece)}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +87,7 @@ class Edits:
         targets: By id.
         accepted: The doubts that were looked at. Each lapses when its span is tracked anew.
         fps: The rate at which the source was filmed, if the user gave it.
+        dismissed: Some (frame, x, y, w, h) of each deleted found target, so that it is not found again.
     """
 
     spec: str
@@ -81,6 +95,7 @@ class Edits:
     accepted: frozenset[tuple[Span, Doubt]] = frozenset()
     calibration: Calibration = field(default_factory=Calibration)
     fps: float | None = None
+    dismissed: tuple[np.ndarray, ...] = ()
 
     def target(self, id: int) -> Target:
         """The target with an id, which must exist."""
@@ -99,7 +114,16 @@ class Edits:
                 changed[mark.id], labels[mark.id] = dict(earlier.marks), earlier.label
             changed[mark.id][int(mark.frame)] = mark.box
             labels[mark.id] = mark.label or labels[mark.id]
-        return self._with({id: Target(labels[id], marks) for id, marks in changed.items()})
+        targets = {}
+        for id, placed in changed.items():
+            earlier = self.targets.get(id, Target())
+            found = earlier.found and tuple(without_accepted(piece, self.accepted) for piece in earlier.found)
+            for frame, box in (
+                sorted(placed.items() - earlier.marks.items(), key=lambda mark: mark[0]) if found else ()
+            ):
+                found = give_way(found, placed, frame, box)
+            targets[id] = Target(labels[id], placed, found)
+        return self._with(targets)
 
     def with_label(self, id: int, label: str) -> Self:
         """With a target renamed."""
@@ -111,14 +135,71 @@ class Edits:
         if frame is not None and frame not in target.marks:
             raise InputError(f"target {id} has no mark on frame {frame!r}")
         marks = {other: box for other, box in target.marks.items() if frame not in (None, other)}
-        if any(marks.values()):
+        if any(marks.values()) or (target.found and frame is not None):
             return self._with({id: replace(target, marks=marks)})
         calibration = self.calibration
         return replace(
             self,
             targets={other: target for other, target in self.targets.items() if other != id},
+            dismissed=self.dismissed + ((samples_of(target.found),) if target.found else ()),
             calibration=replace(calibration, origin=None) if calibration.origin == id else calibration,
         )
+
+    def joined(self, ids: Sequence[int]) -> Self:
+        """With several targets made into the first of them. The frames between their tracks are tracked."""
+        targets = [self.target(id) for id in dict.fromkeys(ids)]
+        if len(targets) < 2:
+            raise InputError("joining takes two targets or more")
+        marks: dict[int, Box | None] = {}
+        found: list[Stretch] = []
+        last, ordered = (
+            -1,
+            sorted(targets, key=lambda one: min(frame for frame, box in one.anchors.items() if box)),
+        )
+        for target in ordered:
+            boxed = [frame for frame, box in target.anchors.items() if box and frame > last]
+            if not boxed:
+                raise InputError("these targets are in view together, so they cannot be one")
+            marks = {frame: box for frame, box in marks.items() if frame <= last}
+            start = 0 if last < 0 else min(boxed)
+            marks |= {frame: box for frame, box in target.marks.items() if frame >= start}
+            found += [
+                part
+                for piece in target.found
+                for part in part_of(without_accepted(piece, self.accepted), last + 1)
+            ]
+            last = max(boxed)
+        label = next((target.label for target in targets if target.label), "")
+        kept = {id: target for id, target in self.targets.items() if id not in ids}
+        origin = ids[0] if self.calibration.origin in ids else self.calibration.origin
+        whole = Target(label, marks, tuple(renamed(piece, ids[0]) for piece in found))
+        return replace(
+            self, targets={**kept, ids[0]: whole}, calibration=replace(self.calibration, origin=origin)
+        )
+
+    def swapped(self, id: int, other: int, frame: int) -> Self:
+        """With the found tracks of two targets exchanged from a frame on, and the marks on them."""
+        targets = {}
+        for own, taken in (id, other), (other, id):
+            head, tail = self.targets[own], self.targets[taken]
+            pieces = [
+                part
+                for piece in head.found
+                for part in part_of(without_accepted(piece, self.accepted), 0, frame - 1, asked=frame - 1)
+            ]
+            pieces += [
+                renamed(part, own)
+                for piece in tail.found
+                for part in part_of(without_accepted(piece, self.accepted), frame, asked=frame)
+            ]
+            marks = {
+                at: box
+                for target, later in ((head, False), (tail, True))
+                for at, box in target.marks.items()
+                if (at >= frame) == later
+            }
+            targets[own] = replace(head, marks=marks, found=tuple(pieces))
+        return self._with(targets)
 
     def _with(self, targets: Mapping[int, Target]) -> Self:
         return replace(self, targets={**self.targets, **targets})

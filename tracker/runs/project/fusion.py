@@ -47,9 +47,16 @@ class _Vote(NamedTuple):
     arrival: float  # its IoU with the far mark
 
 
-def fuse(forward: Judged, backward: Judged) -> Judged:
+def fuse(forward: Judged, backward: Judged, size: tuple[int, int]) -> Judged:
     """One path from two passes, each in the order of frames, from one mark to the next with both included."""
-    ahead, behind = _vote(forward, backward.rows[-1], 1), _vote(backward, forward.rows[0], -1)
+    end, start = (
+        _uncut(backward.rows[-1], forward.rows[-1], size),
+        _uncut(forward.rows[0], backward.rows[0], size),
+    )
+    ahead, behind = _vote(forward, end, 1), _vote(backward, start, -1)
+    # A pass from a mark that the picture's edge cuts follows only a part of the target.
+    for vote, mark, whole in (ahead, forward.rows[0], start), (behind, backward.rows[-1], end):
+        vote.weight[:] *= 1 if (mark == whole).all() else _SLIGHT**2
     # The mean of two boxes on one object is better than either, but that of two objects is on neither.
     power = 1 + _DECISIVE * (1 - overlaps(ahead.rows, behind.rows)) ** 2
     share = behind.weight**power / (ahead.weight**power + behind.weight**power)
@@ -103,6 +110,14 @@ def apart(rows: np.ndarray, opposite: np.ndarray) -> np.ndarray:
     """As `strayed`, for a pass that fails to arrive at the mark from which the `opposite` one comes."""
     agreement = overlaps(rows, opposite[::-1])
     return (1 - agreement) * (agreement[-1] < _ARRIVED)
+
+
+def _uncut(mark: np.ndarray, arriving: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A mark's row. Where it ends on the picture's edge, it reaches past that to an arriving pass's size."""
+    at_start, at_end = abs(mark[:2]) < 1, abs(mark[:2] + mark[2:4] - size) < 1
+    missing = (arriving[2:4] - mark[2:4]) * (at_start != at_end) * (arriving[2:4] > 1.1 * mark[2:4])
+    whole = np.concatenate([mark[:2] - missing * at_start, mark[2:4] + missing, mark[4:]])
+    return whole if overlaps(whole[None], arriving[None])[0] >= _ARRIVED else mark
 
 
 def _vote(one: Judged, goal: np.ndarray, step: int) -> _Vote:

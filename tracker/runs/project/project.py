@@ -1,8 +1,9 @@
 """The public `Project`: a source, its targets and the user's marks."""
 
 import logging
+import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -21,10 +22,13 @@ from tracker.media.sources import SourceLike, checked_fps
 from tracker.results.answers import Mark
 from tracker.results.drawing.plot import Plot
 from tracker.results.measuring.calibration import Calibration
-from tracker.results.outputs import OutputPlan, PathLike
+from tracker.results.outputs import OutputPlan, PathLike, check_timed
+from tracker.runs.finding.finders import Finder
+from tracker.runs.finding.found import Found
 from tracker.runs.project import solver, storage
-from tracker.runs.project.edits import Doubt, Edits
+from tracker.runs.project.edits import Doubt, Edits, Target
 from tracker.runs.project.footage import Footage, pictures
+from tracker.runs.project.merging import untangled, with_found
 from tracker.runs.project.migration import keep_absences, move_to_shown_picture
 from tracker.runs.project.snapshot import Snapshot, replay
 from tracker.runs.project.stretches import Span, Stretch, spans_of
@@ -119,6 +123,7 @@ class Project:
             project._open(footage, saved.tracker, options)
             project._files[path.resolve()] = data
             project._edits = project._edits.with_marks(saved.marks(), footage)
+            project._edits = saved.with_found(project._edits)
             project.calibration, project.fps = Calibration.from_json(saved.calibration), saved.source.fps
         except InputError as error:
             raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
@@ -127,7 +132,7 @@ class Project:
         }
         accepted = set()
         for target in saved.targets:
-            for solved in target.solved:
+            for solved in (*target.solved, *target.found):
                 before, after = (box and Box(*box) for box in (solved.before, solved.after))
                 span = Span(target.id, solved.first, solved.last, before, after, solved.tracker)
                 if span in stretches:
@@ -181,10 +186,15 @@ class Project:
             self._change(calibration=calibration)
 
     def calibrate(
-        self, *, ruler: str | None = None, plane: str | None = None, origin: str | None = None
+        self,
+        *,
+        ruler: str | None = None,
+        plane: str | None = None,
+        origin: str | None = None,
+        zones: Iterable[str] = (),
     ) -> None:
-        """Set the scale and the origin of measurements, from the texts that the command's flags take."""
-        self.calibration = Calibration.parse(ruler, plane, origin)
+        """Set the scale, the origin and the zones, from the texts that the command's flags take."""
+        self.calibration = Calibration.parse(ruler, plane, origin, zones)
 
     def mark(
         self, frame: int, box: BoxLike | None, *, id: int | None = None, label: str | None = None
@@ -203,8 +213,37 @@ class Project:
             elif box is None:
                 raise InputError("a new target needs a box: to mark one absent, give its id")
             id = max(self._edits.targets, default=0) + 1 if id is None else int(id)
-            add_marks(self, [Mark(frame, id, None if box is None else as_box(box), label or "")])
+            mark = Mark(frame, id, None if box is None else as_box(box), label or "")
+            self._edits.with_marks([mark], self._footage)  # so that a bad one changes nothing
+            self._edits = untangled(self._edits, mark)
+            add_marks(self, [mark])
             return id
+
+    def find(
+        self,
+        finder: str | os.PathLike[str] | Callable[[np.ndarray], Any],
+        *,
+        count: int | None = None,
+        every: int | None = None,
+        label: str | None = None,
+        progress: Callable[[int, int], object] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> list[int]:
+        """Add what a finder sees, unless it is a target already or was deleted. Returns the new ids.
+
+        Args:
+            finder: "faces", "motion", a detector's file, or a function from a frame to boxes or `Detections`.
+            count: For "motion", how many animals there are.
+            every: For "faces" and a function, the frames from one look to the next. By default 5.
+            label: The new targets' label, in place of the finder's.
+            progress, cancel: As in `solve`. A cancelled search adds nothing.
+        """
+        return add_found(self, find_tracks(self, Finder.of(finder, count, every, label), progress, cancel))
+
+    def join(self, *ids: int) -> None:
+        """Make several targets into the first of them, and track the frames between."""
+        with self._editing:
+            self._edits = self._edits.joined(ids)
 
     def remove(self, id: int, frame: int | None = None) -> None:
         """Delete a target's mark on a frame or, without a frame or with its only box, the target."""
@@ -234,11 +273,7 @@ class Project:
             edits = self._edits
             if self._snapshot.edits is not edits:
                 stretches = {
-                    id: tuple(
-                        self._stretches.setdefault(span, Stretch(span))
-                        for span in spans_of(id, target.marks, self._footage.frames, edits.spec)
-                    )
-                    for id, target in edits.targets.items()
+                    id: self._stretches_of(id, target, edits.spec) for id, target in edits.targets.items()
                 }
                 self._snapshot = Snapshot(self._footage, edits, stretches)
             return self._snapshot
@@ -264,6 +299,11 @@ class Project:
     def table(self) -> dict[str, np.ndarray]:
         """The CSV's columns, with a row for each target on each frame. It solves first, if need be."""
         return self._solved().table()
+
+    def summary(self) -> dict[str, np.ndarray]:
+        """The columns of `summary:`, with a row for each target. It solves first, if need be."""
+        check_timed(self._footage.name, self.snapshot().clock)
+        return self._solved().summary()
 
     def doubts(self) -> list[Doubt]:
         """What to look at, as (id, first, last) with a `frame` and a `why`. It solves first, if need be."""
@@ -315,6 +355,16 @@ class Project:
                 cancel,
             )
 
+    def _stretches_of(self, id: int, target: Target, spec: str) -> tuple[Stretch, ...]:
+        inside = {piece.span.first + 1 for piece in target.found if len(piece) > 1}
+        spans = (
+            span
+            for span in spans_of(id, target.anchors, self._footage.frames, spec)
+            if span.first not in inside
+        )
+        stretches = [*target.found, *(self._stretches.setdefault(span, Stretch(span)) for span in spans)]
+        return tuple(sorted(stretches, key=lambda stretch: stretch.span.first))
+
     def _solved(self) -> Snapshot:
         snapshot = self.snapshot()
         self._solve(snapshot)
@@ -329,9 +379,32 @@ def add_marks(project: Project, marks: Iterable[Mark]) -> None:
     """Set many marks, all or none, under their own ids."""
     with project._editing:
         edits = project._edits.with_marks(marks, project._footage)
-        if len(edits.targets) > max(MAX_TARGETS, len(project._edits.targets)):
-            raise InputError(f"{len(edits.targets):,} targets are past the limit of {MAX_TARGETS:,}")
+        _check_count(edits, project._edits.targets)
         project._edits = edits
+
+
+def find_tracks(
+    project: Project, finder: Finder, progress: solver.Progress | None, cancel: threading.Event | None
+) -> list[Found]:
+    """The search of `Project.find`, which changes nothing. What is there is solved, to be compared with."""
+    new_tracker = partial(_create, project.tracker, project._options)
+    found = finder.search(project._footage, new_tracker, progress, cancel)
+    return found if found and project.solve(cancel=cancel) else []
+
+
+def add_found(project: Project, tracks: list[Found]) -> list[int]:
+    """Add what is new of some tracks, all or none."""
+    with project._editing:
+        before = project._edits.targets
+        edits = with_found(project.snapshot(), tracks)
+        _check_count(edits, before)
+        project._edits = edits
+        return [id for id in edits.targets if id not in before]
+
+
+def _check_count(edits: Edits, before: Sized) -> None:
+    if len(edits.targets) > max(MAX_TARGETS, len(before)):
+        raise InputError(f"{len(edits.targets):,} targets are past the limit of {MAX_TARGETS:,}")
 
 
 class Export:
@@ -357,6 +430,18 @@ class Export:
                 doubt=True,
             )
             on_failure.pop_all()
+
+    @staticmethod
+    def check(project: Project, plan: OutputPlan) -> None:
+        """Refuse outputs that could not be written, before long work that must come before an export."""
+        snapshot = project.snapshot()
+        for path in plan.projects:
+            storage.check_savable(snapshot.footage, path)
+        with (
+            snapshot.footage.open(snapshot.edits.fps) as source,
+            plan.open(source, spec=project.tracker, labels={}, calibration=project.calibration),
+        ):
+            pass
 
     def write(self, progress: solver.Progress | None = None, cancel: threading.Event | None = None) -> None:
         """Solve, save the project wherever that was asked for, and write the frames."""

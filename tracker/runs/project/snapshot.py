@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, repeat
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tracker.media.clock import Clock
 from tracker.media.source import Source
 from tracker.results.answers import Mark, TargetResult, TrackedFrame
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.summary import summary_table
 from tracker.results.outputs import has_angle
 from tracker.results.table import DOUBT, TURN, blank_rows, columns, mark_row
 from tracker.runs.project.edits import Doubt, Edits, open_doubts
@@ -63,7 +65,8 @@ class Snapshot:
         pieces = {frame: mark_row(box)[None] for frame, box in boxes.items()}
         for stretch in self.stretches[id]:
             rows = pieces[stretch.span.first] = stretch.so_far().copy()
-            if stretch.span.after:  # a stretch holds no row for its mark, which turns as the frame before it
+            # A stretch holds no row for its mark, which turns as the frame before it.
+            if stretch.span.last + 1 in boxes:
                 pieces[stretch.span.last + 1][0, TURN] = np.nan_to_num(rows[-1, TURN])
             for doubt in self.accepted_in(stretch):
                 rows[doubt.first - stretch.span.first : doubt.last + 1 - stretch.span.first, DOUBT] = 0
@@ -101,6 +104,13 @@ class Snapshot:
         frames, ids, rows = self.paths()
         return columns(frames, self.times[frames], ids, rows.T, doubt=True, angle=has_angle(self.edits.spec))
 
+    def summary(self) -> dict[str, np.ndarray]:
+        """The columns of `summary:`, for what has been tracked so far."""
+        labels = {id: target.label for id, target in self.edits.targets.items()}
+        return summary_table(
+            Path(self.footage.name).name, self.table(), labels, self.calibration, self.footage.shape
+        )
+
 
 def _by_frame(
     parts: Mapping[int, tuple[np.ndarray, np.ndarray]], empty: np.ndarray
@@ -117,7 +127,7 @@ def replay(snapshot: Snapshot, source: Source, decoded: int) -> Iterator[Tracked
     footage, targets = snapshot.footage, snapshot.edits.targets
     marks: dict[int, list[Mark]] = defaultdict(list)
     for id, target in sorted(targets.items()):
-        for frame, box in target.marks.items():
+        for frame, box in target.anchors.items():
             marks[frame].append(Mark(frame, id, box, target.label))
     (frames, ids, rows), (unsure_frames, unsure_ids, corners) = snapshot.paths(), snapshot.whereabouts()
     black = np.broadcast_to(np.uint8(0), footage.shape)

@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Annotated, Any
@@ -22,9 +23,10 @@ from tracker.base.tables.delimited import decode
 from tracker.media.images import list_images
 from tracker.results.answers import Mark
 from tracker.results.table import COLUMNS, DOUBT, TURN, runs
+from tracker.runs.project.edits import Edits, Target
 from tracker.runs.project.footage import Footage, fingerprint_of
 from tracker.runs.project.snapshot import Snapshot
-from tracker.runs.project.stretches import Stretch
+from tracker.runs.project.stretches import Span, Stretch
 from tracker.runs.project.verdict import Question
 
 FORMAT = 2
@@ -107,9 +109,17 @@ class SavedTarget(Struct, forbid_unknown_fields=True):
     marks: list[SavedMark]
     label: str = ""
     solved: list[SavedStretch] = []
+    found: list[SavedStretch] = []
 
     def __post_init__(self) -> None:
         _check_unique((mark.frame for mark in self.marks), "marks on frame")
+        frames = (frame for piece in self.found for frame in range(piece.first, piece.last + 1))
+        _check_unique(chain(frames, (mark.frame for mark in self.marks)), "found boxes or marks on frame")
+        if not all(
+            piece.rows and all(row and row.w and row.h for row in (piece.rows[0], piece.rows[-1]))
+            for piece in self.found
+        ):
+            raise ValueError("Expected each found piece to begin and end with a box")
 
 
 class SavedProject(Struct, forbid_unknown_fields=True):
@@ -119,6 +129,7 @@ class SavedProject(Struct, forbid_unknown_fields=True):
     tracker: str
     targets: list[SavedTarget]
     calibration: dict[str, Any] = {}
+    dismissed: list[list[tuple[_Side, _Place, _Place, _Side, _Side]]] = []
     columns: list[str] = []  # for the reader's eye
 
     def __post_init__(self) -> None:
@@ -128,6 +139,21 @@ class SavedProject(Struct, forbid_unknown_fields=True):
         for target in self.targets:
             for mark in target.marks:
                 yield Mark(mark.frame, target.id, mark.box and Box(*mark.box), target.label)
+
+    def with_found(self, edits: Edits) -> Edits:
+        """Edits that have the marks, with what finders gave."""
+        targets = dict(edits.targets)
+        for target in (target for target in self.targets if target.found):
+            pieces = []
+            for saved in sorted(target.found, key=lambda saved: saved.first):
+                if not 0 <= saved.first <= saved.last < self.source.frames:
+                    raise InputError(f"target {target.id} is found on frames that the source does not have")
+                saved.restore(piece := Stretch(Span(target.id, saved.first, saved.last, None, None, "")))
+                pieces.append(piece)
+            targets[target.id] = replace(targets.get(target.id, Target(target.label)), found=tuple(pieces))
+        return replace(
+            edits, targets=targets, dismissed=tuple(np.reshape(rows, (-1, 5)) for rows in self.dismissed)
+        )
 
 
 def _check_unique(numbers: Iterable[int], what: str) -> None:
@@ -250,8 +276,13 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
             "id": id,
             "label": target.label,
             "marks": [_line({"frame": frame, "box": target.marks[frame]}) for frame in sorted(target.marks)],
-            "solved": [_solved(snapshot, one) for one in snapshot.stretches[id] if one.solved is not None],
+            "solved": [
+                _solved(snapshot, one)
+                for one in snapshot.stretches[id]
+                if one.solved is not None and one not in target.found
+            ],
         }
+        | ({"found": [_solved(snapshot, one) for one in target.found]} if target.found else {})
         for id, target in sorted(edits.targets.items())
     ]
     document = {
@@ -262,7 +293,7 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
         "calibration": {key: _line(part) for key, part in edits.calibration.to_json().items()},
         "columns": _line(COLUMNS),
         "targets": targets,
-    }
+    } | ({"dismissed": [_line(rows.tolist()) for rows in edits.dismissed]} if edits.dismissed else {})
     # A name that is not Unicode comes out as JSON's own escapes.
     return (_laid_out(document) + "\n").encode(errors="backslashreplace")
 

@@ -99,6 +99,7 @@ class Stretch:
             return fuse(
                 _judged(first, apart(first.rows, second.rows)),
                 _judged(second, apart(second.rows, first.rows)).reversed(),
+                first.size,
             )
         path = outward(_judged(first, strayed(first.rows, (leg.rows[::-1] for leg in others))))
         if self.span.resumed:  # The user has said that it is away here, so only what is sure counts.

@@ -15,7 +15,7 @@ from tracker.results.table import FOUND, runs
 SIGNS = LIKENESS, CHANGE, RIVAL, BROKEN, CUT = range(5)
 
 CLEAR, LEAD = 0.6, 0.3  # The likeness of a clear match, and its lead over the best rival.
-_FAIR, _UNLIKE = 0.45, 0.25  # A box with less likeness may be on something else, and is taken to be.
+_FAIR, UNLIKE = 0.45, 0.25  # A box with less likeness may be on something else, and is taken to be.
 _FEWEST = 8  # Frames that must match before they can vouch for a pass.
 _PATIENCE = 15  # Frames without the target, after which its track ends.
 _OUT = 0.4  # The share of a box that has gone past the picture's edge, for it to be leaving.
@@ -50,8 +50,8 @@ def judge(
     """
     lost, frames = rows[:, FOUND] == 0, np.arange(len(rows))
     like, depth = np.interp(frames, frames[~lost], signs[~lost, LIKENESS]), _depth(rows, size)
-    unseen, leaving = lost | (like < _UNLIKE), depth < -_OUT
-    slipped = (_suspicion(like, signs, strayed, lost) > 1) | (like < _UNLIKE) | (signs[:, BROKEN] > 0)
+    unseen, leaving = lost | (like < UNLIKE), depth < -_OUT
+    slipped = (_suspicion(like, signs, strayed, lost) > 1) | (like < UNLIKE) | (signs[:, BROKEN] > 0)
     events = runs((slipped | lost | leaving) & (frames > 0))
     status, questions = np.zeros(len(rows), int), []
     state, may_vouch, proposal = Status.SURE, True, (CLEAR, LEAD)

@@ -1,0 +1,43 @@
+"""What finders hand on: one frame's detections, and one object's finished track."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, TURN, blank_rows, runs
+from tracker.runs.project.verdict import Question
+
+CROSSING, UNSEEN = "it crossed another, and they may have swapped", "it was not seen"
+
+Read = Callable[[range], Iterator[np.ndarray]]  # Gives the pictures of frames, forwards or backwards.
+
+
+class Detections(NamedTuple):
+    """Rows of (x, y, w, h), with a score on any scale and a label for each."""
+
+    boxes: np.ndarray
+    scores: np.ndarray
+    labels: tuple[str, ...]
+
+
+class Found(NamedTuple):
+    """A track's rows from its `first` frame on, and its doubts."""
+
+    label: str
+    first: int
+    rows: np.ndarray
+    questions: list[Question]
+
+    @classmethod
+    def of(cls, label: str, first: int, boxes: np.ndarray, doubts: dict[str, np.ndarray]) -> "Found":
+        """From a box for each frame and, for each reason, the frames that it puts in doubt."""
+        rows = blank_rows(len(boxes))
+        rows[:, BOX], rows[:, [CONFIDENCE, FOUND]], rows[:, TURN] = boxes, 1, 0
+        rows[:, DOUBT] = np.any(list(doubts.values()), axis=0)
+        questions = []
+        for start, end in runs(rows[:, DOUBT] > 0):
+            why = next(why for why, frames in doubts.items() if frames[start : end + 1].any())
+            frame = end if why == CROSSING else (start + end) // 2  # A swap shows once they have parted.
+            questions.append(Question(first + start, first + end, first + frame, why, end - start + 1.0))
+        return cls(label, first, rows, questions)

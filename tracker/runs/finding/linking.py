@@ -1,0 +1,138 @@
+"""Linking detections into tracklets by tracking forwards, and reaching back from each to its entry."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from tracker.base.box import Box, box_round, iou
+from tracker.engine.multi.matching import best_pairs, misfits
+from tracker.engine.multi.threads import Threads
+from tracker.maths.features.frame import FrameFormat, Picture
+from tracker.runs.finding.detectors import Look
+from tracker.runs.finding.found import Detections, Found, Read
+from tracker.runs.finding.joining import finish
+from tracker.runs.finding.tracklets import Carrier, Tracklet, signature_of
+from tracker.runs.project.passes import NewTracker
+
+_MOST_COST = 1.35
+_UNLIKE = 1.5  # The cost of a signature that is nothing like the tracklet's.
+_YOUTH = 0.5  # The extra cost of a tracklet with one detection.
+_ESTABLISHED = 4  # Detections. With fewer, a tracklet that runs into another is taken to be the same object.
+_TOSS_UP = 0.1  # Two pairings whose costs differ by less could each be right.
+_PATIENCE = 5  # Frames without the target, after which its tracker stops.
+_REACH = (
+    10  # Frames that a box is carried beyond the detector's next two looks, unless the search is generous.
+)
+_MERGED = 0.5  # The IoU at which a carried box has run into a detected one.
+
+
+def link(
+    read: Read, frames: range, look: Look, every: int, new_tracker: NewTracker, *, generous: bool
+) -> list[Found]:
+    """The tracks of what `look` detects, at about `every` so many frames.
+
+    A `generous` search keeps whatever was seen once, for as long as it can be followed.
+    """
+    linker = _Linker(new_tracker, len(frames) if generous else 2 * every + _REACH)
+    for index, image in zip(frames, read(frames), strict=True):
+        linker.advance(index, 1, image)
+        if (detections := look(index, image)) is not None:
+            linker.take(index, image, detections)
+    linker.reach_back(read, frames.start)
+    return finish(linker.tracklets, linker.looked_at, every, frames, linker.size, generous=generous)
+
+
+class _Linker:
+    def __init__(self, new_tracker: NewTracker, reach: int) -> None:
+        self._new_tracker, self._reach, self._threads = new_tracker, reach, Threads()
+        self.tracklets: list[Tracklet] = []
+        self.looked_at: list[int] = []
+        self._carriers: list[Carrier] = []
+        self._spare: list[Carrier] = []  # Their trackers start more quickly than new ones.
+        self._format: FrameFormat | None = None
+
+    def advance(self, index: int, way: int, image: np.ndarray) -> None:
+        """Carry every box onto a frame, and stop those that are lost or have gone far enough."""
+        picture = self._picture(image)
+        self._threads.map(
+            lambda one: one.advance(index, way, image, picture), dict(enumerate(self._carriers))
+        )
+        for one in self._carriers[:]:
+            since = index - one.tracklet.last if way > 0 else one.tracklet.first - index
+            if one.missing > _PATIENCE or since >= self._reach:
+                self._stop(one)
+
+    def take(self, index: int, image: np.ndarray, detections: Detections) -> None:
+        """Give each detection to the tracklet that it fits by place and look, or to a new one."""
+        self.looked_at.append(index)
+        picture, carriers = self._picture(image), self._carriers[:]
+        boxes = [Box(*row) for row in detections.boxes.tolist()]
+        looks = [signature_of(picture, box) for box in boxes]
+        expected = np.reshape([one.box for one in carriers], (-1, 1, 4))
+        costs = misfits(
+            expected, detections.boxes, np.reshape([1 + one.missing / 5 for one in carriers], (-1, 1))
+        )
+        for row, column in np.argwhere(costs < _MOST_COST).tolist():
+            tracklet = carriers[row].tracklet
+            same_kind = tracklet.label == detections.labels[column]
+            costs[row, column] += _UNLIKE * (1 - tracklet.likeness(looks[column])) if same_kind else np.inf
+        # A new tracklet may be a second detection of an old one's object, and must not take that over.
+        young = np.reshape([_YOUTH / len(one.tracklet.boxes) ** 0.5 for one in carriers], (-1, 1))
+        pairs = best_pairs(np.where(costs < _MOST_COST, costs + young, np.inf), _MOST_COST + _YOUTH)
+        if pairs:
+            chosen = costs[np.ix_(*np.transpose(pairs))]
+            swaps = chosen + chosen.T - chosen.diagonal() - chosen.diagonal()[:, None]
+            for number in np.flatnonzero((swaps < _TOSS_UP).sum(axis=1) > 1):
+                carriers[pairs[number][0]].tracklet.crossings.append(index)
+        owners = {column: carriers[row] for row, column in pairs}
+        for one in set(carriers).difference(owners.values()):
+            if len(one.tracklet.boxes) < _ESTABLISHED and any(iou(one.box, box) > _MERGED for box in boxes):
+                self._stop(one)
+        for column, box in enumerate(boxes):
+            if not (owner := owners.get(column)):
+                self.tracklets.append(Tracklet(detections.labels[column]))
+                owner = self._start(self.tracklets[-1])
+            owner.put(image, picture, box)
+            tracklet = owner.tracklet
+            tracklet.boxes[index], tracklet.look = box, tracklet.look + looks[column]
+            tracklet.scores.append(float(detections.scores[column]))
+            tracklet.carried.pop(index, None)
+
+    def reach_back(self, read: Read, start: int) -> None:
+        """Carry each tracklet's first box backwards, until it is lost or runs into another's detection."""
+        for one in self._carriers[:]:
+            self._stop(one)
+        waiting = sorted((one for one in self.tracklets if one.first > start), key=lambda one: one.first)
+        detected = defaultdict(list)
+        for index, box in (item for one in self.tracklets for item in one.boxes.items()):
+            detected[index].append(box)
+        while waiting:
+            frames = range(waiting[-1].first, start - 1, -1)
+            for index, image in zip(frames, read(frames), strict=False):
+                self.advance(index, -1, image)
+                for one in self._carriers[:]:
+                    if any(iou(one.box, box) > _MERGED for box in detected[index]):
+                        self._stop(one)
+                while waiting and waiting[-1].first == index:
+                    self._start(waiting[-1]).put(image, self._picture(image), waiting.pop().boxes[index])
+                # A jump costs as much as decoding many frames.
+                if not self._carriers and (not waiting or index - waiting[-1].first > 10 * _REACH):
+                    break
+
+    def _picture(self, image: np.ndarray) -> Picture:
+        height, width = image.shape[:2]
+        self._format, self.size = (
+            self._format or FrameFormat.of(image, box_round(0, 0, 2 * width, 2 * height)),
+            (width, height),
+        )
+        return self._format.read(image)
+
+    def _start(self, tracklet: Tracklet) -> Carrier:
+        self._carriers.append(
+            Carrier(tracklet, self._spare.pop().tracker if self._spare else self._new_tracker())
+        )
+        return self._carriers[-1]
+
+    def _stop(self, carrier: Carrier) -> None:
+        self._carriers.remove(carrier)
+        self._spare.append(carrier)
