@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from tests.editor.driver import Tab, chromium, command
+from tests.editor.driver import Tab, browser, command
 from tests.media.footage import encode
 from tracker.base.opencv import cv2
 from tracker.media.demo.scene import PERIOD, Scene
@@ -152,20 +152,20 @@ def main(folder):
     if not clip.exists():
         make_clip(clip)
     print(f"{FRAMES:,} frames at {clip.stat().st_size * 8 / 600e6:.1f} Mbit/s")
-    with chromium() as browser:
+    with browser() as running:
         starts = []
         for _ in range(3):
             clip.with_suffix(".track.json").unlink(missing_ok=True)
             start = time.perf_counter()
             with command(clip, folder=folder) as (_, address):
-                tab = Tab(browser, address)
+                tab = Tab(running, address)
                 starts.append(1000 * (time.perf_counter() - start))
                 tab.page.close()
         report("From the command to the first frame", starts)
         with command(clip, folder=folder) as (process, address):
             readings = []
             threading.Thread(target=watch_memory, args=(process, readings), daemon=True).start()
-            tab = Tab(browser, address, (1440, 900))
+            tab = Tab(running, address, (1440, 900))
             tab.page.evaluate(STOPWATCH)
             fixing(tab)
             jumping(tab, clip)

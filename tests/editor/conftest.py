@@ -5,8 +5,8 @@ import time
 import httpx
 import pytest
 
+from tests.editor import driver
 from tests.media.footage import encode, scene
-from tracker.editor.opening import open_project
 from tracker.editor.server import Server
 
 
@@ -22,14 +22,11 @@ def clip(_clip, tmp_path):
 
 
 @pytest.fixture
-def serve():
-    """Start the real server on a source, in this process, and give its address."""
+def serve(tmp_path, monkeypatch):
+    """Start the real server on a source, in this process and the test's folder, and give its address."""
+    monkeypatch.chdir(tmp_path)
     with contextlib.ExitStack() as stack:
-        yield (
-            lambda source, **options: (
-                stack.enter_context(Server(*open_project(str(source), **options))).address
-            )
-        )
+        yield (lambda source, **options: stack.enter_context(Server(str(source), **options)).address)
 
 
 class Client(httpx.Client):
@@ -45,6 +42,15 @@ class Client(httpx.Client):
             time.sleep(0.02)
         return answer
 
+    def exported(self, **order):
+        """Make an export, and give its state once it has ended."""
+        number = self.post("exports", json=order).json()["number"]
+
+        def own(state):
+            return next(job for job in state["exports"] if job["number"] == number)
+
+        return own(self.until("state", lambda state: own(state)["file"] or own(state)["error"]))
+
     def solved(self):
         return self.until("state", lambda state: state["solved"] or state["trackingError"])
 
@@ -56,3 +62,20 @@ def connect(serve):
         yield lambda source, **options: stack.enter_context(
             Client(base_url=serve(source, **options) + "api/", trust_env=False, timeout=120)
         )
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not driver.PROGRAM:
+        pytest.skip(f"the editor's page is tested in {driver.BROWSER}, which is not on PATH")
+    with driver.browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def open_tab(browser):
+    tabs = []
+    yield lambda address, size=(1024, 640): tabs.append(driver.Tab(browser, address, size)) or tabs[-1]
+    for tab in tabs:
+        tab.page.close()
+    assert [fault for tab in tabs for fault in tab.faults] == []

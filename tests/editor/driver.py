@@ -1,16 +1,22 @@
-"""The real command, and its page in Chromium, for the tests and the benchmark."""
+"""The real command, and its page in a browser, for the tests and the benchmark."""
 
 import contextlib
+import csv
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import httpx
 from playwright.sync_api import expect, sync_playwright
 
+from tests.media.footage import scene
+from tracker import Project
+
 ROOT = Path(__file__).parents[2]
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+BROWSER = os.environ.get("TRACKER_BROWSER", "chromium")  # or firefox
+PROGRAM = next(filter(None, (shutil.which(BROWSER + ending) for ending in ("", "-browser", "-esr"))), None)
 PATIENCE_MS = 30_000
 COMPILING_MS = 600_000
 
@@ -18,17 +24,22 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @contextlib.contextmanager
-def chromium():
-    with sync_playwright() as playwright:
-        arguments = ["--disable-gpu", "--disable-quic"]
-        with contextlib.closing(
-            playwright.chromium.launch(executable_path=CHROMIUM, args=arguments)
-        ) as browser:
-            yield browser
+def browser():
+    options = {
+        "chromium": {"args": ["--disable-gpu", "--disable-quic"]},
+        "firefox": {"channel": "moz-firefox"},
+    }
+    with (
+        sync_playwright() as playwright,
+        contextlib.closing(
+            playwright[BROWSER].launch(executable_path=PROGRAM, **options[BROWSER])
+        ) as running,
+    ):
+        yield running
 
 
 @contextlib.contextmanager
-def command(*arguments, folder):
+def command(*arguments, folder, **options):
     """Run `edit` in a folder, and give the process and the address that it printed."""
     paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     with subprocess.Popen(
@@ -37,6 +48,7 @@ def command(*arguments, folder):
         env=os.environ | {"PYTHONPATH": paths},
         stdout=subprocess.PIPE,
         text=True,
+        **options,
     ) as process:
         try:
             yield process, process.stdout.readline().strip()
@@ -50,6 +62,7 @@ class Tab:
     def __init__(self, browser, address, size=(1280, 720), **options):
         self.page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
         self.faults = []
+        self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("pageerror", lambda error: self.faults.append(error))
         self.page.on("request", lambda sent: sent.url.startswith(address) or self.faults.append(sent.url))
         self.page.goto(address)
@@ -91,6 +104,35 @@ class Tab:
         if release:
             self.page.mouse.up(button=button)
 
+    def click(self, *points):
+        for point in points:
+            self.page.mouse.click(*self.on_screen(point))
+
+    def fill(self, selector, text):
+        self[selector].fill(text)
+        self.press("Enter")
+        self.settle()
+
+    def says(self, text):
+        expect(self["#notice"]).to_contain_text(text)
+        self.settle()
+
+    def find(self, button):
+        """Run a finder to its end."""
+        self.button(button).click()
+        expect(self["#found"]).to_be_visible(timeout=COMPILING_MS)
+        self.settle()
+
+    def pixel(self, point):
+        """The colour that the stage shows at a point of the picture."""
+        return self.page.evaluate(
+            """async (point) => {
+                const { stage, toScreen } = await import("./viewport.js");
+                return [...stage.getContext("2d").getImageData(...toScreen(point), 1, 1).data.slice(0, 3)];
+            }""",
+            point,
+        )
+
     def draw(self, box):
         x, y, w, h = box
         self.drag((x, y), (x + w, y + h))
@@ -98,7 +140,7 @@ class Tab:
 
     def name(self, label):
         self.press("Enter")
-        self.page.keyboard.insert_text(label)
+        self[".head input:focus"].fill(label)
         self.press("Enter")
         self.settle()
 
@@ -111,18 +153,37 @@ class Tab:
                 do await new Promise(requestAnimationFrame);
                 while ((store.unanswered || !(store.project.solved || store.project.trackingError))
                     && store.connected && performance.now() < end);
-                await new Promise(requestAnimationFrame);
+                for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
             }""",
             COMPILING_MS,
         )
 
     def export(self, kind, folder):
-        """Choose an export by its name in the dialog, which stays open, and give the downloaded file."""
-        if not self["#export-dialog"].is_visible():
-            self.press("x")
-        self["#export-kind"].select_option(label=kind)
+        """Make an export, chosen by its name or by default, and give the downloaded file."""
+        self.button("Export").click()
+        if kind:
+            self["#export-kind"].select_option(label=kind)
         self["#export-start"].click()
+        self.settle()
+        return self.download(self["#exports a"].first, folder)
+
+    def download(self, link, folder):
         with self.page.expect_download() as download:
-            self["#export-download"].click()
+            link.click()
         download.value.save_as(path := folder / download.value.suggested_filename)
+        if BROWSER == "firefox":  # Playwright copies the empty file that holds the download's place.
+            path.write_bytes(httpx.get(download.value.url, trust_env=False).content)
         return path
+
+
+def truth(frame, number=0):
+    """A balloon's box in the `clip`."""
+    return scene(3).boxes(frame)[number]
+
+
+def saved(source):
+    return Project.load(source.with_suffix(".track.json")).snapshot().edits
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))

@@ -1,63 +1,26 @@
-"""Whole jobs, done with the mouse and the keys in Chromium, against the real server."""
+"""Whole jobs, done with the mouse and the keys in a browser, against the real server."""
 
-import csv
 import json
+import os
 import re
-import signal
+import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 from playwright.sync_api import expect
 
-from tests.editor.driver import CHROMIUM, Tab, chromium, command
-from tests.media.footage import encode, numbered, read, save, scene
+from tests.cli.test_measuring import dots, walk
+from tests.editor.driver import rows_of, saved, truth
+from tests.media.footage import encode, read, save, scene
 from tracker import Box, Project
 from tracker.base.box import iou
 from tracker.base.opencv import cv2
-
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM, reason="the editor's page is tested in chromium, which is not on PATH"
-)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def open_tab(browser):
-    tabs = []
-    yield lambda address: tabs.append(Tab(browser, address, (1024, 640))) or tabs[-1]
-    for tab in tabs:
-        tab.page.close()
-    assert [fault for tab in tabs for fault in tab.faults] == []
-
-
-def truth(frame, number=0):
-    return scene(3).boxes(frame)[number]
-
-
-def saved(source):
-    return Project.load(source.with_suffix(".track.json")).snapshot().edits
-
-
-def rows_of(path):
-    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
-
-
-def pixel(tab, point):
-    """The colour that the stage shows at a point of the picture."""
-    return tab.page.evaluate(
-        """async (point) => {
-            const { stage, toScreen } = await import("./viewport.js");
-            return [...stage.getContext("2d").getImageData(...toScreen(point), 1, 1).data.slice(0, 3)];
-        }""",
-        point,
-    )
+from tracker.bench.datasets.load import load_dataset
+from tracker.bench.run.protocols import plan_runs
+from tracker.results.table import overlaps
 
 
 def test_label_three_objects_repair_a_drift_and_load_the_export(open_tab, serve, tmp_path):
@@ -78,7 +41,7 @@ def test_label_three_objects_repair_a_drift_and_load_the_export(open_tab, serve,
     for number, label in enumerate(labels):
         tab.draw(place(5, number))
         tab.name(label)
-    assert [name.input_value() for name in tab["#rows input"].all()] == labels
+    assert [name.input_value() for name in tab["#rows [type=text]"].all()] == labels
     expect(tab["#rows img"]).to_have_count(0)
     drifted = Project.load(tmp_path / "clip.track.json").table()
     assert drifted["cx"][drifted["id"] == 1].max() < 160
@@ -88,6 +51,10 @@ def test_label_three_objects_repair_a_drift_and_load_the_export(open_tab, serve,
     tab.settle()
     assert [sorted(target.marks) for target in saved(source).targets.values()] == [[5, 15], [5], [5]]
 
+    while tab["#next-doubt"].is_visible():
+        tab.press("d")
+        tab.button("Right A").click()
+        tab.settle()
     with zipfile.ZipFile(tab.export("COCO", tmp_path)) as archive:
         (index,) = [json.loads(archive.read(name)) for name in archive.namelist() if name.endswith(".json")]
         assert sum(name.endswith(".jpg") for name in archive.namelist()) == 30
@@ -114,26 +81,25 @@ def test_measure_a_throw(open_tab, serve, tmp_path):
     tab.draw((ball(20)[0] - 12, ball(20)[1] - 12, 25, 25))
     tab.press("r")
     tab.drag((100, 220), (250, 220))
-    tab["#ruler-length"].fill("1,500")
-    tab.press("Enter")
-    expect(tab["#ruler-length:invalid"]).to_be_visible()
-    tab["#ruler-length"].fill("1,5")
-    tab.press("Enter")
-    expect(tab["#plots"]).to_be_visible()
+    tab.fill("#ruler-length", "1,500 m")
+    tab.says("Leave out the comma")
+    tab.fill("#ruler-length", "1,5m")
     tab.press("o")
-    tab.page.mouse.click(*tab.on_screen((30, 200)))
+    tab.click((30, 200))
     tab.settle()
+    fitted = re.search(r": (\S+) ± \S+ m/s²", tab["#fall"].filter(has_text="m/s²").inner_text())
+    assert float(fitted[1]) == pytest.approx(-9.81, rel=0.02)
 
-    rows = rows_of(tab.export("Motion (CSV)", tmp_path))
+    rows = rows_of(tab.export(None, tmp_path))  # With a ruler, it opens on the table that heeds it.
     assert np.median([float(row["ay"]) for row in rows]) == pytest.approx(-9.81, rel=0.05)
     assert (float(rows[20]["x"]), float(rows[20]["y"])) == pytest.approx((1.2, 0.815), abs=0.02)
     assert float(rows[20]["speed"]) == pytest.approx(3, rel=0.05)
-    tab.press("Escape")
+    tab.button("Measure").click()
     for frame in (20, 5):
         tab.go(frame)
-        for name, unit in ("x", "m"), ("y", "m"), ("speed", "m/s"):
-            value, shown_unit = tab[f"#plot-{name} output"].inner_text().split()
-            assert (float(value), shown_unit) == (pytest.approx(float(rows[frame][name]), abs=0.002), unit)
+        shown = [float(value) for value in re.findall(r"-?\d[\d.e-]*", tab["#values"].inner_text())]
+        written = [float(rows[frame][name]) for name in ("x", "y", "vx", "vy", "ax", "ay", "speed")]
+        assert shown == pytest.approx(written, abs=0.006)
 
 
 def test_pictures_have_no_speed_until_their_rate_is_typed_and_the_marks_stay(open_tab, serve, tmp_path):
@@ -143,15 +109,12 @@ def test_pictures_have_no_speed_until_their_rate_is_typed_and_the_marks_stay(ope
     tab = open_tab(serve(tmp_path / "shots"))
     tab.draw((28, 48, 25, 25))
     tab.go(6)
-    tab["[data-command=plots]"].click()
-    expect(tab["#plots-note"]).to_contain_text("records no times")
-    expect(tab["#plot-x output"]).to_contain_text("px")
-    expect(tab["#plot-speed output"]).not_to_contain_text("px")
-    tab["#fps"].fill("20")
-    tab.press("Enter")
+    tab.button("Measure").click()
+    expect(tab["#measure-note"]).to_contain_text("records no times")
+    expect(tab["#values"]).to_contain_text(re.compile(r"Position5[78].*Speed– px/s"))
+    tab.fill("#fps", "20")
     expect(tab["#time"]).to_have_text("0:00.30")
-    expect(tab["#plot-speed output"]).to_contain_text("px/s")
-    assert float(tab["#plot-speed output"].inner_text().split()[0]) == pytest.approx(60, rel=0.05)
+    expect(tab["#values"]).to_contain_text(re.compile(r"Speed(5[789]|6[012])"))
     assert Project.load(tmp_path / "shots.track.json").fps == 20
 
 
@@ -166,11 +129,14 @@ def test_blur_a_face_and_be_told_where_it_shows(open_tab, serve, tmp_path):
     tab = open_tab(serve(encode(tmp_path / "face.mp4", images)))
     tab.go(10)
     tab.draw((70, 34, 40, 52))
+    tab.name("Helen")
     tab.go(24)
     tab.button("End here").click()
     tab.settle()
     blurred = read(tab.export("Video, targets blurred", tmp_path))
-    expect(tab["#export-problems"]).to_contain_text(re.compile(r"uncovered in frames \d+-29"))
+    expect(tab[".problems"]).to_contain_text("Helen is left uncovered in frames 24-29")
+    tab.button("24-29").click()
+    tab.shows(24)
 
     def detail(image, frame):
         return np.abs(np.diff(image[45:78, 37 + 4 * frame : 63 + 4 * frame].astype(int), axis=1)).max()
@@ -180,151 +146,110 @@ def test_blur_a_face_and_be_told_where_it_shows(open_tab, serve, tmp_path):
     assert detail(blurred[29].image, 29) > detail(images[0], 0) / 2
 
 
-def test_kill_the_server_and_reopen(open_tab, clip):
-    with command(clip.name, folder=clip.parent) as (process, address):
-        tab = open_tab(address)
-        tab.draw(truth(0))
-        tab.name("kept")
-        tab.go(20)
-        tab.press("e")
-        expect(tab.button("Resume here")).to_be_visible()
-        process.kill()
-        process.wait()
-        tab.press("Shift+Delete")
-        expect(tab["#notice"]).to_contain_text("That edit was not made")
-        expect(tab["#problem"]).to_contain_text("not answering")
-    with command(clip.name, folder=clip.parent) as (process, address):
-        tab = open_tab(address)
-        expect(tab["#rows input"]).to_have_value("kept")
-        assert [row["frame"] for row in rows_of(tab.export("Tracks (CSV)", clip.parent))] == list(
-            map(str, range(20))
+def test_hide_all_faces_but_one(open_tab, serve, tmp_path, otb, weights):
+    people = [load_dataset(otb / name).sequences[0] for name in ("David", "Man", "FaceOcc1")]
+
+    def portrait(person, frame):
+        box = Box(*person.boxes[frame := frame + 150 * (person.name == "David")])
+        zoom = 50 / box.w
+        matrix = np.c_[zoom * np.eye(2), 70 - zoom * np.array(box.center)]
+        return cv2.warpAffine(person.frame(frame), matrix, (140, 140))
+
+    images = [np.hstack([np.atleast_3d(portrait(one, frame)) for one in people]) for frame in range(15)]
+    tab = open_tab(serve(encode(tmp_path / "three.mp4", images)))
+    tab.find("Faces")
+    expect(tab["#found"]).to_have_text("Found 3 targets.")
+    tab.press("f", "Escape")
+    tab.click((210, 70))
+    tab.button("Delete").click()
+    tab.says("Deleted")
+    tab.button("Faces").click()
+    expect(tab["#found"]).to_have_text("Nothing new was found.")
+    hidden = read(tab.export("Video, targets filled in", tmp_path))
+    assert len(hidden) == 15
+    for frame in hidden:
+        left, middle, right = (frame.image[55:85, x - 15 : x + 15].astype(int) for x in (70, 210, 350))
+        assert (
+            max(left.max(), right.max()) < 25 and abs(middle - images[frame.index][55:85, 195:225]).mean() < 8
         )
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 0
-        assert process.stdout.read() == ""
 
 
-def test_every_edit_can_be_undone_and_redone_and_shows_in_a_second_tab(open_tab, serve, clip):
-    address = serve(clip)
-    tab, states = open_tab(address), []
-
-    def note():
-        tab.settle()
-        edits = saved(clip)
-        return edits.spec, edits.targets
-
-    tab.draw(truth(0))
-    states.append(note())
-    x, y, w, h = truth(0)
-    tab.drag((x + w, y + h), (x + w + 5, y + h + 3))
-    states.append(note())
-    assert states[-1][1][1].marks[0] == pytest.approx((x, y, w + 5, h + 3), abs=1)
-    tab.go(10)
-    tab.press("e")
-    states.append(note())
-    tab.go(20)
-    tab.button("Resume here").click()
-    tab.draw(truth(20))
-    states.append(note())
-    tab.press("[")
-    tab.shows(10)
-    tab.press("Delete")
-    states.append(note())
-    tab["#preset"].select_option("kcf")
-    states.append(note())
-    tab.press("Shift+Delete")
-    states.append(note())
-    assert [sorted(targets[1].marks) for _, targets in states[2:5]] == [[0, 10], [0, 10, 20], [0, 20]]
-    assert states[-1] == ("kcf", {})
-
-    second = open_tab(address)
-    tab.page.reload()
-    tab.shows(0)
-    for keys, expected in ("Control+z", states[-2::-1]), ("Control+Shift+z", states[1:-1]):
-        for state in expected:
-            tab.press(keys)
-            assert note() == state
-    expect(second["#rows li"]).to_have_count(1)
-    expect(second["#preset"]).to_have_value("kcf")
-
-
-def test_one_key_goes_to_a_doubt_and_another_accepts_it(open_tab, serve, tmp_path):
-    images = [image * (not 12 <= frame < 18) for frame, image in enumerate(scene(3))]
-    tab = open_tab(serve(encode(tmp_path / "clip.mp4", images)))
-    tab.draw(truth(0))
-    doubts = Project.load(tmp_path / "clip.track.json").doubts()
-    expect(tab["#doubt-count"]).to_have_text(str(len(doubts)))
+def test_label_a_street_by_its_doubts(open_tab, serve, tmp_path):
+    crowd = Path(os.environ.get("TRACKER_CROWD") or pytest.skip("set TRACKER_CROWD to a folder of streets"))
+    people = [one for one in load_dataset(crowd).sequences if one.name.startswith("TUD-Campus")]
+    tab = open_tab(serve(shutil.copy(crowd / "TUD-Campus.mp4", tmp_path)))
+    for person in people:
+        ((frame, box),) = plan_runs(person, "stays")[0].keys  # Where no one stands before them.
+        tab.go(frame)
+        tab.press("n")
+        tab.draw(box)
     tab.press("d")
-    for doubt in doubts:  # Accepting one goes on to the next.
-        tab.shows(doubt.frame)
-        expect(tab["#hint"]).to_contain_text(doubt.why)
-        tab.press("a")
+    for _ in range(40):
         tab.settle()
-    expect(tab.button("Next doubt")).to_be_disabled()
-    assert Project.load(tmp_path / "clip.track.json").doubts() == []
+        project = Project.load(tmp_path / "TUD-Campus.track.json")
+        if not project.doubts():
+            break
+        doubt, table = project.doubts()[0], project.snapshot()
+        tab.shows(doubt.frame)
+        expect(tab["#review-why"]).to_contain_text(doubt.why)
+        frames, rows = table.path(doubt.id)
+        box = Box(*people[doubt.id - 1].boxes[doubt.frame])
+        if not people[doubt.id - 1].visible[doubt.frame]:
+            tab.press("e")
+        elif iou(box, Box(*rows[frames == doubt.frame][0, :4])) > 0.4:
+            tab.press("a")
+        else:
+            tab.press("f", "b")
+            tab.draw(box)
+    expect(tab["#review-title"]).to_contain_text("Done")
+    rows = rows_of(tab.export("Tracks (CSV)", tmp_path))
+    boxes = np.array([[float(row[key] or "nan") for key in "xywh"] for row in rows])
+    true = np.array([people[int(row["id"]) - 1].boxes[int(row["frame"])] for row in rows])
+    right = overlaps(boxes, true) > 0.1
+    assert right.mean() > 0.9 and right.sum() > 0.8 * sum(person.visible.sum() for person in people)
 
 
-def test_a_target_can_be_started_on_a_frame_before_its_box(open_tab, serve, tmp_path):
-    tab = open_tab(serve(encode(tmp_path / "clip.mp4", scene(3))))
-    tab.press("Shift+ArrowRight")
-    tab.shows(10)
-    tab.draw(truth(10))
-    for _ in range(4):
-        tab.press("ArrowLeft")
-    tab.shows(6)
-    tab.press("s")
+def test_measure_a_stack_from_a_landmark(open_tab, serve, tmp_path):
+    def cell(frame):  # The stage drifts by a pixel a frame, and the cell swims three more.
+        image = np.full((120, 240), 300, np.uint16)
+        return cv2.circle(
+            cv2.circle(image, (30 + frame, 30), 8, 2000, -1), (30 + 4 * frame, 85), 10, 2600, -1
+        )
+
+    metadata = {"axes": "TYX", "finterval": 2.0}
+    tifffile.imwrite(
+        tmp_path / "cells.tif", np.array([cell(frame) for frame in range(30)]), imagej=True, metadata=metadata
+    )
+    tab = open_tab(serve(tmp_path / "cells.tif"))
+    tab.draw((20, 20, 21, 21))
+    tab.name("dust")
+    tab.draw((18, 73, 25, 25))
+    tab.button("Measure").click()
+    expect(tab["#fps"]).to_have_attribute("placeholder", "0.5")
+    tab.fill("#pixel", "0.5 µm")
+    tab["#origin"].select_option(label="dust")
+    expect(tab["#summary"]).to_contain_text(re.compile(r"^Target 2Distance4[34][.\d]* µm in 60 s"))
+    speeds = [float(row["speed"]) for row in rows_of(tab.export(None, tmp_path)) if row["id"] == "2"]
+    assert speeds == pytest.approx([0.75] * 30, rel=0.05)
+
+
+def test_time_in_a_zone(open_tab, serve, tmp_path):
+    path = walk(200)
+    tab = open_tab(serve(encode(tmp_path / "arena.mp4", dots(path), fps=30)))
+    tab["#count"].fill("1")
+    tab.find("What moves")
+    tab.press("f", "z")
+    tab.drag((160, 10), (310, 230))
     tab.settle()
-    assert Project.load(tmp_path / "clip.track.json").table()["frame"][:5].tolist() == [6, 7, 8, 9, 10]
-
-
-def test_the_picture_is_that_of_the_frame_however_it_is_reached(open_tab, serve, tmp_path):
-    tab = open_tab(serve(encode(tmp_path / "clip.mp4", numbered(), "-g", 25)))
-
-    def check(frame):
-        tab.shows(frame)
-        assert sum((pixel(tab, (16 * bit + 8, 8))[0] > 128) << bit for bit in range(6)) == frame
-
-    for key, frame in (
-        ("End", 59),
-        ("ArrowLeft", 58),
-        ("Shift+ArrowLeft", 48),
-        ("ArrowRight", 49),
-        ("Space", 59),
-    ):
-        tab.press(key)
-        check(frame)
-    lane = tab["#scale"].bounding_box()
-    tab.page.mouse.move(lane["x"] + lane["width"] * 0.9, lane["y"] + 5)
-    tab.page.mouse.down()
-    tab.page.mouse.move(lane["x"] + lane["width"] * 7.5 / 60, lane["y"] + 5, steps=8)
-    tab.page.mouse.up()
-    check(7)
-    tab.press("j")
-    check(0)
-
-
-def test_a_tiff_stack_is_zoomed_and_panned_to_its_exact_pixels(open_tab, serve, tmp_path):
-    stack = np.random.default_rng(0).integers(0, 256, (5, 300, 400), np.uint8)
-    tifffile.imwrite(tmp_path / "stack.tif", stack, imagej=True, metadata={"axes": "TYX"})
-    tab = open_tab(serve(tmp_path / "stack.tif"))
-    tab.press(*"++++++")
-    before = tab.on_screen((200, 150))
-    tab.drag((205, 153), (200, 150), button="right")
-    assert tab.on_screen((205, 153)) == pytest.approx(before, abs=1)
-    tab.go(3)
-    assert [pixel(tab, (x + 0.5, 153.5))[0] for x in range(200, 210)] == list(stack[3, 153, 200:210])
-
-
-def test_the_page_says_when_it_cannot_save_and_saves_once_it_can(open_tab, serve, clip):
-    tab = open_tab(serve(clip))
-    (obstacle := clip.with_suffix(".track.json")).mkdir()
-    tab.draw(truth(0))
-    expect(tab["#problem"]).to_contain_text("Your edits are not being saved. Cannot write")
-    with tab.page.expect_download() as download:
-        tab["#rescue"].click()
-    assert download.value.suggested_filename == obstacle.name
-    download.value.save_as(clip.with_name("copy.json"))
-    obstacle.rmdir()
-    tab.button("Try again").click()
-    expect(tab["#saving"]).to_have_text("Saved")
-    assert saved(clip).targets == Project.load(clip.with_name("copy.json")).snapshot().edits.targets != {}
+    tab.fill("#zones input", "right")
+    tab.press("z")
+    tab.click((5, 5), (155, 5), (155, 235), (5, 235))
+    tab.press("Enter")
+    tab.says("Set the zone zone2")
+    expect(tab["#summary"]).to_contain_text("In zone2")
+    shown = float(re.search(r"In right\s(\S+) s", tab["#summary"].inner_text())[1])
+    (row,) = rows_of(tab.export(None, tmp_path))
+    assert [shown, float(row["seconds_in_right"])] == pytest.approx(
+        [(path[:, 0] > 160).sum() / 30] * 2, abs=0.07
+    )
+    assert float(row["seconds_in_zone2"]) == pytest.approx((path[:, 0] < 155).sum() / 30, abs=0.07)

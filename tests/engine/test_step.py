@@ -36,7 +36,8 @@ def candidate(strength, **evidence):
         (candidate(0.9, crossing=True), Lesson.TEMPLATES),
         (candidate(0.9, leaving=True), Lesson.PATH),
         (candidate(0.45), None),
-        (candidate(0.9, likeness=0.1), None),
+        (candidate(0.9, likeness=0.1), Lesson.FILTER),  # Colour alone loses no target that is in shadow.
+        (candidate(0.6, likeness=0.1), None),
         (candidate(0.75, distance=4.0, likeness=0.6), None),
         (candidate(0.9, presence=0.2), None),
         (candidate(0.6, distance=1.0), None),
@@ -44,13 +45,15 @@ def candidate(strength, **evidence):
         (candidate(0.7, distance=4.0, misplaced=True), None),
         (candidate(1.0, distractor=True), None),
         (candidate(0.7, backing=-1.0), None),
+        (candidate(0.3, distance=2.0, standout=0.9), Lesson.FILTER),
+        (candidate(0.3, distance=2.0, standout=0.9, likeness=0.5), None),
         (candidate(0.3, backing=1.0, outlined=True), Lesson.PATH),
         (candidate(0.3, backing=1.0, outlined=True, outgrown=True), Lesson.RETRAIN),
         (candidate(0.0, moved_out=True), Lesson.RESTART),
     ],
 )
 def test_decisions(only, lesson):
-    decision = decide(Tuning(), [candidate(0.1), only])
+    decision = decide(Tuning(doubt_cost=0.25), [candidate(0.1), only])
     assert decision.lesson == (lesson or Lesson.PATH)
     assert (decision.confidence >= 0.5) == (decision.chosen is only) == (lesson is not None)
 

@@ -188,13 +188,17 @@ class Camera:
 
     def __init__(self, monkeypatch, *, connected=True):
         self.connected, self.opened, self.released, self.sent = connected, [], False, -1
+        self.properties = {}
         monkeypatch.setattr(cv2, "VideoCapture", lambda number: self.opened.append(number) or self)
 
     def isOpened(self):
         return self.connected
 
+    def set(self, property_id, value):
+        self.properties[property_id] = min(value, 1280)
+
     def get(self, property_id):
-        return -1
+        return self.properties.get(property_id, -1)
 
     def read(self):
         time.sleep(1 / 30)

@@ -122,3 +122,11 @@ def test_a_camera_hands_out_its_newest_frame_and_is_released(monkeypatch, name):
     assert [frame.index for frame, *_ in frames] == [1, 2, 3]
     assert all(sent - read_stamp(frame.image) <= 2 for frame, sent, _ in frames)
     assert read_stamp(frames[-1][0].image) > 4
+
+
+def test_a_cameras_size_can_be_chosen_and_one_that_it_lacks_is_reported(monkeypatch, caplog):
+    camera = Camera(monkeypatch)
+    for size in (800, 600), (1920, 1080):
+        open_source(live.Camera(0, size)).close()
+    assert list(camera.properties.values()) == [1280, 1080]
+    assert caplog.messages == ["Warning: camera 0 has no size of 1920x1080, and gives 1280x1080."]

@@ -152,7 +152,7 @@ def test_a_copy_of_a_set_is_replaced_with_nothing_set_aside(tmp_path, caplog, fo
     )
     (tmp_path / "a/.tracker-outputs").unlink()
     export(format, tmp_path / "a")
-    assert all("leaves out 2 frames" in message for message in caplog.messages)
+    assert all("the data set leaves out" in message for message in caplog.messages)
 
 
 @pytest.mark.parametrize("way", ["in one step", "by two renames", "from inside"])

@@ -271,7 +271,8 @@ def test_a_live_loop_stops_reporting_a_detectors_stray_boxes():
         counts.append(len(many.update(FRAMES[index])))
         stray = 10 + 97 * index // 3 % 280, 95, 14, 18
         many.assign(FRAMES[index], [PATHS[1][index], *[PATHS[0][index]] * (index >= 51), stray])
-    assert counts[1:] == [2] * 18 + [3]  # The first stray box is believed, and no later one.
+    # Two stray boxes are believed before the detector has shown itself unreliable, and no later one.
+    assert counts[1:] == [2] + [3] * 17 + [4]
 
 
 def test_a_real_face_is_found_and_hidden_when_it_is_small_in_4k_or_fills_a_close_up(otb, weights):

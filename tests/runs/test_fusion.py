@@ -56,7 +56,7 @@ def test_where_both_stray_each_is_believed_up_to_its_slip():
     backward[:25, 1] -= 100
     rows = fuse(forward, backward)
     assert error(rows)[:15].max() < 1 and error(rows)[46:].max() < 1
-    assert runs(rows[:, DOUBT] > 0) == [(0, 24), (35, 60)]  # Nothing tells where either slipped.
+    assert runs(rows[:, DOUBT] > 0) == [(1, 24), (35, 59)]  # Nothing tells where either slipped.
     rows = fuse(forward, backward, (np.where(FRAMES < 35, 0.9, 0.3), np.where(FRAMES < 25, 0.3, 0.9)))
     assert error(rows)[rows[:, DOUBT] == 0].max() < 1 and rows[:, DOUBT].sum() < 15
 
@@ -97,3 +97,10 @@ def test_losses_close_together_are_one_doubt():
         (10, 14, "it was lost"),
         (40, 40, "it was lost"),
     ]
+
+
+def test_the_marks_own_frames_are_never_in_doubt():
+    forward, backward = TRUTH.copy(), TRUTH.copy()
+    forward[1:, 1] += 100
+    backward[:-1, 1] -= 100
+    assert runs(fuse(forward, backward)[:, DOUBT] > 0) == [(1, 59)]

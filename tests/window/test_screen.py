@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.media.footage import Camera
 from tracker.engine.spec import PRESET_NAMES
 from tracker.window import screen as screen_module
 from tracker.window.player import KEYS
@@ -17,14 +18,31 @@ from tracker.window.style import text_width, wrap
     [
         ((640, 480), 1),
         ((320, 240), 1),
-        ((1280, 720), 1),
-        ((3840, 2160), 1 / 3),
-        ((1080, 1920), 0.375),
+        ((1280, 720), 0.75),
+        ((3840, 2160), 1 / 4),
+        ((1080, 1920), 9 / 32),
         ((64, 48), 5),
     ],
 )
-def test_frames_fit_a_laptop_and_are_large_enough_to_draw_on(size, scale):
+def test_frames_fit_a_laptop_and_are_large_enough_to_draw_on(sit_down, size, scale):
     assert fitting_scale(*size) == pytest.approx(scale)
+    user = sit_down([np.zeros(size[::-1], np.uint8)], scale=scale)
+    user.press("i")
+    height, width, _ = Screen(user.player).draw().shape
+    assert width <= 1366 and height <= 768 - 72  # A title bar and a task bar take the rest.
+
+
+def test_a_camera_is_shown_mirrored_and_its_boxes_are_not(sit_down, monkeypatch):
+    Camera(monkeypatch)
+    user = sit_down(0)
+    image, width = user.player.frame.image, user.player.frame.image.shape[1]
+    np.testing.assert_array_equal(Screen(user.player).draw()[:100, :width], image[:100, ::-1])
+    user.drag(10, 30, 50, 70)
+    assert user.boxes == {1: (width - 50, 30, 40, 40)}
+    changed = (Screen(user.player).draw()[:100, :width] != image[:100, ::-1]).any(axis=2)
+    assert changed[70, 10:50].all() and not changed[:, width // 2 :].any()
+    user.mouse("right-click", 30, 50)
+    assert user.boxes == {}
 
 
 def test_the_video_is_where_the_mouse_counts_from(user, scene):
@@ -46,7 +64,7 @@ def test_every_key_is_listed_in_full(sit_down, width, monkeypatch):
     assert written >= {*KEYS, *(binding.label for binding in KEYS.values()), "drag", "right-click"}
 
 
-@pytest.mark.parametrize("key", ["space", "t", "b", "p", "i", "r"])
+@pytest.mark.parametrize("key", ["space", "t", "b", "p", "i", "m", "r"])
 def test_each_key_shows_its_effect(user, key):
     user.drag(10, 30, 50, 70)
     user.drag(200, 30, 250, 70)

@@ -1,5 +1,6 @@
 """The commands but for the benchmark's, with their flags."""
 
+import re
 import threading
 from pathlib import Path
 from typing import Any
@@ -125,12 +126,33 @@ def track(**arguments: Any) -> int:
     return _run(**arguments)
 
 
+def _read_size(
+    context: click.Context, parameter: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"([1-9][0-9]{0,4})[xX×]([1-9][0-9]{0,4})", text.strip())):
+        raise click.BadParameter("give a width and a height in pixels, such as 1280x720")
+    return int(sides[1]), int(sides[2])
+
+
 @click.command()
 @click.option("--camera", metavar="N", type=int, default=0, show_default=True, help="The camera's number.")
+@click.option("--size", metavar="WxH", callback=_read_size, help="The size to ask it for, such as 1280x720.")
 @with_flags(_FLAGS)
-def webcam(camera: int, **arguments: Any) -> int:
-    """Track live from a camera, in a window: drag a box to start a target."""
-    return _run(**arguments | {"source": camera, "show": True, "both_ways": False})
+def webcam(camera: int, size: tuple[int, int] | None, **arguments: Any) -> int:
+    """Track live from a camera, in a window: drag a box to start a target.
+
+    It also takes the other flags of track that need no hindsight.
+    """
+    from tracker.media.live import Camera
+
+    return _run(**arguments | {"source": Camera(camera, size), "show": True, "both_ways": False})
+
+
+for _flag in webcam.params:
+    if isinstance(_flag, click.Option):
+        _flag.hidden = _flag.name not in ("camera", "size", "spec", "finders", "outs", "video", "effect")
 
 
 @click.command()
@@ -190,18 +212,20 @@ def edit(source: str | None, port: int, no_browser: bool, **options: Any) -> Non
     """
     import webbrowser
 
-    from tracker.editor.opening import make_demo_clip, open_project
+    from tracker.editor.memory import share_one_heap
+    from tracker.editor.opening import make_demo_clip
     from tracker.editor.server import Server
 
-    project, path = open_project(str(make_demo_clip()) if source is None else source, **options)
-    server = Server(project, path, port)
+    share_one_heap()
+    server = Server(str(make_demo_clip()) if source is None else source, port, **options)
+    path = server.workspace.document.path
     if options["fps"] is not None and path.exists():
-        server.document.save()
+        server.workspace.document.save()
     with stopping_on_signals(server.stop), server:
         say(f"Edits are saved to {path}. Open this address, and press Ctrl-C here when you have finished:")
         click.echo(server.address)
         if not no_browser:  # on a thread, since some browsers do not return until they close
             threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
         server.wait()
-    if server.document.save_error:
-        raise OutputError(f"the last edits are not saved: {server.document.save_error}")
+    if server.workspace.document.save_error:
+        raise OutputError(f"the last edits are not saved: {server.workspace.document.save_error}")

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tracker.base.dependencies import is_reference, load_reference
 from tracker.engine.spec import parse_spec
+
+if TYPE_CHECKING:
+    from tracker.media.live import Camera
 
 
 @dataclass(frozen=True)
 class Request:
     """The command's arguments."""
 
-    source: str | int
+    source: "str | Camera"
     boxes: Sequence[str]
     boxes_file: str | None
     finders: Sequence[str]

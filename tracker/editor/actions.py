@@ -1,64 +1,143 @@
-"""The edits that the page may ask for, as it sends them."""
+"""The edits that the page may ask for, as it sends them. Each says what it did."""
 
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.engine.spec import PRESET_NAMES
+from tracker.results.drawing.spans import name_frames
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.table import BOX
 from tracker.runs.project.project import Project
+
+Ids = Annotated[list[int], Meta(min_length=1)]
+
+
+class Change(Struct, frozen=True):
+    """What an edit did, in words, and the place that shows it: a target, a frame or the measurements."""
+
+    said: str
+    id: int | None = None
+    frame: int | None = None
+    measures: bool = False
 
 
 class _Action(Struct, tag_field="do", tag=str.lower, forbid_unknown_fields=True):
-    def apply(self, project: Project) -> int | None:
-        """Make the edit. Returns the id of a target that was marked."""
+    def apply(self, project: Project) -> Change:
+        """Make the edit."""
         raise NotImplementedError
 
 
 class SetMark(_Action, tag="mark"):
     frame: int
-    box: tuple[float, float, float, float] | None
+    box: tuple[float, float, float, float]
     id: int | None = None
 
-    def apply(self, project: Project) -> int:
-        if self.id is not None and self.box is None:
-            target = project.snapshot().edits.targets.get(self.id)
-            if target and not any(box for frame, box in target.marks.items() if frame != self.frame):
-                raise InputError("this is the target's only key frame: end it on a later frame, or delete it")
-        return project.mark(self.frame, self.box, id=self.id)
+    def apply(self, project: Project) -> Change:
+        if self.id is None:
+            id = project.mark(self.frame, self.box)
+            return Change(f"added {_name(project, id)} on frame {self.frame}", id, self.frame)
+        snapshot = project.snapshot()
+        if snapshot.edits.target(self.id).marks.get(self.frame):
+            verb = "changed the key frame of"
+        else:
+            absent = snapshot.solved and not _box_on(project, self.id, self.frame)
+            verb = "resumed" if absent else "made a key frame for"
+        project.mark(self.frame, self.box, id=self.id)
+        return Change(f"{verb} {_name(project, self.id)} on frame {self.frame}", self.id, self.frame)
+
+
+class End(_Action):
+    """The target is gone from a frame on. A key frame there stays, as its last."""
+
+    id: int
+    frame: int
+
+    def apply(self, project: Project) -> Change:
+        marks, name = project.snapshot().edits.target(self.id).marks, _name(project, self.id)
+        kept = bool(marks.get(self.frame))
+        _mark_absent(project, self.id, self.frame + kept)
+        said = f"ended {name} after its key frame on" if kept else f"marked {name} as gone from frame"
+        return Change(f"{said} {self.frame}", self.id, self.frame)
+
+
+class Start(_Action):
+    """The target is absent before a frame."""
+
+    id: int
+    frame: int
+
+    def apply(self, project: Project) -> Change:
+        target = project.snapshot().edits.target(self.id)
+        name, marks = _name(project, self.id), target.marks
+        earlier = max((frame for frame in marks if frame < self.frame), default=-1)
+        if marks.get(earlier):
+            raise InputError(f"{name} has an earlier key frame, on frame {earlier}: delete that first")
+        # An absent mark starts a track only if a key frame comes next.
+        if target.found or not any(box for frame, box in marks.items() if frame >= self.frame):
+            if not (box := _box_on(project, self.id, self.frame)):
+                raise InputError(f"{name} has no box on this frame: draw one first")
+            project.mark(self.frame, box, id=self.id)
+        _mark_absent(project, self.id, self.frame - 1)
+        return Change(f"started {name} on frame {self.frame}", self.id, self.frame)
 
 
 class Remove(_Action):
-    id: int
+    """Whole targets or, with a frame, their marks on it."""
+
+    ids: Ids
     frame: int | None = None
 
-    def apply(self, project: Project) -> None:
-        project.remove(self.id, self.frame)
+    def apply(self, project: Project) -> Change:
+        names = _name(project, self.ids[0]) if len(self.ids) == 1 else f"{len(self.ids)} targets"
+        for id in self.ids:
+            project.remove(id, self.frame)
+        if self.frame is None:
+            said = f"deleted {names}"
+        elif self.ids[0] in project.snapshot().edits.targets:
+            said = f"deleted the key frame of {names} on frame {self.frame}"
+        else:
+            said = f"deleted {names}, since that was its only key frame"
+        return Change(said, self.ids[0], self.frame)
+
+
+class Join(_Action):
+    ids: Ids
+
+    def apply(self, project: Project) -> Change:
+        project.join(*self.ids)
+        return Change(f"joined {len(self.ids)} targets as {_name(project, self.ids[0])}", self.ids[0])
 
 
 class Rename(_Action):
     id: int
     label: Annotated[str, Meta(max_length=1000)]
 
-    def apply(self, project: Project) -> None:
+    def apply(self, project: Project) -> Change:
         project.rename(self.id, self.label)
+        return Change(f"named target {self.id} {self.label or 'nothing'}", self.id)
 
 
 class Accept(_Action):
     doubt: tuple[int, int, int]
 
-    def apply(self, project: Project) -> None:
+    def apply(self, project: Project) -> Change:
+        id, first, last = self.doubt
+        shown = next((one.frame for one in project.snapshot().doubts() if one == self.doubt), None)
         project.accept(self.doubt)
+        return Change(f"accepted {name_frames(range(first, last + 1))} of {_name(project, id)}", id, shown)
 
 
 class Preset(_Action):
     name: str
 
-    def apply(self, project: Project) -> None:
+    def apply(self, project: Project) -> Change:
         if self.name not in PRESET_NAMES:  # options could name a folder of weights to read
             raise InputError(f"there is no preset {self.name!r}: choose from {', '.join(PRESET_NAMES)}")
         project.tracker = self.name
+        return Change(f"chose the preset {self.name}, which tracks anew from every key frame")
 
 
 class Calibrate(_Action):
@@ -66,8 +145,19 @@ class Calibrate(_Action):
 
     parts: dict[str, Any]
 
-    def apply(self, project: Project) -> None:
-        project.calibration = Calibration.from_json(project.calibration.to_json() | self.parts)
+    def apply(self, project: Project) -> Change:
+        old = project.calibration
+        new = project.calibration = Calibration.from_json(old.to_json() | self.parts)
+        deeds = [
+            f"{'removed' if getattr(new, part) is None else 'set'} the {name}"
+            for part, name in (("ruler", "scale"), ("plane", "plane"), ("origin", "origin"))
+            if getattr(new, part) != getattr(old, part)
+        ]
+        if len(new.zones) < len(old.zones):
+            deeds += [f"deleted the zone {zone.name}" for zone in old.zones if zone not in new.zones]
+        else:
+            deeds += [f"set the zone {zone.name}" for zone in new.zones if zone not in old.zones]
+        return Change(" and ".join(deeds) or "left the scale as it was", measures=True)
 
 
 class Rate(_Action):
@@ -75,8 +165,27 @@ class Rate(_Action):
 
     fps: float | None
 
-    def apply(self, project: Project) -> None:
+    def apply(self, project: Project) -> Change:
         project.fps = self.fps
+        return Change(f"set the frame rate to {self.fps or 'what the file records'}", measures=True)
 
 
-Action = Rate | SetMark | Remove | Rename | Accept | Preset | Calibrate
+Action = Rate | SetMark | End | Start | Remove | Join | Rename | Accept | Preset | Calibrate
+
+
+def _name(project: Project, id: int) -> str:
+    return project.snapshot().edits.target(id).label or f"Target {id}"
+
+
+def _box_on(project: Project, id: int, frame: int) -> Box | None:
+    frames, rows = project.snapshot().path(id)
+    return next((Box(*box) for box in rows[frames == frame, BOX].tolist()), None)
+
+
+def _mark_absent(project: Project, id: int, frame: int) -> None:
+    snapshot = project.snapshot()
+    if frame in (-1, snapshot.footage.count):  # It is absent from there already.
+        return
+    if snapshot.edits.targets[id].marks.get(frame):
+        raise InputError(f"{_name(project, id)} has a key frame on frame {frame}: delete that first")
+    project.mark(frame, None, id=id)

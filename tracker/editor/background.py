@@ -1,33 +1,39 @@
-"""Tracking on a thread of its own, which takes up each edit at once."""
+"""Tracking and finding, each on a thread of its own."""
 
 import contextlib
-import ctypes
+import gc
 import itertools
 import logging
-import platform
 import threading
 from collections.abc import Callable
+from functools import partial
 
-from tracker.base.errors import TrackerError
-from tracker.runs.project.project import Project
+from tracker.base.errors import InputError, TrackerError
+from tracker.editor.actions import Change
+from tracker.editor.memory import return_freed_memory
+from tracker.runs.finding.finders import Finder
+from tracker.runs.finding.found import Found
+from tracker.runs.project.project import Project, add_found, find_tracks
 
 _log = logging.getLogger(__name__)
 _QUIET_SECONDS = 2.0  # left to the first frame, before the tracker's code is loaded
 _TURNS_BETWEEN_RETURNS = 32  # frames of a solve; freed memory is slow to fetch again
+_SETTLING_SECONDS = 0.3  # left to the page, to fetch a result
 _CLOSING_SECONDS = 5.0  # compiling cannot be interrupted
-_ON_GLIBC = platform.libc_ver()[0] == "glibc"
 
 
 class Solving:
-    """Keeps a project solved, and calls `finished` when a solve has ended.
+    """Keeps a project solved, takes up each edit at once, and calls `finished` when a solve has ended.
 
     Attributes:
         progress: The share that is done of the present solve, or None before its first frame.
         error: Why the last solve stopped short, if it did.
     """
 
-    def __init__(self, project: Project, finished: Callable[[], None]) -> None:
-        self._project, self._finished = project, finished
+    def __init__(
+        self, project: Project, make_room: Callable[[int], None], finished: Callable[[], None]
+    ) -> None:
+        self._project, self._make_room, self._finished = project, make_room, finished
         self.progress: float | None = None
         self.error: str | None = None
         self._edited = threading.Event()
@@ -55,20 +61,19 @@ class Solving:
             self.error = None
             if not self._closed and not self._project.snapshot().solved:
                 self._solve()
+            if not self._edited.is_set():
+                self._make_room(0)
             if not self._closed:
                 self._edited.wait()
 
     def _solve(self) -> None:
-        try:
-            self._project.solve(progress=self._report, cancel=self._edited)
-        except TrackerError as error:
-            self.error = str(error)
-        except Exception as error:  # the thread must live, and the page must not wait for ever
-            _log.exception("Tracking failed: %r", error)
-            self.error = repr(error)
+        self._make_room(sum(len(one) for one in self._project.snapshot().all_stretches if one.solved is None))
+        self.error = attempt(partial(self._project.solve, progress=self._report, cancel=self._edited))
         self.progress = None
         self._finished()
-        return_freed_memory()
+        if self._edited.is_set() or not self._edited.wait(_SETTLING_SECONDS):
+            gc.collect()  # Decoders and their frames refer to each other.
+            return_freed_memory()
 
     def _report(self, done: int, total: int) -> None:
         self.progress = done / total
@@ -83,7 +88,60 @@ class Solving:
             create(self._project.tracker)
 
 
-def return_freed_memory() -> None:
-    """Left alone, glibc keeps freed frames for each thread that made them, some 270 MB of 1080p video."""
-    if _ON_GLIBC:
-        ctypes.CDLL(None).malloc_trim(0)
+class Finding:
+    """One search, which starts at once, and hands `edit` the function that adds its targets.
+
+    Attributes:
+        said: How it ended, once it has.
+    """
+
+    def __init__(
+        self, project: Project, finder: Finder, edit: Callable[[Callable[[Project], Change]], Change]
+    ) -> None:
+        self._project, self._finder, self._edit = project, finder, edit
+        self.progress, self.running, self.failed = 0.0, True, False
+        self.said: str | None = None
+        self._cancel = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="tracker-finder", daemon=True)
+        self._thread.start()
+
+    def cancel(self) -> None:
+        """Stop, and add nothing."""
+        self._cancel.set()
+        self._thread.join(_CLOSING_SECONDS)
+
+    def _run(self) -> None:
+        if error := attempt(self._search):
+            self.said, self.failed = error, True
+        self.running = False
+
+    def _search(self) -> None:
+        tracks = find_tracks(self._project, self._finder, self._report, self._cancel)
+        if self._cancel.is_set():
+            raise InputError("the search was cancelled, and added nothing")
+        if not tracks:
+            raise InputError(self._finder.nothing_found)
+        self.said = self._edit(partial(_add, tracks)).said
+
+    def _report(self, done: int, total: int) -> None:
+        self.progress = done / total
+
+
+def _add(tracks: list[Found], project: Project) -> Change:
+    if not (ids := add_found(project, tracks)):
+        raise InputError("nothing new was found")
+    return Change(f"found {len(ids)} target{'s' * (len(ids) > 1)}", ids[0])
+
+
+def attempt(work: Callable[[], object]) -> str | None:
+    """Do a thread's work, and return why it failed, if it did: the page must not wait for ever."""
+    try:
+        work()
+    except (TrackerError, OSError) as error:
+        return str(error)
+    except Exception as error:
+        _log.exception("Something failed: %r", error)
+        return repr(error)
+    finally:
+        return_freed_memory()
+    return None

@@ -2,15 +2,26 @@
 
 import threading
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from tracker.base.errors import InputError, TrackerError
-from tracker.editor.actions import Action
-from tracker.editor.background import Solving
+from tracker.editor.actions import Action, Change, Rename
+from tracker.editor.background import Finding, Solving
+from tracker.editor.pictures import Pictures
+from tracker.runs.finding.finders import Finder
 from tracker.runs.project.project import Project
 from tracker.runs.project.snapshot import Snapshot
 
 UNDO_STEPS = 500
+
+
+class _Entry(NamedTuple):
+    """A change, and the project on the other side of it."""
+
+    change: Change
+    snapshot: Snapshot
 
 
 class Document:
@@ -19,34 +30,47 @@ class Document:
     Attributes:
         revision: Rises with each edit, undo and redo.
         save_error: Why the file is behind the project, if it is.
+        finding: The latest search for targets.
     """
 
     def __init__(self, project: Project, path: Path) -> None:
         self.project, self.path = project, path
-        self.past: deque[Snapshot] = deque(maxlen=UNDO_STEPS)
-        self.future: deque[Snapshot] = deque()
+        self.pictures = Pictures(project)
+        self.past: deque[_Entry] = deque(maxlen=UNDO_STEPS)
+        self.future: deque[_Entry] = deque()
         self.revision = 0
         self.save_error: str | None = None
+        self.finding: Finding | None = None
         self.lock = threading.RLock()
-        self.solving = Solving(project, self.save)
+        self._closed = False
+        self._naming: tuple[int, int] | None = None  # The id in the latest rename, and the revision after it.
+        self.solving = Solving(project, self.pictures.make_room, self.save)
 
-    def edit(self, action: Action) -> int | None:
-        """Make an edit, or raise and change nothing. Returns what the action does."""
+    def edit(self, action: Action) -> Change:
+        """Make an edit, or raise and change nothing. A name comes letter by letter, and is undone whole."""
         with self.lock:
-            before = self.project.snapshot()
-            id = action.apply(self.project)
-            self.past.append(before)
-            self.future.clear()
-            self._changed()
-            return id
+            goes_on = isinstance(action, Rename) and self._naming == (action.id, self.revision)
+            change = self._apply(action.apply)
+            if goes_on:
+                self.past.pop()
+                self.past[-1] = self.past[-1]._replace(change=change)
+            self._naming = (action.id, self.revision) if isinstance(action, Rename) else None
+            return change
 
-    def undo(self) -> None:
+    def find(self, finder: Finder) -> None:
+        """Start a search, whose targets are added as one edit."""
+        with self.lock:
+            if self.finding and self.finding.running:
+                raise InputError("a search is under way: wait for it, or cancel it")
+            self.finding = Finding(self.project, finder, self._apply)
+
+    def undo(self) -> Change:
         """Take back the last edit."""
-        self._step(self.past, self.future, "undo")
+        return self._step(self.past, self.future, "undo")
 
-    def redo(self) -> None:
+    def redo(self) -> Change:
         """Make again the edit that was last taken back."""
-        self._step(self.future, self.past, "redo")
+        return self._step(self.future, self.past, "redo")
 
     def save(self) -> None:
         """Write the file, or note why that cannot be done."""
@@ -58,18 +82,44 @@ class Document:
                 self.save_error = str(error)
 
     def close(self) -> None:
-        """Stop tracking, and try once more to save what is not saved."""
+        """Stop all work, and try once more to save what is not saved."""
+        with self.lock:
+            self._closed = True
         self.solving.close()
+        if self.finding:
+            self.finding.cancel()
+        self.pictures.close()
         if self.save_error:
             self.save()
 
-    def _step(self, source: deque[Snapshot], other: deque[Snapshot], verb: str) -> None:
+    def _apply(self, make: Callable[[Project], Change]) -> Change:
         with self.lock:
+            self._check_open()
+            before = self.project.snapshot()
+            try:
+                change = make(self.project)
+            except BaseException:
+                self.project.restore(before)  # An edit may be made of several.
+                raise
+            self.past.append(_Entry(change, before))
+            self.future.clear()
+            self._changed()
+            return change
+
+    def _step(self, source: deque[_Entry], other: deque[_Entry], verb: str) -> Change:
+        with self.lock:
+            self._check_open()
             if not source:
                 raise InputError(f"there is nothing to {verb}")
-            other.append(self.project.snapshot())
-            self.project.restore(source.pop())
+            change, snapshot = source.pop()
+            other.append(_Entry(change, self.project.snapshot()))
+            self.project.restore(snapshot)
             self._changed()
+            return change
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise InputError("that edit was not made, since the video has been closed")
 
     def _changed(self) -> None:
         self.revision += 1

@@ -1,23 +1,23 @@
 """Exports, made in the background in a temporary folder, for the page to download."""
 
 import contextlib
-import logging
+import itertools
 import shutil
 import tempfile
 import threading
 import uuid
+import weakref
 import zipfile
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from tracker.base.errors import InputError, TrackerError
+from tracker.base.errors import InputError
 from tracker.base.files import locked, writing
-from tracker.editor.background import return_freed_memory
+from tracker.editor.background import attempt
 from tracker.runs.project.project import Project
-
-_log = logging.getLogger(__name__)
+from tracker.runs.project.storage import project_name
 
 # What follows the project's name in each format's file. A data set is a folder.
 FORMAT_ENDINGS = {
@@ -29,6 +29,7 @@ FORMAT_ENDINGS = {
     "yolo": "-yolo",
     "coco": "-coco",
     "motion": "-motion.csv",
+    "summary": "-summary.csv",
     "mlt": ".mlt",
     "boxes": "-boxes.csv",
 }
@@ -46,16 +47,19 @@ class Order(Struct, forbid_unknown_fields=True):
 
 
 class ExportJob:
-    """One export, which starts at once.
+    """One export, which its `thread` makes.
 
     Attributes:
         file: What to download, once it is whole. Several files come as a zip.
+        path: The project's file.
+        edits: A weak reference to the edits that it was made from.
     """
 
-    def __init__(self, project: Project, order: Order, name: str) -> None:
+    def __init__(self, project: Project, path: Path, order: Order) -> None:
         if order.kind not in _ENDINGS:
             raise InputError(f"there is no export {order.kind!r}: choose from {', '.join(_ENDINGS)}")
-        self.progress = 0.0
+        self.path, self.order, self.progress = path, order, 0.0
+        self.edits = weakref.ref(project.snapshot().edits)
         self.file: Path | None = None
         self.error: str | None = None
         self.warnings: list[str] = []
@@ -66,24 +70,16 @@ class ExportJob:
             self._held.enter_context(locked(self._folder))
             self._folder.mkdir(0o700)
         self._held.callback(shutil.rmtree, self._folder, ignore_errors=True)
-        self._thread = threading.Thread(target=self._run, args=(project, order, name), daemon=True)
-        self._thread.start()
+        self.thread = threading.Thread(target=self._run, args=(project,), daemon=True)
 
     def discard(self) -> None:
         """Stop, and delete the files."""
         self._cancel.set()
-        self._thread.join()
+        self.thread.join()
         self._held.close()
 
-    def _run(self, project: Project, order: Order, name: str) -> None:
-        try:
-            self._write(project, order, name)
-        except (TrackerError, OSError) as error:
-            self.error = str(error)
-        except Exception as error:  # the page must not wait for ever
-            _log.exception("The export failed: %r", error)
-            self.error = repr(error)
-        return_freed_memory()
+    def _run(self, project: Project) -> None:
+        self.error = attempt(lambda: self._write(project, self.order, project_name(self.path)))
 
     def _write(self, project: Project, order: Order, name: str) -> None:
         if order.kind == "video":  # never the source's own name, which a download might replace
@@ -93,7 +89,7 @@ class ExportJob:
         path = folder / (name + _ENDINGS[order.kind])
         outputs = [f"{order.kind}:{path}"] if order.kind in FORMAT_ENDINGS else []
         picture: dict[str, Any] = {} if outputs else {order.kind: path}
-        self.warnings = project.export(
+        project.export(
             *outputs,
             **picture,
             effect=order.effect,
@@ -113,11 +109,46 @@ class ExportJob:
         self.progress = done / total
 
 
-def clear_abandoned_exports() -> None:
-    """Delete the folders of editors that were killed. A running one holds the lock of each of its own."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        with contextlib.suppress(OSError), locked(folder):
-            shutil.rmtree(folder)
+class Exports:
+    """The exports by number. Each stays until it is made again or discarded, or the editor stops."""
+
+    def __init__(self) -> None:
+        self.jobs: dict[int, ExportJob] = {}
+        self._numbers = itertools.count(1)
+        # Those of editors that were killed. A running one holds the lock of each of its own.
+        for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+            with contextlib.suppress(OSError), locked(folder):
+                shutil.rmtree(folder)
+
+    def __getitem__(self, number: int) -> ExportJob:
+        if not (job := self.jobs.get(number)):
+            raise InputError("the export has been discarded: start it again")
+        return job
+
+    def start(self, project: Project, path: Path, order: Order) -> int:
+        """Start one, in place of any earlier one of the same, and return its number."""
+        job, number = ExportJob(project, path, order), next(self._numbers)
+        for earlier, other in list(self.jobs.items()):
+            if (other.path, other.order) == (path, order):
+                self.discard(earlier)
+        self.jobs[number] = job
+        job.thread.start()
+        return number
+
+    def discard(self, number: int) -> None:
+        """Stop one, and delete its files."""
+        self[number].discard()
+        self.jobs.pop(number, None)
+
+    def warnings_of(self, thread: int | None) -> list[str] | None:
+        """Those of the export that a thread is making, if it is making one."""
+        running = (job for job in list(self.jobs.values()) if job.thread.is_alive())
+        return next((job.warnings for job in running if job.thread.ident == thread), None)
+
+    def close(self) -> None:
+        """Discard them all."""
+        for number in list(self.jobs):
+            self.discard(number)
 
 
 def _zipped(folder: Path, path: Path) -> Path:

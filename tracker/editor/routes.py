@@ -1,15 +1,17 @@
 """The requests that the page makes."""
 
-import itertools
+import inspect
 import mimetypes
 from collections.abc import Callable
+from itertools import accumulate
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 
 import msgspec
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -18,39 +20,48 @@ from tracker.base.errors import InputError, TrackerError
 from tracker.editor import views
 from tracker.editor.actions import Action
 from tracker.editor.document import Document
-from tracker.editor.exporting import ExportJob, Order, clear_abandoned_exports
-from tracker.editor.pictures import Pictures
+from tracker.editor.exporting import Order
+from tracker.editor.workspace import Workspace
+from tracker.runs.finding.finders import Finder
 from tracker.runs.project import storage
 
 STATIC = Path(__file__).with_name("static")
 
 
+class _Search(msgspec.Struct, forbid_unknown_fields=True):
+    what: Literal["faces", "motion"] | None = None
+    file: str = ""
+    count: int | None = None
+
+
+class _Choice(msgspec.Struct, forbid_unknown_fields=True):
+    path: str
+
+
 class Api:
-    """Each public method answers a request, on a worker thread. Its keywords are the parts of the path."""
+    """Each public method answers one request, on a worker thread. Its keywords come from the address."""
 
-    def __init__(self, document: Document) -> None:
-        self._document, self._project = document, document.project
-        self._footage = self._project.snapshot().footage
-        self._pictures = Pictures(self._footage)
-        self._exports: dict[int, ExportJob] = {}
-        self._numbers = itertools.count(1)
-        clear_abandoned_exports()
-
-    def close(self) -> None:
-        for job in self._exports.values():
-            job.discard()
-        self._pictures.close()
+    def __init__(self, workspace: Workspace, document: Document) -> None:
+        self._workspace, self._document, self._project = workspace, document, document.project
 
     def clip(self) -> object:
-        return views.clip(self._footage, self._document.path)
+        return views.clip(self._document, self._workspace.opened)
 
-    def frame(self, index: int, kind: str, centre: int | None = None) -> Response:
-        return Response(
-            self._pictures.encoded(index, kind, centre), media_type=mimetypes.types_map[f".{kind}"]
-        )
+    def frame(self, index: int, kind: str, near: int | None = None, effect: str = "") -> Response:
+        picture = self._document.pictures.still(index, kind, near, effect)
+        return Response(picture, media_type=mimetypes.types_map[f".{kind}"])
+
+    def reel(self, frames: str, share: float, effect: str = "") -> Response:
+        """Several small pictures for playing, one after another."""
+        indices = msgspec.convert(frames.split(","), list[int], strict=False)
+        pictures = self._document.pictures.small(indices, share, effect)
+        return _binary(b"".join(pictures), {"X-Ends": ",".join(map(str, accumulate(map(len, pictures))))})
+
+    def crop(self, index: int, x: int, y: int, size: int) -> Response:
+        return Response(self._document.pictures.crop(index, x, y, size), media_type="image/jpeg")
 
     def state(self) -> object:
-        return views.state(self._document)
+        return views.state(self._document, self._workspace)
 
     def project_file(self) -> Response:
         """For when it cannot be saved."""
@@ -64,80 +75,112 @@ class Api:
         return self._project.snapshot().times.round(6).tolist()
 
     def path(self, id: int) -> Response:
-        return _binary(views.path(self._project.snapshot(), id))
+        first, rows = views.path(self._project.snapshot(), id)
+        return _binary(rows, {"X-First": str(first)})
 
-    def motion(self, id: int) -> Response:
-        return _binary(views.motion(self._project.snapshot(), id))
+    def motion(self, id: int) -> object:
+        return views.motion(self._project.snapshot(), id)
+
+    def summary(self) -> object:
+        return views.summary(self._project.snapshot())
 
     def edit(self, body: bytes) -> object:
-        return {"id": self._document.edit(msgspec.json.decode(body, type=Action))}
+        return self._document.edit(msgspec.json.decode(body, type=Action))
 
-    def undo(self) -> None:
-        self._document.undo()
+    def undo(self) -> object:
+        return self._document.undo()
 
-    def redo(self) -> None:
-        self._document.redo()
+    def redo(self) -> object:
+        return self._document.redo()
 
     def retry(self) -> None:
         self._document.solving.restart()
         self._document.save()
 
-    def start_export(self, body: bytes) -> object:
-        name = storage.project_name(self._document.path)
-        number = next(self._numbers)
-        self._exports[number] = ExportJob(self._project, msgspec.json.decode(body, type=Order), name)
-        return {"number": number}
+    def find(self, body: bytes) -> object:
+        search = msgspec.json.decode(body, type=_Search)
+        what = search.what or self._workspace.folder.file(search.file, "tables")
+        self._document.find(Finder.of(what, search.count))
+        return {}
 
-    def export(self, number: int) -> object:
-        return views.export(self._export(number))
+    def cancel_finding(self) -> None:
+        if self._document.finding:
+            self._document.finding.cancel()
+
+    def start_export(self, body: bytes) -> object:
+        order = msgspec.json.decode(body, type=Order)
+        return {"number": self._workspace.exports.start(self._project, self._document.path, order)}
 
     def download(self, number: int) -> Response:
-        job = self._export(number)
+        job = self._workspace.exports[number]
         if job.file is None:
             raise InputError("the export is not finished")
-        return FileResponse(job.file, filename=views.export(job)["file"])
+        return FileResponse(job.file, filename=views.shown(job.file.name))
 
     def discard_export(self, number: int) -> None:
-        self._export(number).discard()
-        self._exports.pop(number, None)
+        self._workspace.exports.discard(number)
 
-    def _export(self, number: int) -> ExportJob:
-        if number not in self._exports:
-            raise InputError("the export has been discarded: start it again")
-        return self._exports[number]
+    def dismiss_news(self) -> None:
+        self._workspace.news.clear()
+
+    def folder(self, path: str, kind: str) -> object:
+        return {"entries": self._workspace.folder.entries(path, kind)}
+
+    def open(self, body: bytes) -> None:
+        self._workspace.open(msgspec.json.decode(body, type=_Choice).path)
 
 
-def application(api: Api, token: str) -> Starlette:
+_REQUESTS: dict[str, Callable[..., object]] = {
+    "GET /clip": Api.clip,
+    "GET /frames/{index:int}.{kind}": Api.frame,
+    "GET /reel": Api.reel,
+    "GET /crops/{index:int}": Api.crop,
+    "GET /state": Api.state,
+    "GET /times": Api.times,
+    "GET /project": Api.project_file,
+    "GET /paths/{id:int}": Api.path,
+    "GET /motion/{id:int}": Api.motion,
+    "GET /summary": Api.summary,
+    "GET /folder": Api.folder,
+    "GET /exports/{number:int}/file": Api.download,
+    "POST /edits": Api.edit,
+    "POST /undo": Api.undo,
+    "POST /redo": Api.redo,
+    "POST /retry": Api.retry,
+    "POST /finding": Api.find,
+    "POST /finding/cancel": Api.cancel_finding,
+    "POST /exports": Api.start_export,
+    "POST /exports/{number:int}/discard": Api.discard_export,
+    "POST /news/dismiss": Api.dismiss_news,
+    "POST /open": Api.open,
+}
+
+
+def application(workspace: Workspace, token: str) -> Starlette:
     """The page and its requests, all under /TOKEN/, so that the page's own links carry the token."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may list another, and browsers refuse that
-    routes = [
-        _route("GET", "/clip", api.clip),
-        _route("GET", "/frames/{index:int}.{kind}", api.frame),
-        _route("GET", "/frames/{index:int}.{kind}/near/{centre:int}", api.frame),
-        _route("GET", "/state", api.state),
-        _route("GET", "/times", api.times),
-        _route("GET", "/project", api.project_file),
-        _route("GET", "/paths/{id:int}", api.path),
-        _route("GET", "/motion/{id:int}", api.motion),
-        _route("POST", "/edits", api.edit, takes_body=True),
-        _route("POST", "/undo", api.undo),
-        _route("POST", "/redo", api.redo),
-        _route("POST", "/retry", api.retry),
-        _route("POST", "/exports", api.start_export, takes_body=True),
-        _route("GET", "/exports/{number:int}", api.export),
-        _route("GET", "/exports/{number:int}/file", api.download),
-        _route("DELETE", "/exports/{number:int}", api.discard_export),
-    ]
+    routes = [_route(workspace, line, answer) for line, answer in _REQUESTS.items()]
     page = StaticFiles(directory=STATIC, html=True)
     return Starlette(routes=[Mount(f"/{token}/api", routes=routes), Mount(f"/{token}", page)])
 
 
-def _route(method: str, path: str, answer: Callable[..., object], *, takes_body: bool = False) -> Route:
+def _route(workspace: Workspace, line: str, answer: Callable[..., object]) -> Route:
+    method, path = line.split()
+    _, *wanted = inspect.signature(answer).parameters.values()
+    form = msgspec.defstruct(
+        "Query",
+        [(one.name, one.annotation, one.default)[: 2 if one.default is one.empty else 3] for one in wanted],  # type: ignore[misc]
+    )
+
     async def endpoint(request: Request) -> Response:
-        body = [await request.body()] if takes_body else []
+        document, opened = workspace.document, str(workspace.opened)
+        if request.headers.get("X-Opened", opened) != opened:
+            return PlainTextResponse("another video has been opened in another tab", 409)
         try:
-            result = await run_in_threadpool(answer, *body, **request.path_params)
-        except (TrackerError, msgspec.DecodeError, UnicodeError) as error:
+            given = {**request.query_params, **request.path_params, "body": await request.body()}
+            keywords = msgspec.structs.asdict(msgspec.convert(given, form, strict=False))
+            result = await run_in_threadpool(answer, Api(workspace, document), **keywords)
+        except (TrackerError, msgspec.DecodeError, UnicodeError, ClientDisconnect) as error:
             return PlainTextResponse(str(error).encode(errors="replace"), 400)
         if isinstance(result, Response):
             return result
@@ -146,5 +189,5 @@ def _route(method: str, path: str, answer: Callable[..., object], *, takes_body:
     return Route(path, endpoint, methods=[method])
 
 
-def _binary(data: bytes) -> Response:
-    return Response(data, media_type="application/octet-stream")
+def _binary(data: bytes, headers: dict[str, str]) -> Response:
+    return Response(data, headers=headers, media_type="application/octet-stream")

@@ -1,19 +1,18 @@
 """Serving a project on this machine, until told to stop."""
 
 import contextlib
+import logging
 import secrets
 import socket
 import threading
-from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import uvicorn
 
 from tracker.base.errors import OutputError
-from tracker.editor.document import Document
 from tracker.editor.guard import Guard
-from tracker.editor.routes import Api, application
-from tracker.runs.project.project import Project
+from tracker.editor.routes import application
+from tracker.editor.workspace import Workspace
 
 _HOST = "127.0.0.1"
 
@@ -25,7 +24,8 @@ class Server:
         address: The page's, with its token.
     """
 
-    def __init__(self, project: Project, path: Path, port: int = 0) -> None:
+    def __init__(self, source: str, port: int = 0, **options: Any) -> None:
+        """`options` are those of the source."""
         try:
             listener = socket.create_server((_HOST, port))
         except OSError as error:
@@ -34,14 +34,13 @@ class Server:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with contextlib.ExitStack() as stack:
             stack.enter_context(listener)
-            self.document = stack.enter_context(contextlib.closing(Document(project, path)))
-            api = stack.enter_context(contextlib.closing(Api(self.document)))
-            stack.callback(self.document.solving.close)  # first, since an export may be waiting for it
+            self.workspace = Workspace(source, **options)
+            stack.callback(self.workspace.finish)
             self._stack = stack.pop_all()
         token = secrets.token_urlsafe(24)
         self.address = f"http://{_HOST}:{listener.getsockname()[1]}/{token}/"
         config = uvicorn.Config(
-            Guard(application(api, token), token),
+            Guard(application(self.workspace, token), token),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -50,6 +49,9 @@ class Server:
             timeout_graceful_shutdown=2,
         )
         self._uvicorn = uvicorn.Server(config)
+        # A request that is cut short by the stop is no fault to report.
+        logging.getLogger("uvicorn.error").addFilter(self._is_running)
+        self._stack.callback(logging.getLogger("uvicorn.error").removeFilter, self._is_running)
         # On a thread, where uvicorn leaves the signals to the caller.
         self._thread = threading.Thread(target=self._uvicorn.run, args=([listener],), name="tracker-server")
 
@@ -70,3 +72,6 @@ class Server:
         """Return once it has stopped."""
         while self._thread.is_alive():
             self._thread.join(0.2)  # in steps, since Windows delivers no signal during a wait
+
+    def _is_running(self, record: logging.LogRecord) -> bool:
+        return not self._uvicorn.should_exit

@@ -7,33 +7,38 @@ import numpy as np
 
 from tracker.editor.document import Document
 from tracker.editor.exporting import ExportJob
+from tracker.editor.workspace import Workspace
 from tracker.engine.spec import PRESET_NAMES
 from tracker.results.drawing.overlay import colour_of
-from tracker.results.measuring.motion import motion_table
+from tracker.results.measuring.motion import QUANTITIES, centres_of, free_fall, motion_table
 from tracker.results.table import BOX, DOUBT, FOUND
 from tracker.runs.project.footage import Footage
 from tracker.runs.project.snapshot import Snapshot
 
 
-def clip(footage: Footage, path: Path) -> dict[str, Any]:
-    """What never changes."""
+def clip(document: Document, opened: int) -> dict[str, Any]:
+    """What does not change while a source is open."""
+    footage, path = document.project.snapshot().footage, document.path
     playing = footage.times if footage.presentation else np.arange(footage.count) / footage.clock.rate
     return {
-        "name": _shown(Path(footage.name).name),
-        "file": _shown(str(path.absolute())),
+        "name": shown(Path(footage.name).name),
+        "file": shown(str(path.absolute())),
         "width": footage.shape[1],
         "height": footage.shape[0],
         "first": footage.frames[0],
         "last": footage.frames[-1],
         "playing": playing.round(6).tolist(),
+        "opened": opened,
+        "keys": document.pictures.keys,
         "presets": PRESET_NAMES,
     }
 
 
-def state(document: Document) -> dict[str, Any]:
-    """The edits, and how far tracking and saving have come."""
+def state(document: Document, workspace: Workspace) -> dict[str, Any]:
+    """The edits, and how far all work on them has come."""
     with document.lock:
         snapshot, solving = document.project.snapshot(), document.solving
+        finding, jobs = document.finding, list(workspace.exports.jobs.items())
         solved = snapshot.solved  # read first, so that the paths are never older than it
         return {
             "revision": document.revision,
@@ -46,44 +51,71 @@ def state(document: Document) -> dict[str, Any]:
             "doubts": [(*doubt, doubt.frame, doubt.why) for doubt in snapshot.doubts()],
             "solved": solved,
             "progress": None if solved else solving.progress,
-            "trackingError": _shown(solving.error),
-            "saveError": _shown(document.save_error),
+            "trackingError": shown(solving.error),
+            "saveError": shown(document.save_error),
             "canUndo": bool(document.past),
             "canRedo": bool(document.future),
+            "finding": finding
+            and {
+                "running": finding.running,
+                "progress": finding.progress,
+                "said": shown(finding.said),
+                "failed": finding.failed,
+            },
+            "exports": [_export(number, job, snapshot) for number, job in jobs if job.path == document.path],
+            "news": [shown(text) for text in list(workspace.news)],
         }
 
 
-def path(snapshot: Snapshot, id: int) -> bytes:
-    """x, y, w, h, found and doubt for every frame, as 32-bit floats. They are NaN where there is no box."""
-    table = np.full((snapshot.footage.count, 6), np.nan, "<f4")
-    if id in snapshot.edits.targets:  # another tab may have deleted it
-        frames, rows = snapshot.path(id)
-        table[frames] = np.column_stack([rows[:, BOX], rows[:, FOUND], rows[:, DOUBT]])
-    return table.tobytes()
+def path(snapshot: Snapshot, id: int) -> tuple[int, bytes]:
+    """A target's first frame, and x, y, w, h, found and doubt from there on, as 32-bit floats or NaN."""
+    if id not in snapshot.edits.targets:  # another tab may have deleted it
+        return 0, b""
+    frames, rows = snapshot.path(id)
+    first, table = _by_frame(frames, np.column_stack([rows[:, BOX], rows[:, FOUND], rows[:, DOUBT]]))
+    return first, table.astype("<f4").tobytes()
 
 
-def motion(snapshot: Snapshot, id: int) -> bytes:
-    """x, y and speed for every frame, as the `motion` export has them, as 64-bit floats."""
-    footage, calibration = snapshot.footage, snapshot.calibration
-    tracks = snapshot.table()
-    needed = np.isin(tracks["id"], [id, calibration.origin if isinstance(calibration.origin, int) else id])
+def motion(snapshot: Snapshot, id: int) -> dict[str, Any]:
+    """A target's values, as the `motion` export has them."""
+    shape, calibration, tracks = snapshot.footage.shape, snapshot.calibration, snapshot.table()
+    moving_origin = isinstance(calibration.origin, int)
+    needed = (tracks["id"] == id) | (moving_origin and tracks["id"] == calibration.origin)
     tracks = {name: column[needed] for name, column in tracks.items()}
-    columns = motion_table(tracks, calibration, footage.shape)
-    own = columns["id"] == id
-    table = np.full((footage.count, 3), np.nan, "<f8")
-    table[columns["frame"][own]] = np.column_stack([columns[name][own] for name in ("x", "y", "speed")])
+    own = {name: one[tracks["id"] == id] for name, one in motion_table(tracks, calibration, shape).items()}
     if not snapshot.clock.known:
-        table[:, 2] = np.nan
-    return table.tobytes()
+        own |= dict.fromkeys(("vx", "vy", "ax", "ay", "speed"), own["x"] * np.nan)
+    heights = own["y"] if moving_origin else calibration.locate(centres_of(tracks, shape), shape[0])[:, 1]
+    first, table = _by_frame(own["frame"], np.column_stack([own[name] for name in QUANTITIES]))
+    fall = free_fall(own["time"], heights, own["ay"])
+    values = dict(zip(QUANTITIES, table.T.tolist(), strict=True))
+    return {"id": id, "unit": calibration.unit, "first": first, "values": values, "fall": fall and fall[1:]}
 
 
-def export(job: ExportJob) -> dict[str, Any]:
-    """How far an export has come."""
+def summary(snapshot: Snapshot) -> dict[str, Any]:
+    """The numbers of the `summary` export, without those that need a clock if there is none."""
+    timed = () if snapshot.clock.known else ("seconds", "mean_speed", "top_speed")
+    columns = {name: one for name, one in snapshot.summary().items() if not name.startswith(timed)}
+    numbers = {name: one.tolist() for name, one in columns.items() if one.dtype.kind != "U"}
+    return {"unit": snapshot.calibration.unit, "summary": numbers}
+
+
+def _by_frame(frames: np.ndarray, rows: np.ndarray) -> tuple[int, np.ndarray]:
+    first, last = (int(frames[0]), int(frames[-1])) if len(frames) else (0, -1)
+    table = np.full((last + 1 - first, rows.shape[1]), np.nan)
+    table[frames - first] = rows
+    return first, table
+
+
+def _export(number: int, job: ExportJob, snapshot: Snapshot) -> dict[str, Any]:
     return {
+        "number": number,
+        "order": job.order,
         "progress": job.progress,
-        "file": job.file and _shown(job.file.name),
-        "error": _shown(job.error),
-        "warnings": job.warnings,
+        "file": job.file and shown(job.file.name),
+        "error": shown(job.error),
+        "warnings": [shown(text) for text in list(job.warnings)],
+        "stale": job.edits() is not snapshot.edits,
     }
 
 
@@ -103,14 +135,16 @@ def _target(snapshot: Snapshot, id: int) -> dict[str, Any]:
     )
     return {
         "id": id,
-        "label": _shown(target.label),
+        "label": shown(target.label),
         "colour": "#" + bytes(colour_of(id)[::-1]).hex(),
         "marks": [{"frame": frame, "box": box} for frame, box in marks],
         "pending": [(one.span.first, one.span.last) for one in stretches if one.solved is None],
-        "version": str(hash((*marks, work))),  # so that the page fetches only the paths that have changed
+        "version": str(
+            hash((*marks, work, *target.found))
+        ),  # so that the page fetches only the paths that have changed
     }
 
 
-def _shown(text: str | None) -> str | None:
+def shown(text: str | None) -> str | None:
     """A file's name may hold bytes that are not Unicode, and JSON cannot."""
     return text and text.encode(errors="replace").decode()

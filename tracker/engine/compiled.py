@@ -135,10 +135,10 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
     if lesson >= Lesson.TEMPLATES.value:
         usual = memory.usual[0]
         usual.frames += 1
-        rate = max(tuning.medium_rate, 1 / usual.frames)
-        usual.peak += rate * (match.peak - usual.peak)
+        rate, slow = max(tuning.medium_rate, 1 / usual.frames), max(tuning.slow_rate, 1 / usual.frames)
+        usual.peak += (rate if match.peak > usual.peak else slow) * (match.peak - usual.peak)
         usual.recent += rate * (match.recent - usual.recent)
-        usual.lasting += rate * (match.lasting - usual.lasting)
+        usual.lasting += (rate if match.lasting > usual.lasting else slow) * (match.lasting - usual.lasting)
         usual.likeness += max(tuning.learning_rate, 1 / usual.frames) * (match.likeness - usual.likeness)
         usual.likeness = max(usual.likeness, tuning.least_likeness)
         usual.presence += tuning.medium_rate * (match.presence - usual.presence)

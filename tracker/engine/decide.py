@@ -31,6 +31,7 @@ class Evidence(NamedTuple):
     # The rest is added by the sources of candidates.
     misplaced: bool = False  # It is at the frame's rim, or deep inside after the target left by an edge.
     distractor: bool = False  # It was in view together with the target, or is another target.
+    standout: float = 0.0  # By how much it has the target's colours more than any other place, up to 1.
     backing: float = 0.0  # The network's opinion, from -1 to 1.
     outlined: bool = False  # The pose is the network's, and not the filter's.
     outgrown: bool = False  # The filter's box has stopped fitting the network's outline.
@@ -91,7 +92,8 @@ def score(tuning: Tuning, evidence: Evidence) -> float:
         return 0.0
     if evidence.moved_out:
         return math.inf
-    support = max(resemblance(tuning, evidence) + tuning.network_weight * evidence.backing, 0.0)
+    by_colour = tuning.standout * evidence.standout * evidence.likeness**2 * min(evidence.presence, 1.0)
+    support = max(resemblance(tuning, evidence) + by_colour + tuning.network_weight * evidence.backing, 0.0)
     doubts = min(evidence.distance, 1.0) + (1.0 if evidence.misplaced else 0.0)
     # The less its colours are the target's, the more a doubt about its place counts.
     return support / (1 + tuning.doubt_cost * doubts / evidence.likeness**2)

@@ -163,7 +163,11 @@ def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     best, *others = poses  # The best place is searched on every turn, and the others one after another.
     wanted = [best, others[loss.turns // len(loss.pages) % len(others)]] if loss and others else [best]
     wanted = [p for p in wanted if all(sizes_apart(p, c.window) > tuning.near / 2 for c in candidates)]
-    return candidates + [look_at(query, pose) for pose in wanted]
+    lead = places[0, 2] - places[1, 2]
+    return [
+        one.noting(standout=lead) if sizes_apart(best, one.pose) < tuning.near / 2 else one
+        for one in candidates + [look_at(query, pose) for pose in wanted]
+    ]
 
 
 def sweep(query: Query, candidates: list[Candidate]) -> list[Candidate]:

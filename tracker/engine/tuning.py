@@ -13,7 +13,7 @@ class Tuning(NamedTuple):
 
     # The score.
     lost_below: float = 0.5
-    doubt_cost: float = 0.25  # Each doubt about a match's place raises the score that it needs by this share.
+    doubt_cost: float = 0.15  # Each doubt about a match's place raises the score that it needs by this share.
     fair_match: float = 0.65  # A match on a later frame should have this share of a perfect one's evidence.
     likeness_power: float = 0.1  # The weight of the given box's colours, and of the lasting template.
     least_likeness: float = 0.2  # However long the target has looked unlike that box, less is never usual.
@@ -22,6 +22,7 @@ class Tuning(NamedTuple):
     # Learning.
     learning_rate: float = 0.02  # Of the filter and the lasting template.
     medium_rate: float = 0.08  # Of the usual evidence, the size's template and the surroundings.
+    slow_rate: float = 0.024  # At which the usual evidence falls, so that a slide onto an occluder shows.
     quick_rate: float = 0.35  # Of the recent template and the spin, and of everything from a given box.
     # A target at rest has nothing to teach, and learning its noise would walk the filter away.
     at_rest: float = 0.04  # It is at rest within this many sizes of where it was last learned,
@@ -48,6 +49,7 @@ class Tuning(NamedTuple):
     # The search for a lost target.
     reach: float = 3.5  # Sizes. The furthest that a followed target is sought in one frame.
     least_colour: float = 0.12  # The colour odds, less half its surroundings', for a place to be searched.
+    standout: float = 0.5  # Added to the score of the only place that has the target's colours.
     same_scene: float = 0.7  # The correlation at which the thumbnail already showed a match.
     entrance: float = 1.2  # Box sides from an edge within which a target that left may come back.
 

@@ -46,8 +46,16 @@ def without_secrets(url: str) -> str:
     return re.sub(r"(?i)^(rtmps?://[^/]*/[^/]*/).+", r"\1***", url)  # the stream key
 
 
-def connect_camera(index: int) -> Connection:
-    """Open a camera by its number."""
+class Camera(NamedTuple):
+    """A camera's number, and the width and height to ask it for."""
+
+    number: int
+    size: tuple[int, int] | None = None
+
+
+def connect_camera(camera: Camera) -> Connection:
+    """Open one."""
+    index, size = camera
     if not 0 <= index <= _LAST_CAMERA:
         raise SourceError(f"there is no camera {index}: their numbers run from 0 to {_LAST_CAMERA}")
     capture = cv2.VideoCapture(index)
@@ -56,6 +64,12 @@ def connect_camera(index: int) -> Connection:
             f"cannot open camera {index}: connect one, allow access to it and close other programs "
             "that use it, or try another number"
         )
+    if size:
+        sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+        for side, length in zip(sides, size, strict=True):
+            capture.set(side, length)
+        if (given := tuple(round(capture.get(side)) for side in sides)) != size:
+            logger.warning("Warning: camera %d has no size of %dx%d, and gives %dx%d.", index, *size, *given)
 
     def images() -> Generator[np.ndarray, None, None]:
         while (received := capture.read())[0]:

@@ -10,6 +10,7 @@ from tracker.base.records import Frame
 Frames = Generator[Frame, None, None]
 
 _AHEAD = 4  # enough to smooth out a decoder's bursts, while the frames still fit in the cache
+_AHEAD_AFTER_A_JUMP = 1  # whoever jumps is slower than the decoder, and may have several readers
 _POLL_SECONDS = 0.1
 
 
@@ -78,7 +79,7 @@ class ThreadedReader(Reader):
         self._stop()
         self._frames = frames
         self._closing.clear()
-        self._waiting.clear()
+        self._waiting = deque(maxlen=_AHEAD_AFTER_A_JUMP)
         self._prepare()
 
     def close(self) -> None:
@@ -118,4 +119,4 @@ class ThreadedReader(Reader):
                 self._changed.notify()
 
     def _has_room(self) -> bool:
-        return self._newest_only or len(self._waiting) < _AHEAD or self._closing.is_set()
+        return self._newest_only or len(self._waiting) != self._waiting.maxlen or self._closing.is_set()

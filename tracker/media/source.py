@@ -46,6 +46,7 @@ class Source:
         files: What it reads, which no output may overwrite.
         truth: For an OTB folder, each target's (N, 4) ground truth.
         scale: The size of a pixel that a picture file records.
+        camera: Whether it is one of this machine's own.
     """
 
     name: str
@@ -60,6 +61,7 @@ class Source:
     files: Sequence[Path] = ()
     truth: Sequence[np.ndarray] = ()
     scale: PixelSize | None = None
+    camera: bool = False
     _handed_out: int = field(default=0, init=False)
     _size: tuple[int, ...] | None = field(default=None, init=False)
 

@@ -7,6 +7,7 @@ import reprlib
 import threading
 from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -34,7 +35,7 @@ from tracker.media.recording import Recording, Stills
 from tracker.media.source import Source, size_change
 from tracker.media.videofile import VideoFile, read_through
 
-SourceLike = str | os.PathLike[str] | int | Iterable[np.ndarray]
+SourceLike = str | os.PathLike[str] | int | live.Camera | Iterable[np.ndarray]
 
 _FPS_RANGE = (1e-6, 1e6)
 
@@ -66,7 +67,9 @@ def open_source(
         return _open_path(os.fspath(source), request)
     request.plane.check_unused("this source")
     if isinstance(source, numbers.Integral):
-        return _open_camera(int(source), request)
+        source = live.Camera(int(source))
+    if isinstance(source, live.Camera):
+        return _open_camera(source, request)
     if isinstance(source, str):
         return _open_url(source, request)
     return _open_arrays(source, request)
@@ -143,10 +146,9 @@ def _open_arrays(images: object, request: _Request) -> Source:
     )
 
 
-def _open_camera(index: int, request: _Request) -> Source:
-    return _open_live(
-        live.connect_camera(index), f"camera {index}", lambda: live.connect_camera(index), request
-    )
+def _open_camera(camera: live.Camera, request: _Request) -> Source:
+    connect = partial(live.connect_camera, camera)
+    return replace(_open_live(connect(), f"camera {camera.number}", connect, request), camera=True)
 
 
 def _open_url(url: str, request: _Request) -> Source:

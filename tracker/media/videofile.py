@@ -46,13 +46,18 @@ class VideoFile:
         self.nearby = nearby_in(self._version)
         self._keeps = False
         self._unread = True
-        self._first: Decoded | None = None
+        self._held: Decoded | None = None  # for the next read
         self._coming: _Decoding | None = None  # what the decoder would give if it went on
         self._next = 0  # the frame from which that leaves none out
 
     @property
     def times(self) -> np.ndarray:
         return self._timeline.times
+
+    @property
+    def keys(self) -> list[int]:
+        """The frames at which decoding can begin."""
+        return self._timeline.keys
 
     def forwards(self, start: int, stop: int | None) -> Frames:
         if not self._is_interlaced():
@@ -106,6 +111,17 @@ class VideoFile:
             if not (self.nearby.get(index) or self._decode(index, cancelled)):
                 return
 
+    def hold(self, index: int, cancelled: Callable[[], bool]) -> bool:
+        """Decode a frame for the next read, unless that is `cancelled`. Returns whether to go on and read."""
+        self._held = self.nearby.get(index) or self._decode(index, cancelled)
+        return self._held is not None or not cancelled()
+
+    def release(self) -> None:
+        """Give back the memory of the frames at hand, which a decoder keeps for as long as it is open."""
+        self.nearby.move(range(1))
+        self._coming = self._held = None
+        self._reopen()
+
     def close(self) -> None:
         self._coming = None
         self._decoder.close()
@@ -117,8 +133,8 @@ class VideoFile:
     @cached_property
     def _converter(self) -> Converter | None:
         """None if there is no frame. The first is kept for a reader that starts there."""
-        self._first = self.nearby.get(0) or self._decode(0)
-        return Converter(self._first.frame, self._decoder.stream) if self._first else None
+        self._held = self.nearby.get(0) or self._decode(0)
+        return Converter(self._held.frame, self._decoder.stream) if self._held else None
 
     def _is_interlaced(self) -> bool:
         return bool(self._converter and self._converter.interlaced)
@@ -129,11 +145,9 @@ class VideoFile:
         return Frame(one.index, one.seconds, image)
 
     def _decoded(self, start: int, stop: int | None) -> _Decoding:
-        if start:
-            self._first = None
         for index in itertools.count(start) if stop is None else range(start, stop):
-            decoded = self._first or self.nearby.get(index) or self._decode(index)
-            self._first = None
+            held, self._held = self._held, None
+            decoded = held if held and held.index == index else self.nearby.get(index) or self._decode(index)
             if decoded is None:
                 return
             yield decoded
@@ -160,11 +174,14 @@ class VideoFile:
         return None
 
     def _rewind(self) -> _Decoding:
-        if not self._unread:  # opened anew, since not every format can jump to its very start
-            self._decoder.close()
-            self._decoder = Decoder(self.path, str(self.path))
+        self._reopen()  # since not every format can jump to its very start
         self._unread = False
         return _from_start(self._decoder)
+
+    def _reopen(self) -> None:
+        if not self._unread:
+            self._decoder.close()
+            self._decoder, self._unread = Decoder(self.path, str(self.path)), True
 
     def _jump(self, start: int) -> tuple[_Decoding, int] | None:
         """The frames from the key frame before `start`, if that can be found, and the first that is sure."""

@@ -48,6 +48,7 @@ class Player:
         # A file waits for its first box, which could not be drawn on a frame that has gone by.
         self.paused = not (pipeline.source.live or pipeline.marks)
         self.inside = False
+        self.mirrored = pipeline.source.camera  # Only on show: boxes and recordings stay as filmed.
         self.redrawing = False
         self.tracking_seconds = 0.0  # on a recent frame
         self._clock, self._hiding = clock, hiding
@@ -117,6 +118,10 @@ class Player:
     def _period(self) -> float:
         return 0.0 if self.pipeline.source.live else 1 / self.pipeline.source.fps
 
+    def as_shown(self, box: Box) -> Box:
+        """Where a box of the frame is on the picture, which may be mirrored."""
+        return box._replace(x=self.frame.image.shape[1] - box.x - box.w) if self.mirrored else box
+
     def say(self, text: str) -> None:
         """Show a line for a few seconds."""
         self._notice = text, self._clock() + _NOTICE_SECONDS
@@ -177,6 +182,8 @@ class Player:
         self.tracking_seconds = usual + _SMOOTHING * (seconds - usual) if steady else seconds
 
     def _handle_mouse(self, event: Mouse) -> None:
+        if self.mirrored:
+            event = event._replace(x=round(self.frame.image.shape[1] * self.scale) - event.x)
         if event.action == "right-click":
             self._remove_at(event.x / self.scale, event.y / self.scale)
         elif event.action == "press":
@@ -234,6 +241,9 @@ class Player:
 
     def _show_inside(self) -> None:
         self.inside = not self.inside
+
+    def _mirror(self) -> None:
+        self.mirrored, self._drag = not self.mirrored, None
 
     def _record(self) -> None:
         if self._recording:
@@ -295,6 +305,7 @@ KEYS = {
     "b": Binding("redraw box", Player._redraw, lambda player: player.redrawing),
     "p": Binding("preset", Player._switch_preset),
     "i": Binding("inside", Player._show_inside, lambda player: player.inside),
+    "m": Binding("mirror", Player._mirror, lambda player: player.mirrored),
     "r": Binding("record", Player._record, lambda player: player.recording),
     "s": Binding("save boxes", Player._save_boxes),
     "q": Binding("quit", Player._quit),

@@ -1,6 +1,7 @@
 """All that the window shows, as one picture. The video is at its top left, where the mouse expects it."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,8 +26,8 @@ from tracker.window.style import (
     write,
 )
 
-_LARGEST = (1280, 720)
-_SMALLEST = 320
+_LARGEST = (960, 540)  # With the bars and the inside view, that fits a screen of 1366 by 768.
+_SMALLEST, _NARROWEST_BAR = 320, 420
 _MOUSE = {"Drag": "add", "Right-click": "remove"}
 _PADDING = 6  # between a plate's edge and its text
 
@@ -41,17 +42,21 @@ class Screen:
 
     def __init__(self, player: Player) -> None:
         self._player = player
-        self._overlay = Overlay()
+        self._overlays = {False: Overlay(), True: Overlay()}  # Each keeps its own trails.
         self._canvas = blank(1, 1)
         self._video_size = (1, 1)
 
     def draw(self) -> np.ndarray:
         """The picture for the player's present state."""
         player = self._player
-        video = self._overlay.draw(player.frame, player.scale)
+        frame = player.frame
+        if player.mirrored:
+            targets = tuple(replace(target, box=player.as_shown(target.box)) for target in frame.targets)
+            frame = replace(frame, image=cv2.flip(frame.image, 1), targets=targets)
+        video = self._overlays[player.mirrored].draw(frame, player.scale)
         _mark_selection(video, player)
         height, width = video.shape[:2]
-        bar_width = max(width, _SMALLEST)
+        bar_width = max(width, _NARROWEST_BAR)
         keys = _draw_keys(bar_width, tuple(binding.is_on(player) for binding in KEYS.values()))
         canvas = _join([video, _draw_status(player, bar_width), keys], axis=0)
         if player.inside:
@@ -90,7 +95,7 @@ def _mark_selection(video: np.ndarray, player: Player) -> None:
     """Draw the box being dragged, and brackets around the selected target where there is a choice."""
     target = player.selected
     if target and (player.redrawing or len(player.frame.targets) > 1):
-        left, top, right, bottom = _corners(target.box, player.scale, grow=7)
+        left, top, right, bottom = _corners(player.as_shown(target.box), player.scale, grow=7)
         arm = min(12, (right - left) // 3, (bottom - top) // 3)
         # The top corners are left to the target's tag.
         brackets = [
@@ -98,7 +103,7 @@ def _mark_selection(video: np.ndarray, player: Player) -> None:
         ]
         _outline(video, brackets, BRIGHT)
     if player.dragged:
-        left, top, right, bottom = _corners(player.dragged, player.scale)
+        left, top, right, bottom = _corners(player.as_shown(player.dragged), player.scale)
         colour = colour_of(target.id) if target and player.redrawing else BRIGHT
         _outline(video, [[(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]], colour)
 

@@ -3,14 +3,20 @@
 /** The server cannot be reached, or is another than the one that sent this page. */
 export class Disconnected extends Error {}
 
+const ANOTHER_VIDEO = 409;
+/** @type {Record<string, string>} Says which video this page shows, so that no edit lands on another. */
+export const headers = {};
+
 /**
  * @param {string} path
  * @param {string} [method]
  * @param {object} [body]
  */
 export async function request(path, method = "GET", body = undefined) {
-  const response = await fetch(`api/${path}`, { method, body: JSON.stringify(body) }).catch(() => null);
+  const options = { method, headers, body: JSON.stringify(body) };
+  const response = await fetch(`api/${path}`, options).catch(() => null);
   if (!response || response.status === 403) throw new Disconnected("the editor's server is not answering");
+  if (response.status === ANOTHER_VIDEO) location.reload();
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
@@ -18,9 +24,4 @@ export async function request(path, method = "GET", body = undefined) {
 /** @param {Parameters<typeof request>} parts */
 export async function json(...parts) {
   return (await request(...parts)).json();
-}
-
-/** @param {string} path */
-export async function bytes(path) {
-  return (await request(path)).arrayBuffer();
 }

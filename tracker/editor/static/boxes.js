@@ -52,3 +52,19 @@ export function dragged([x, y, w, h], handle, [dx, dy]) {
     [x + w + dx * moves(0, 1), y + h + dy * moves(1, 1)],
   );
 }
+
+/**
+ * @param {Box} one
+ * @param {Box} other
+ */
+export function overlap([x, y, w, h], [left, top, width, height]) {
+  return x < left + width && left < x + w && y < top + height && top < y + h;
+}
+
+/**
+ * A box's corners in order, and the first again.
+ * @param {Box} box
+ */
+export function corners(box) {
+  return [0, 1, 2, 3, 0].map((index) => pointOf(box, HANDLES[index]));
+}

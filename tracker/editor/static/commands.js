@@ -1,16 +1,20 @@
 // Everything that a button or a key can do, in the groups of the list of keys.
 
+import { json } from "./api.js";
 import { find } from "./dom.js";
-import { openExport } from "./exporting.js";
-import { cancelGesture } from "./gestures.js";
-import { clearCalibration } from "./measuring.js";
+import { chooseFile } from "./files.js";
+import { startFinding } from "./finding.js";
+import { cancel } from "./gestures.js";
+import { announce } from "./notices.js";
 import { hold, play, seek } from "./player.js";
+import { answer, goToNextDoubt, openDoubt, stopLeading } from "./review.js";
+import { calibrate, finishSketch, SKETCHED } from "./sketching.js";
 import { zoomSpan } from "./span.js";
-import { clip, store, update } from "./store.js";
+import { clip, select, store, update } from "./store.js";
 import { edit, send } from "./sync.js";
 import { startRenaming } from "./timeline.js";
-import { doubtAt, hasEnded, markAt, marksAround, selectedTarget } from "./tracks.js";
-import { fit, scale, zoom } from "./viewport.js";
+import { hasEnded, markAt, marksAround, selectedTarget, sighting, targetOf } from "./tracks.js";
+import { fit, reveal, scale, zoom } from "./viewport.js";
 
 /**
  * @typedef {object} Command
@@ -19,7 +23,7 @@ import { fit, scale, zoom } from "./viewport.js";
  * @property {() => unknown} run
  * @property {() => unknown} [when] Whether it can run now.
  * @property {() => boolean} [on] Whether its button is pressed in.
- * @property {boolean} [repeats] Whether it goes on while its key is held.
+ * @property {boolean} [repeats] Whether it goes on while its key is held, or its button is clicked quickly.
  */
 
 /** @type {(title: string, key: string, frames: number) => Command} */
@@ -34,9 +38,25 @@ const step = (title, key, frames) => ({
 const tool = (title, key, name) => ({
   title,
   keys: [key],
-  run: () => update({ tool: store.tool === name ? "select" : name }),
+  run: () =>
+    update({
+      tool: store.tool === name ? "select" : name,
+      tab: SKETCHED.includes(name) ? "measure" : store.tab,
+      sketch: name === "pan" ? store.sketch : null,
+    }),
   on: () => store.tool === name,
 });
+
+/** @type {(title: string, key: string, name: typeof store.tab) => Command} */
+const tab = (title, key, name) => ({
+  title,
+  keys: [key],
+  run: () => update({ tab: name }),
+  on: () => store.tab === name,
+});
+
+/** @type {(title: string, run: () => unknown) => Command} */
+const finder = (title, run) => ({ title, keys: [], run, when: () => !store.project.finding?.running });
 
 /** @type {(title: string, key: string, side: "before" | "after") => Command} */
 const toMark = (title, key, side) => ({
@@ -46,40 +66,54 @@ const toMark = (title, key, side) => ({
   when: () => marksAround(store.playhead)[side] !== undefined,
 });
 
+function allIds() {
+  return store.project.targets.map(({ id }) => id);
+}
+
 /** @param {number} offset */
 function selectNeighbour(offset) {
-  const ids = store.project.targets.map(({ id }) => id);
-  update({ selected: ids.at((ids.indexOf(store.selected ?? Number.NaN) + offset) % ids.length) ?? null });
+  const ids = allIds();
+  select(ids.at((ids.indexOf(store.selection.at(-1) ?? Number.NaN) + offset) % ids.length));
 }
 
-/** @param {Doubt | undefined} doubt */
-function goTo(doubt) {
-  if (!doubt) return;
-  const [id, , , frame] = doubt;
-  update({ selected: id });
-  seek(frame);
+/** The selection goes at once, so that a second press has nothing to delete. */
+function deleteSelected() {
+  edit({ do: "remove", ids: store.selection });
+  select(null);
 }
 
-function goToNextDoubt() {
-  const { doubts } = store.project;
-  const present = doubtAt(store.playhead);
-  goTo(doubts[present?.[3] === store.playhead ? (doubts.indexOf(present) + 1) % doubts.length : 0]);
-}
-
-async function acceptAndGoOn() {
-  await edit({ do: "accept", doubt: doubtAt(store.frame)?.slice(0, 3) });
-  goTo(store.project.doubts[0]);
-}
-
-export function selectedHasEnded() {
+/** Whether the one selected target is on this frame, or may turn out to be. */
+function isHere() {
   const target = selectedTarget();
-  return Boolean(target && hasEnded(target, store.frame));
+  return target && store.selection.length === 1 && !hasEnded(target, store.frame);
 }
 
-function endOrResume() {
+/** @param {"start" | "end"} which */
+function bound(which) {
   hold();
-  if (selectedHasEnded()) update({ tool: "redraw" });
-  else edit({ do: "mark", id: store.selected, frame: store.frame, box: null });
+  update({ chosen: true });
+  answer({ do: which, id: store.selection.at(-1), frame: store.frame });
+}
+
+/**
+ * Undo or redo, and show the place that has changed.
+ * @param {"undo" | "redo"} which
+ */
+async function retrace(which) {
+  stopLeading();
+  /** @type {Change | undefined} */
+  const change = await send(which);
+  if (!change) return;
+  announce(`${which === "undo" ? "Undone" : "Redone"}: ${change.said}`);
+  if (change.measures) update({ tab: "measure" });
+  const target = targetOf(change.id);
+  const elsewhere = target && !sighting(target, store.frame) ? store.paths.get(target.id)?.first : undefined;
+  const frame = change.frame ?? elsewhere ?? store.frame;
+  seek(frame);
+  if (!target) return;
+  select(target.id, false);
+  const box = sighting(target, frame)?.box;
+  if (box) reveal(box);
 }
 
 /** @type {Record<string, Record<string, Command>>} */
@@ -92,47 +126,58 @@ export const GROUPS = {
     next: step("On one frame", "→", 1),
     backTen: step("Back ten frames", "Shift+←", -10),
     nextTen: step("On ten frames", "Shift+→", 10),
-    start: { title: "First frame", keys: ["Home"], run: () => seek(clip.first) },
-    end: { title: "Last frame", keys: ["End"], run: () => seek(clip.last) },
+    first: { title: "First frame", keys: ["Home"], run: () => seek(clip.first) },
+    last: { title: "Last frame", keys: ["End"], run: () => seek(clip.last) },
     markBefore: toMark("Previous key frame", "[", "before"),
     markAfter: toMark("Next key frame", "]", "after"),
   },
   Targets: {
     select: {
-      title: "Draw and move boxes; cancel",
+      title: "Cancel, or select nothing",
       keys: ["Esc", "V"],
-      run: cancelGesture,
+      run: cancel,
       on: () => store.tool === "select",
     },
     new: tool("New target, also inside a box", "N", "new"),
     redraw: { ...tool("Redraw the selected box", "B", "redraw"), when: selectedTarget },
     above: { title: "Select the target above", keys: ["↑"], run: () => selectNeighbour(-1) },
     below: { title: "Select the target below", keys: ["↓"], run: () => selectNeighbour(1) },
-    rename: { title: "Name the target", keys: ["Enter", "F2"], run: startRenaming, when: selectedTarget },
-    endOrResume: {
-      title: "End the target here, or resume it",
-      keys: ["E"],
-      run: endOrResume,
-      when: selectedTarget,
+    selectAll: { title: "Select every target", keys: ["Ctrl+A"], run: () => update({ selection: allIds() }) },
+    selectOthers: {
+      title: "Select the others",
+      keys: ["I"],
+      run: () => update({ selection: allIds().filter((id) => !store.selection.includes(id)) }),
+      when: () => store.project.targets.length,
     },
-    startHere: {
-      title: "Start the target here",
-      keys: ["S"],
-      run: () => edit({ do: "mark", id: store.selected, frame: store.frame - 1, box: null }),
-      when: () =>
-        store.frame > 0 && selectedTarget()?.marks.some(({ frame, box }) => box && frame >= store.frame),
+    rename: {
+      title: "Name the target",
+      keys: ["Enter", "F2"],
+      run: startRenaming,
+      when: () => selectedTarget() && !store.sketch,
+    },
+    startHere: { title: "Start the target here", keys: ["S"], run: () => bound("start"), when: isHere },
+    end: { title: "End the target here", keys: ["E"], run: () => bound("end"), when: isHere },
+    resume: {
+      ...tool("Resume a target that has ended", "E", "redraw"),
+      when: () => store.selection.length === 1,
     },
     deleteMark: {
       title: "Delete this key frame",
       keys: ["Delete", "Backspace"],
-      run: () => edit({ do: "remove", id: store.selected, frame: store.frame }),
-      when: () => markAt(selectedTarget(), store.frame),
+      run: () => edit({ do: "remove", ids: store.selection, frame: store.frame }),
+      when: () => store.selection.length === 1 && markAt(selectedTarget(), store.frame),
     },
-    deleteTarget: {
-      title: "Delete the target",
+    deleteTargets: {
+      title: "Delete the selected targets",
       keys: ["Shift+Delete", "Shift+Backspace"],
-      run: () => edit({ do: "remove", id: store.selected }),
+      run: deleteSelected,
       when: selectedTarget,
+    },
+    join: {
+      title: "Join the selected targets",
+      keys: ["U"],
+      run: () => edit({ do: "join", ids: store.selection.toSorted((a, b) => a - b) }),
+      when: () => store.selection.length > 1,
     },
     nextDoubt: {
       title: "Go to the next doubt",
@@ -143,9 +188,15 @@ export const GROUPS = {
     accept: {
       title: "Accept this doubt",
       keys: ["A"],
-      run: acceptAndGoOn,
-      when: () => doubtAt(store.frame),
+      run: () => answer({ do: "accept", doubt: openDoubt()?.slice(0, 3) }),
+      when: openDoubt,
     },
+    findFaces: finder("Find every face", () => startFinding({ what: "faces" })),
+    findMotion: finder("Find what moves before a still camera", () => startFinding({ what: "motion" })),
+    findDetections: finder("Link the boxes in a detector's file", () =>
+      chooseFile("Choose a detector's file", "tables", (file) => startFinding({ file })),
+    ),
+    cancelFinding: { title: "Cancel the search", keys: [], run: () => send("finding/cancel") },
   },
   Looking: {
     zoomIn: { title: "Zoom in", keys: ["+", "="], run: () => zoom(1.5), repeats: true },
@@ -153,50 +204,64 @@ export const GROUPS = {
     fit: { title: "Fit the picture", keys: ["F", "0"], run: fit },
     actual: { title: "Zoom to 100%", keys: ["1"], run: () => zoom(1 / scale()) },
     pan: tool("Pan", "H", "pan"),
-    spanIn: { title: "Zoom the timeline in", keys: ["."], run: () => zoomSpan(2) },
+    spanIn: { title: "Zoom the timeline in", keys: ["."], run: () => zoomSpan(2), repeats: true },
     spanOut: {
       title: "Zoom the timeline out",
       keys: [","],
       run: () => zoomSpan(0.5),
+      repeats: true,
       when: () => store.span.last - store.span.first < clip.last - clip.first,
     },
   },
   Measuring: {
+    measureTab: tab("Show the measurements", "P", "measure"),
     ruler: tool("Draw the ruler", "R", "ruler"),
+    plane: tool("Mark a plane", "Shift+R", "plane"),
     origin: tool("Place the origin", "O", "origin"),
-    plots: {
-      title: "Show or hide the plots",
-      keys: ["P"],
-      run: () => update({ plotsOpen: !store.plotsOpen }),
-      on: () => store.plotsOpen,
+    zone: tool("Add a zone", "Z", "zone"),
+    closeZone: {
+      title: "Finish a zone's corners",
+      keys: ["Enter"],
+      run: finishSketch,
+      when: () => store.sketch?.tool === "zone" && store.sketch.points.length > 1,
     },
-    uncalibrate: {
-      title: "Remove the ruler and the origin",
+    unscale: {
+      title: "Remove the ruler or the plane",
       keys: [],
-      run: clearCalibration,
-      when: () => Object.keys(store.project.calibration).length,
+      run: () => calibrate({ ruler: null, plane: null }),
+      when: () => store.project.calibration.ruler || store.project.calibration.plane,
     },
   },
   Project: {
     undo: {
       title: "Undo",
       keys: ["Ctrl+Z"],
-      run: () => send("undo"),
+      run: () => retrace("undo"),
       when: () => store.project.canUndo || store.unanswered,
     },
     redo: {
       title: "Redo",
       keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
-      run: () => send("redo"),
+      run: () => retrace("redo"),
       when: () => store.project.canRedo || store.unanswered,
     },
-    export: { title: "Export", keys: ["X"], run: openExport, when: () => store.project.targets.length },
+    targetsTab: tab("Show the targets", "T", "targets"),
+    exportTab: tab("Export", "X", "export"),
+    open: {
+      title: "Open another video",
+      keys: ["Ctrl+O"],
+      run: () =>
+        chooseFile("Open a video", "videos", (path) =>
+          json("open", "POST", { path }).then(() => location.reload()),
+        ),
+    },
     help: {
       title: "List the keys",
       keys: ["?"],
       run: () => find("#keys-dialog", HTMLDialogElement).showModal(),
     },
     retry: { title: "Try again", keys: [], run: () => send("retry") },
+    dismiss: { title: "Dismiss", keys: [], run: () => send("news/dismiss") },
   },
 };
 

@@ -2,6 +2,8 @@
 
 import { COMMANDS, GROUPS } from "./commands.js";
 import { byId, find, textElement } from "./dom.js";
+import { bindField } from "./fields.js";
+import { notify } from "./notices.js";
 import { seek } from "./player.js";
 import { clip, onUpdate, store } from "./store.js";
 import { edit } from "./sync.js";
@@ -53,10 +55,11 @@ function canRun(command) {
 document.addEventListener("keydown", (event) => {
   const { target } = event;
   const key = keyOf(event);
-  const typing =
-    (target instanceof HTMLInputElement && !target.readOnly) || target instanceof HTMLSelectElement;
-  const pressing = target instanceof HTMLButtonElement && ["Space", "Enter"].includes(key);
-  const command = Object.values(COMMANDS).find(({ keys }) => keys.includes(key));
+  const focused = (/** @type {string} */ selector) => target instanceof Element && target.matches(selector);
+  const typing = focused("input:not([type=checkbox]), select");
+  const pressing = focused("button, a, [type=checkbox]") && ["Space", "Enter"].includes(key);
+  const meant = Object.values(COMMANDS).filter(({ keys }) => keys.includes(key));
+  const command = meant.find(canRun) ?? meant[0];
   if (!command || typing || pressing || document.querySelector("dialog[open]")) return;
   event.preventDefault();
   if (canRun(command) && (command.repeats || !event.repeat)) command.run();
@@ -69,7 +72,11 @@ for (const button of buttons) {
   if (!command) continue;
   button.title = command.keys.length ? `${command.title} (${shownKey(command.keys[0])})` : command.title;
   if (!button.textContent?.trim()) button.ariaLabel = command.title;
-  button.addEventListener("click", command.run);
+  // The second click of a double one would land on whatever the first has brought up.
+  button.addEventListener(
+    "click",
+    (event) => (event.detail < 2 || command.repeats) && canRun(command) && command.run(),
+  );
   // A click leaves the focus on the picture, so that Space still plays.
   button.addEventListener("mousedown", (event) => {
     event.preventDefault();
@@ -88,19 +95,17 @@ for (const [title, commands] of Object.entries(GROUPS)) {
   byId("mouse").before(section);
 }
 
-for (const select of [preset, find("#speed", HTMLSelectElement)])
+for (const select of document.querySelectorAll("select:not(form *)"))
   select.addEventListener("change", () => stage.focus());
 preset.append(...clip.presets.map((name) => new Option(name)));
 preset.addEventListener("change", () => edit({ do: "preset", name: preset.value }));
 
 frame.addEventListener("focus", () => frame.select());
-frame.addEventListener("change", () => /^\s*\d+\s*$/.test(frame.value) && seek(Number(frame.value)));
-frame.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") frame.value = String(store.playhead);
-  if (!["Enter", "Escape"].includes(event.key)) return;
-  event.stopPropagation();
-  stage.focus();
-});
+bindField(
+  frame,
+  () => String(store.playhead),
+  (text) => (/^\d+$/.test(text) ? seek(Number(text)) : notify("type the number of a frame")),
+);
 
 onUpdate(() => {
   for (const button of buttons) {
@@ -108,7 +113,6 @@ onUpdate(() => {
     if (command) button.disabled = !canRun(command);
     if (command?.on) button.ariaPressed = String(command.on());
   }
-  if (document.activeElement !== frame) frame.value = String(store.playhead);
   const spec = store.project.preset;
   // One with options, from the command or from Python, is shown but cannot be chosen again.
   if (![...preset.options].some(({ value }) => value === spec))

@@ -66,3 +66,29 @@ export function cleared(canvas) {
   context.textBaseline = "middle";
   return { context, width, height };
 }
+
+/** @param {string} id A template's, whose one element is copied. */
+export function fromTemplate(id) {
+  return find("*", HTMLElement, document.importNode(find(`#${id}`, HTMLTemplateElement).content, true));
+}
+
+/**
+ * @param {string} id
+ * @param {string} text
+ */
+export function showIfAny(id, text) {
+  setText(byId(id), text);
+  byId(id).hidden = !text;
+}
+
+/**
+ * Give a select these options, and leave it alone if it has them, since it may be open.
+ * @param {HTMLSelectElement} select
+ * @param {string[][]} options The text and the value of each.
+ */
+export function setOptions(select, options) {
+  const listing = JSON.stringify(options);
+  if (select.dataset.options === listing) return;
+  select.dataset.options = listing;
+  select.replaceChildren(...options.map(([text, value]) => new Option(text, value)));
+}

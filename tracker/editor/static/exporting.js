@@ -1,96 +1,126 @@
-// The export dialog: choosing, waiting and downloading.
+// Choosing an export, and the list of those that are under way or ready. The server keeps that list.
 
-import { json, request } from "./api.js";
-import { byId, find, textElement } from "./dom.js";
+import { byId, find, fromTemplate, setOptions, setText, textElement } from "./dom.js";
 import { sentence } from "./notices.js";
-import { clip, store } from "./store.js";
+import { seek } from "./player.js";
+import { changeDetector, clip, onUpdate, select, store, update } from "./store.js";
+import { send } from "./sync.js";
+import { nameOf, targetOf } from "./tracks.js";
+import { fit } from "./viewport.js";
 
-const POLL_MS = 200;
-const dialog = find("#export-dialog", HTMLDialogElement);
+const form = find("#export-form", HTMLFormElement);
 const kind = find("#export-kind", HTMLSelectElement);
-const fields = find("#export-fields", HTMLFieldSetElement);
-const progress = find("#export-progress", HTMLProgressElement);
-const download = find("#export-download", HTMLAnchorElement);
-const start = find("#export-start", HTMLButtonElement);
-/** @type {string | null} The address of the export that is under way or ready. */
-let job = null;
-
-export function openExport() {
-  reset();
-  dialog.showModal();
-}
+const followed = find("#export-target", HTMLSelectElement);
+/** @type {Map<number, {element: HTMLElement, changed: ReturnType<typeof changeDetector>}>} */
+const cards = new Map();
+let kindChosen = false;
 
 /** @param {string} name */
 function field(name) {
   return find(`#export-${name}`, HTMLInputElement);
 }
 
-function reset() {
-  if (job) request(job, "DELETE").catch(() => {}); // the server also clears up when it stops
-  job = null;
-  const [option] = kind.selectedOptions;
-  byId("export-about").textContent = option.dataset.about ?? "";
-  for (const group of fields.querySelectorAll("fieldset")) {
-    group.hidden = group.disabled = group.name !== option.dataset.needs;
-  }
-  show("choosing");
+/** @returns {Order} */
+function order() {
+  const [name, effect] = kind.value.split(" ");
+  const [width, height, every, split] = ["width", "height", "every", "split"].map(
+    (one) => field(one).valueAsNumber,
+  );
+  const { needs } = kind.selectedOptions[0].dataset;
+  if (needs === "follow") return { kind: name, effect: `${effect}:${width}x${height}:${followed.value}` };
+  return needs === "frames" ? { kind: name, every, split: split / 100 } : { kind: name, effect };
+}
+
+/** @param {Order} order */
+function titleOf({ kind: name, effect }) {
+  const [how, , id] = effect?.split(":") ?? [];
+  const target = targetOf(Number(id));
+  if (target) return `Video that follows ${nameOf(target)}`;
+  return [...kind.options].find(({ value }) => value === [name, how].join(" ").trim())?.text ?? name;
 }
 
 /**
- * @param {"choosing" | "working" | "ready"} step
- * @param {string[]} [problems]
+ * A warning with its target by name, and each run of frames as a link.
+ * @param {string} warning
  */
-function show(step, problems = []) {
-  fields.disabled = start.disabled = step === "working";
-  progress.hidden = step !== "working";
-  start.hidden = step === "ready";
-  download.hidden = step !== "ready";
-  byId("export-close").textContent = step === "working" ? "Cancel" : "Close";
-  byId("export-problems").replaceChildren(...problems.map((text) => textElement("p", sentence(text))));
+function linked(warning) {
+  const target = targetOf(Number(/^Target (\d+) /.exec(sentence(warning))?.[1]));
+  const line = textElement("p", target ? nameOf(target) : "");
+  const parts = sentence(warning)
+    .replace(target ? /^Target \d+/ : "", "")
+    .split(/(?<=frames? |\d, )(\d+(?:-\d+)?)\b/);
+  const link = (/** @type {string} */ frames) => {
+    const button = textElement("button", frames);
+    button.addEventListener("click", () => {
+      if (target) select(target.id, false);
+      seek(Number.parseInt(frames, 10));
+      fit();
+    });
+    return button;
+  };
+  line.append(...parts.map((part, place) => (place % 2 ? link(part) : part)));
+  return line;
 }
 
-function order() {
-  const [name, effect] = kind.value.split(" ");
-  const { needs } = kind.selectedOptions[0].dataset;
-  if (needs === "size") {
-    const target = store.selected === null ? "" : `:${store.selected}`;
-    return { kind: name, effect: `${effect}:${field("width").value}x${field("height").value}${target}` };
-  }
-  if (needs === "frames") {
-    return { kind: name, every: field("every").valueAsNumber, split: field("split").valueAsNumber / 100 };
-  }
-  return { kind: name, effect };
+/** @param {Job} job */
+function makeCard({ number, order }) {
+  const element = fromTemplate("job");
+  const [remove, again] = element.querySelectorAll("button");
+  remove.addEventListener("click", (event) => event.detail < 2 && send(`exports/${number}/discard`));
+  again.addEventListener("click", () => send("exports", order));
+  find("a", HTMLAnchorElement, element).href = `api/exports/${number}/file`;
+  byId("exports").prepend(element);
+  return { element, changed: changeDetector() };
 }
 
-async function run() {
-  progress.value = 0;
-  show("working");
-  const own = `exports/${(await json("exports", "POST", order())).number}`;
-  job = own;
-  if (!dialog.open) reset();
-  while (job === own) {
-    /** @type {ExportState} */
-    const state = await json(own);
-    if (job !== own) return;
-    if (state.error) throw new Error(state.error);
-    progress.value = state.progress;
-    if (state.file) {
-      download.href = `api/${own}/file`;
-      download.textContent = `Download ${state.file}`;
-      show("ready", state.warnings);
-      download.focus();
-      return;
-    }
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  }
+/** @param {Job} job */
+function showCard(job) {
+  const card = cards.get(job.number) ?? makeCard(job);
+  cards.set(job.number, card);
+  const part = (/** @type {string} */ selector) => find(selector, HTMLElement, card.element);
+  Object.assign(part("progress"), { value: job.progress, hidden: Boolean(job.file || job.error) });
+  if (!card.changed(job.file, job.error, job.stale, job.warnings.length, store.project.revision)) return;
+  setText(part("h2"), titleOf(job.order));
+  part(".stale").hidden = !job.stale;
+  part("a").hidden = !job.file;
+  part("a").className = job.stale ? "quiet" : "primary";
+  setText(part("a"), `Download ${job.stale ? "the old " : ""}${job.file}`);
+  part(".problems").replaceChildren(...[job.error ?? [], job.warnings].flat().map(linked));
 }
 
 field("width").value = String(Math.max(2 * Math.round(clip.width / 4), 16));
 field("height").value = String(Math.max(2 * Math.round(clip.height / 4), 16));
-fields.addEventListener("input", reset);
-byId("export-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  run().catch((error) => show("choosing", [error]));
+form.addEventListener("input", () => update());
+kind.addEventListener("input", () => {
+  kindChosen = true;
 });
-// A finished export stays until the next, since its download may still be going on.
-dialog.addEventListener("close", () => fields.disabled && reset());
+followed.addEventListener("input", () => select(Number(followed.value), false));
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  send("exports", order());
+});
+
+onUpdate(() => {
+  const { calibration, exports, targets } = store.project;
+  const usual = calibration.zones ? "summary" : Object.keys(calibration).length ? "motion" : "csv";
+  if (!kindChosen && kind.value !== usual) kind.value = usual;
+  const { about = "", needs } = kind.selectedOptions[0].dataset;
+  const previews = store.tab === "export" && needs === "hiding" && field("preview").checked;
+  const preview = (previews && order().effect) || "";
+  if (preview !== store.preview) update({ preview });
+  if (store.tab !== "export") return;
+  setText(byId("export-about"), about);
+  for (const group of form.querySelectorAll("fieldset")) group.hidden = group.disabled = group.name !== needs;
+  setOptions(
+    followed,
+    targets.map((target) => [nameOf(target), String(target.id)]),
+  );
+  if (store.selection.length) followed.value = String(store.selection.at(-1));
+  find("#export-start", HTMLButtonElement).disabled = !targets.length;
+  for (const [number, { element }] of cards) {
+    if (exports.some((job) => job.number === number)) continue;
+    element.remove();
+    cards.delete(number);
+  }
+  exports.forEach(showCard);
+});

@@ -1,16 +1,17 @@
 // What the pointer does on the stage.
 
 import { between, contains, dragged, HANDLES, pointOf } from "./boxes.js";
-import { askLength, placeOrigin } from "./measuring.js";
 import { clamp } from "./numbers.js";
 import { hold } from "./player.js";
-import { clip, store, update } from "./store.js";
-import { edit } from "./sync.js";
-import { selectedTarget, sighting } from "./tracks.js";
-import { pan, scale, stage, toPicture, toScreen, zoom } from "./viewport.js";
+import { answer } from "./review.js";
+import { adjusting, gripAt, SKETCHED, sketching } from "./sketching.js";
+import { select, store, toggle, update } from "./store.js";
+import { resumable, selectedTarget, sighting } from "./tracks.js";
+import { boxOnScreen, insidePicture, pan, scale, stage, toPicture, zoom } from "./viewport.js";
 
-// In pixels of the screen.
-const HANDLE_REACH = 7;
+// In pixels of the screen. Handles lie inside their box, so that a drag which starts beside it draws another.
+const HANDLE_REACH = 10;
+const LINE_REACH = 1.5;
 const SHORTEST_DRAG = 3;
 const SMALLEST_BOX = 4;
 
@@ -19,9 +20,11 @@ const SMALLEST_BOX = 4;
 /** @type {(Gesture & {from: Point, moved: boolean}) | null} */
 let gesture = null;
 
-export function cancelGesture() {
+/** Give up what is under way or, if nothing is, the selection. */
+export function cancel() {
+  if (!gesture && !store.sketch && store.tool === "select") select(null);
   gesture = null;
-  update({ draft: null, draftRuler: null, tool: "select" });
+  update({ draft: null, sketch: null, adjusted: null, tool: "select" });
 }
 
 /**
@@ -34,35 +37,44 @@ function placeOf(event) {
 }
 
 /**
+ * The boxes at a place, smallest first.
  * @param {Point} place
- * @returns {Point}
  */
-function insidePicture(place) {
-  const [x, y] = toPicture(place);
-  return [clamp(x, 0, clip.width), clamp(y, 0, clip.height)];
+function boxesAt(place) {
+  return store.project.targets
+    .flatMap((target) => {
+      const box = sighting(target, store.frame)?.box;
+      if (!box) return [];
+      const [x, y, w, h] = boxOnScreen(box);
+      const near = contains([x - LINE_REACH, y - LINE_REACH, w + 2 * LINE_REACH, h + 2 * LINE_REACH], place);
+      return near ? [{ id: target.id, box }] : [];
+    })
+    .sort((a, b) => a.box[2] * a.box[3] - b.box[2] * b.box[3]);
 }
 
 /**
- * The selected target's handle at a place, or else the smallest box there.
+ * What a drag from a place takes hold of. The selected box wins over any other.
  * @param {Point} place
  * @returns {{id: number, box: Box, handle?: Point} | undefined}
  */
 function hit(place) {
-  const boxes = store.project.targets.flatMap((target) => {
-    const box = sighting(target, store.frame)?.box;
-    return box ? [{ id: target.id, box }] : [];
-  });
-  const own = boxes.find(({ id }) => id === store.selected);
-  if (own) {
-    // The middle of a small box must still move it.
-    const reach = Math.min(HANDLE_REACH, (Math.min(own.box[2], own.box[3]) * scale()) / 4);
-    const near = (/** @type {number} */ value, /** @type {number} */ axis) =>
-      Math.abs(value - place[axis]) <= reach;
-    const handle = HANDLES.find((shares) => toScreen(pointOf(own.box, shares)).every(near));
-    if (handle) return { ...own, handle };
-  }
-  const under = boxes.filter(({ box }) => contains(box, toPicture(place)));
-  return under.sort((a, b) => a.box[2] * a.box[3] - b.box[2] * b.box[3])[0];
+  const under = boxesAt(place);
+  const own = under.find(({ id }) => id === store.selection.at(-1));
+  if (!own) return under[0];
+  const shown = boxOnScreen(own.box);
+  // The middle of a small box must still move it.
+  const reach = Math.min(HANDLE_REACH, Math.min(shown[2], shown[3]) / 4);
+  const near = (/** @type {number} */ value, /** @type {number} */ axis) =>
+    Math.abs(value - place[axis]) <= reach;
+  return { ...own, handle: HANDLES.find((shares) => pointOf(shown, shares).every(near)) };
+}
+
+/**
+ * A point of the ruler, the plane, the origin or a zone. Unless the user is measuring, a box comes first.
+ * @param {Point} place
+ */
+function grip(place) {
+  return store.tool === "select" && (store.tab === "measure" || !hit(place)) ? gripAt(place) : undefined;
 }
 
 /**
@@ -73,23 +85,26 @@ function begin(event) {
   const from = placeOf(event);
   if (event.button !== 0 || event.altKey || store.tool === "pan") return panning(from);
   hold();
-  if (store.tool === "origin") return { end: () => placeOrigin(insidePicture(from)) };
-  if (store.tool === "ruler") {
-    return {
-      move: (to) => update({ draftRuler: [insidePicture(from), insidePicture(to)] }),
-      end: (moved) => moved && askLength(),
-    };
-  }
-  const redraws = (store.tool === "redraw" || event.shiftKey) && selectedTarget();
-  const grabbed = store.tool === "select" && !redraws && hit(from);
-  if (!grabbed)
-    return boxing(redraws ? redraws.id : null, (to) => between(insidePicture(from), insidePicture(to)));
-  update({ selected: grabbed.id });
+  if (SKETCHED.includes(store.tool)) return sketching(from);
+  if (event.ctrlKey || event.metaKey) return { end: () => boxesAt(from)[0] && toggle(boxesAt(from)[0].id) };
+  const gripped = grip(from);
+  if (gripped) return adjusting(gripped);
+  const drawn = (/** @type {Point} */ to) => between(insidePicture(from), insidePicture(to));
+  if (store.tool === "new") return boxing(null, drawn);
+  const redrawn = (store.tool === "redraw" || event.shiftKey) && selectedTarget();
+  if (redrawn) return boxing(redrawn.id, drawn);
+  const grabbed = hit(from);
+  if (!grabbed) return boxing(resumable()?.id ?? null, drawn, () => select(null));
   const [x, y] = toPicture(from);
-  return boxing(grabbed.id, (to) => {
+  const moving = (/** @type {Point} */ to) => {
     const [toX, toY] = toPicture(to);
     return dragged(grabbed.box, grabbed.handle, [toX - x, toY - y]);
-  });
+  };
+  // Each click goes on to the next of the boxes that lie on top of each other.
+  const ids = boxesAt(from).map(({ id }) => id);
+  return boxing(grabbed.id, moving, () =>
+    select(ids[(ids.indexOf(store.selection.at(-1) ?? Number.NaN) + 1) % ids.length]),
+  );
 }
 
 /**
@@ -111,23 +126,26 @@ function panning(from) {
  * A drag that ends in a key frame: of a target, or with null of a new one.
  * @param {number | null} id
  * @param {(to: Point) => Box} boxFor
+ * @param {() => void} [clicked] For when the pointer does not move.
  * @returns {Gesture}
  */
-function boxing(id, boxFor) {
+function boxing(id, boxFor, clicked) {
   const { frame } = store;
   return {
     move: (to) => update({ draft: { id, frame, box: boxFor(to) } }),
     async end(moved) {
       const { draft } = store;
-      if (moved && draft && Math.min(draft.box[2], draft.box[3]) * scale() >= SMALLEST_BOX) {
+      if (!moved) clicked?.();
+      else if (draft && Math.min(draft.box[2], draft.box[3]) * scale() >= SMALLEST_BOX) {
         update({ tool: "select" });
-        const answer = await edit({
+        if (id !== null) select(id, false);
+        const change = await answer({
           do: "mark",
           id,
           frame,
           box: draft.box.map((value) => +value.toFixed(2)),
         });
-        if (answer) update({ selected: answer.id });
+        if (change && id === null) select(change.id, false);
       }
       if (store.draft === draft) update({ draft: null });
     },
@@ -136,7 +154,7 @@ function boxing(id, boxFor) {
 
 /** @param {PointerEvent} event */
 function cursorFor(event) {
-  if (store.tool === "pan" || event.altKey) return "grab";
+  if (store.tool === "pan" || event.altKey || grip(placeOf(event))) return "grab";
   const found = store.tool === "select" && !event.shiftKey && hit(placeOf(event));
   if (!found) return "crosshair";
   if (!found.handle) return "move";
@@ -166,7 +184,7 @@ stage.addEventListener("pointerup", (event) => {
   stage.style.cursor = cursorFor(event);
 });
 
-stage.addEventListener("pointercancel", cancelGesture);
+stage.addEventListener("pointercancel", cancel);
 stage.addEventListener("contextmenu", (event) => event.preventDefault());
 
 stage.addEventListener(

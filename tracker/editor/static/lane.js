@@ -4,7 +4,7 @@ import { cleared, colour, rem } from "./dom.js";
 import { ticks } from "./numbers.js";
 import { shareOf } from "./span.js";
 import { store } from "./store.js";
-import { sighting } from "./tracks.js";
+import { runs } from "./tracks.js";
 
 /** @param {HTMLCanvasElement} canvas */
 export function drawScale(canvas) {
@@ -62,22 +62,5 @@ export function drawLane(canvas, target) {
     } else context.rect(x - 1.5, middle - reach, 3, 2 * reach);
     context.stroke();
     context.fill();
-  }
-}
-
-/**
- * The first and last frame of each run in the span where a target has a box that passes a test.
- * @param {Target} target
- * @param {(seen: {lost: boolean, doubtful: boolean}) => boolean} test
- */
-function* runs(target, test) {
-  let start = null;
-  for (let frame = store.span.first; frame <= store.span.last + 1; frame++) {
-    const seen = frame <= store.span.last && sighting(target, frame);
-    if (seen && test(seen)) start ??= frame;
-    else if (start !== null) {
-      yield [start, frame - 1];
-      start = null;
-    }
   }
 }

@@ -46,3 +46,31 @@ export function clockTime(seconds) {
 export function typedNumber(text) {
   return /^[1-9]\d{0,2},\d{3}$/.test(text.trim()) ? Number.NaN : Number(text.replace(",", "."));
 }
+
+/**
+ * So many lengths above 0 in one unit, such as "1,5m" or "105 x 68 m". Throws an error that says what to type.
+ * @param {string} text
+ * @param {number} count
+ */
+export function typedLengths(text, count) {
+  const parts = (count > 1 ? text.split(/[x×*]|\bby\b/i) : [text]).map((part) =>
+    /^(.*[\d.])\s*(\p{L}*)$/u.exec(part.trim()),
+  );
+  const lengths = parts.map((part) => typedNumber(part?.[1] ?? ""));
+  const [unit, ...others] = new Set(parts.flatMap((part) => part?.[2] || []));
+  if (lengths.length === count && lengths.every((length) => length > 0) && unit && !others.length)
+    return { lengths, unit };
+  if (/\d,\d{3}\b/.test(text)) throw new Error("leave out the comma, or use a point for decimals");
+  throw new Error(
+    `type ${count > 1 ? "two lengths and their unit, such as 105 x 68 m" : "a length and its unit, such as 1.5 m"}`,
+  );
+}
+
+/**
+ * Such as "1 doubt" or "3 doubts".
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

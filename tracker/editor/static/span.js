@@ -1,4 +1,4 @@
-// The range of frames that the timeline and the plots show, and moving the playhead on them.
+// The range of frames that the timeline and the plot show, and moving the playhead on them.
 
 import { clamp } from "./numbers.js";
 import { seek } from "./player.js";
@@ -47,7 +47,7 @@ export function makeScrubber(element, magnets = () => []) {
     return clamp(first + Math.floor(((event.clientX - left) / width) * (last - first + 1)), first, last);
   };
   element.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0) return;
+    if (event.button !== 0 || event.ctrlKey || event.metaKey || event.shiftKey) return;
     element.setPointerCapture(event.pointerId);
     const away = (/** @type {number} */ frame) =>
       Math.abs(shareOf(frame) * element.clientWidth - event.offsetX);
@@ -78,7 +78,7 @@ onUpdate(() => {
   if (playheadMoved(playhead) && (playhead < span.first || playhead > span.last))
     show(playhead - count / 2, count);
   const share = shareOf(playhead);
-  for (const line of document.querySelectorAll(".playhead")) {
+  for (const line of document.querySelectorAll(":not(.away) > .lane > .playhead")) {
     if (!(line instanceof HTMLElement)) continue;
     line.style.left = `${100 * share}%`;
     line.hidden = share < 0 || share > 1;

@@ -1,12 +1,20 @@
 // The words on the page: what is saved, what is being tracked, what is wrong, and what to do next.
 
-import { selectedHasEnded } from "./commands.js";
-import { byId, find, setText } from "./dom.js";
+import { byId, find, setText, showIfAny } from "./dom.js";
 import { sentence } from "./notices.js";
+import { counted } from "./numbers.js";
 import { clip, onUpdate, store } from "./store.js";
-import { doubtAt, nameOf, selectedTarget } from "./tracks.js";
+import { doubtAt, hasEnded, nameOf, resumable, selectedTarget } from "./tracks.js";
 import { scale } from "./viewport.js";
 
+/** @type {Record<string, string>} */
+const TOOL_HINTS = {
+  new: "Drag a box round the new target.",
+  ruler: "Drag along something whose length you know, or click its two ends.",
+  plane: "Click the four corners of a flat rectangle in order, starting along its width.",
+  origin: "Click where x and y should be 0.",
+  zone: "Drag a rectangle, or click each corner and then press Enter.",
+};
 const SLOW_START_MS = 2500;
 let waitingSince = 0;
 
@@ -23,6 +31,7 @@ function problem() {
 function saving() {
   if (!store.connected) return "Disconnected";
   if (store.project.saveError) return "Not saved";
+  if (store.typing) return "Typing…";
   if (store.unanswered) return "Saving…";
   return store.project.revision || store.project.targets.length ? "Saved" : "";
 }
@@ -39,28 +48,21 @@ function tracking() {
 
 function hint() {
   const target = selectedTarget();
-  const { targets, solved } = store.project;
-  if (store.draft || store.draftRuler) return "";
-  if (store.tool === "ruler") return "Drag along something whose length you know.";
-  if (store.tool === "origin") return "Click where x and y should be 0.";
-  if (store.tool === "new") return "Drag a box round the new target.";
+  if (store.tool in TOOL_HINTS) return TOOL_HINTS[store.tool];
   if (store.tool === "redraw" && target) return `Drag a box round ${nameOf(target)} on this frame.`;
-  if (!targets.length) return "Drag a box round something to track it, on any frame.";
-  const doubt = store.direction ? undefined : doubtAt(store.frame);
-  if (doubt) return `In doubt: ${doubt[4]}. Accept the box, redraw it or end the track.`;
-  const first = targets.length === 1 && targets[0].marks.length === 1 && solved && !store.plotsOpen;
-  return first && !store.direction
-    ? "Play or scrub to check the track. Where the box is off, drag it into place."
-    : "";
+  if (store.sketch) return `Type the real size of the ${store.sketch.tool}, with its unit, and press Enter.`;
+  if (store.direction || store.draft) return "";
+  if (!store.project.targets.length) return "Drag a box round something to track it, on any frame.";
+  if (target && resumable())
+    return `${nameOf(target)} is not here, so a drag resumes it. N draws a new target.`;
+  const doubt = doubtAt(store.frame);
+  if (doubt) return `In doubt: ${doubt[4]}. A accepts the box, E ends the track, and B redraws it.`;
+  return "Where a box is off, drag it into place. A drag elsewhere adds a target.";
 }
 
-/**
- * @param {string} id
- * @param {string} text
- */
-function showIfAny(id, text) {
-  setText(byId(id), text);
-  byId(id).hidden = !text;
+function selectionTitle() {
+  const [target, count] = [selectedTarget(), store.selection.length];
+  return count > 1 ? `${counted(count, "target")} selected` : target ? nameOf(target) : "No target selected";
 }
 
 document.title = `${clip.name} – Tracker`;
@@ -69,7 +71,7 @@ byId("saving").title = clip.file;
 setText(byId("last-frame"), `/ ${clip.last}`);
 
 onUpdate(() => {
-  const doubts = store.project.doubts.length;
+  const target = selectedTarget();
   setText(byId("problem-text"), problem());
   byId("problem").hidden = !problem();
   find("[data-command=retry]", HTMLElement).hidden = !store.connected;
@@ -77,9 +79,12 @@ onUpdate(() => {
   showIfAny("saving", saving());
   byId("saving").classList.toggle("bad", !store.connected || Boolean(store.project.saveError));
   showIfAny("tracking", tracking());
-  showIfAny("hint", hint());
-  showIfAny("doubt-count", doubts ? String(doubts) : "");
+  setText(byId("news-text"), store.project.news.map(sentence).join(" "));
+  byId("news").hidden = !store.project.news.length;
+  setText(byId("hint"), hint());
   setText(byId("zoom"), `${Math.round(100 * scale())}%`);
-  setText(byId("end-or-resume"), selectedHasEnded() ? "Resume here" : "End here");
+  setText(byId("selection-title"), selectionTitle());
+  setText(byId("redraw"), target && hasEnded(target, store.frame) ? "Resume here" : "Redraw box");
+  for (const name of ["targets", "measure", "export"]) byId(name).hidden = store.tab !== name;
   byId("play").classList.toggle("playing", store.direction !== 0);
 });

@@ -1,39 +1,50 @@
 // All that the page shows, and the one way to change it.
 
-import { json } from "./api.js";
+import { headers, json } from "./api.js";
 
-/** @type {[Clip, Project]} */
-const [theClip, project] = await Promise.all([json("clip"), json("state")]);
-export const clip = theClip;
+/** @type {Clip} */
+export const clip = await json("clip");
+headers["X-Opened"] = String(clip.opened);
+/** @type {Project} */
+const project = await json("state");
 
-/** @typedef {"select" | "new" | "redraw" | "pan" | "ruler" | "origin"} Tool */
+/** @typedef {"select" | "new" | "redraw" | "pan" | "ruler" | "plane" | "origin" | "zone"} Tool */
 
 export const store = {
   project,
-  /** @type {Map<number, {version: string, rows: Float32Array}>} */
+  /** @type {Map<number, {version: string, first: number, last: number, rows: Float32Array}>} */
   paths: new Map(),
   connected: true,
   /** Edits that the server has not answered yet. */
   unanswered: 0,
+  /** Whether a field holds text that has not been sent. */
+  typing: false,
   /** Where the playhead is. The picture follows it. */
   playhead: clip.first,
   /** The frame of the picture on show. Boxes are drawn for this one, and edits apply to it. */
   frame: clip.first,
   /** @type {ImageBitmap | null} */
   picture: null,
+  /** The effect that the picture is shown with, if any. */
+  preview: "",
   /** 1 or -1 while it plays, and otherwise 0. */
   direction: 0,
-  /** The frames that the timeline and the plots show. */
+  /** The frames that the timeline and the plot show. */
   span: { first: clip.first, last: clip.last },
-  /** @type {number | null} */
-  selected: project.targets[0]?.id ?? null,
+  /** The ids of the selected targets. The last is the one that a box or an end applies to. */
+  selection: project.targets.slice(0, 1).map(({ id }) => id),
+  /** Whether the user chose that target, so that a drag where it is absent resumes it. */
+  chosen: false,
   /** @type {Tool} */
   tool: "select",
+  /** @type {"targets" | "measure" | "export"} */
+  tab: project.exports.length ? "export" : "targets",
   /** @type {{id: number | null, frame: number, box: Box} | null} A box that is being dragged or sent. */
   draft: null,
-  /** @type {Point[] | null} */
-  draftRuler: null,
-  plotsOpen: Object.keys(project.calibration).length > 0,
+  /** @type {{tool: Tool, points: Point[]} | null} A ruler, plane or zone that is being drawn, or needs its size. */
+  sketch: null,
+  /** @type {Calibration | null} The calibration while one of its points is being dragged or sent. */
+  adjusted: null,
 };
 
 /** @type {(() => void)[]} */
@@ -69,4 +80,21 @@ export function changeDetector() {
     last = values;
     return changed;
   };
+}
+
+/**
+ * @param {number | null | undefined} id
+ * @param {boolean} [chosen]
+ */
+export function select(id, chosen = true) {
+  update({ selection: typeof id === "number" ? [id] : [], chosen });
+}
+
+/**
+ * Add a target to the selection, or take it out.
+ * @param {number} id
+ */
+export function toggle(id) {
+  const others = store.selection.filter((other) => other !== id);
+  update({ selection: store.selection.includes(id) ? others : [...others, id], chosen: true });
 }

@@ -1,10 +1,12 @@
 // Keeping the page in step with the server, which holds the only copy of the project.
 
-import { bytes, Disconnected, json } from "./api.js";
-import { notify } from "./notices.js";
+import { Disconnected, json, request } from "./api.js";
+import { announce, notify } from "./notices.js";
 import { store, update } from "./store.js";
+import { COLUMNS } from "./tracks.js";
 
-const BUSY_MS = 80;
+const TRACKING_MS = 80;
+const WORKING_MS = 250;
 const IDLE_MS = 1000;
 /** @type {Promise<unknown>} One exchange at a time, so that no answer overtakes a newer one. */
 let queue = Promise.resolve();
@@ -30,11 +32,14 @@ export function send(path, body) {
 }
 
 /**
+ * Make an edit, and say what it did.
  * @param {object} action One of those in actions.py.
- * @returns {Promise<{id: number | null} | undefined>}
+ * @returns {Promise<Change | undefined>}
  */
-export function edit(action) {
-  return send("edits", action);
+export async function edit(action) {
+  const change = await send("edits", action);
+  if (change) announce(change.said, true);
+  return change;
 }
 
 /** Ask for the project now, and from then on: often while it is tracked, and otherwise for other tabs' edits. */
@@ -47,22 +52,27 @@ async function refresh() {
     /** @type {Project} */
     const project = await json("state");
     const paths = new Map(await Promise.all(project.targets.map(pathOf)));
-    const exists = project.targets.some(({ id }) => id === store.selected);
-    const selected =
-      exists || store.selected === null ? store.selected : (project.targets.at(-1)?.id ?? null);
-    update({ project, paths, selected, connected: true });
+    const kept = store.selection.filter((id) => paths.has(id));
+    const selection = kept.length < store.selection.length ? kept : store.selection;
+    update({ project, paths, selection, connected: true });
   } catch {
     update({ connected: false });
   }
-  const busy = store.connected && !store.project.solved && !store.project.trackingError;
+  const { solved, trackingError, finding, exports } = store.project;
+  const working = finding?.running || exports.some(({ file, error }) => !file && !error);
+  const wait = !solved && !trackingError ? TRACKING_MS : working ? WORKING_MS : IDLE_MS;
   clearTimeout(timer);
-  timer = setTimeout(poll, busy ? BUSY_MS : IDLE_MS);
+  timer = setTimeout(poll, store.connected ? wait : IDLE_MS);
 }
 
 /** @param {Target} target */
 async function pathOf({ id, version }) {
-  const known = store.paths.get(id);
-  const path =
-    known?.version === version ? known : { version, rows: new Float32Array(await bytes(`paths/${id}`)) };
+  let path = store.paths.get(id);
+  if (path?.version !== version) {
+    const response = await request(`paths/${id}`);
+    const first = Number(response.headers.get("X-First"));
+    const rows = new Float32Array(await response.arrayBuffer());
+    path = { version, first, last: first + rows.length / COLUMNS - 1, rows };
+  }
   return /** @type {const} */ ([id, path]);
 }

@@ -1,81 +1,143 @@
 // The timeline's rows: one for each target, with its name and its lane.
 
-import { byId, find, resizes } from "./dom.js";
+import { byId, find, fromTemplate, resizes, setText } from "./dom.js";
+import { leaveByKeys } from "./fields.js";
 import { drawLane, drawScale } from "./lane.js";
+import { counted } from "./numbers.js";
 import { makeScrubber } from "./span.js";
-import { changeDetector, onUpdate, store, update } from "./store.js";
+import { changeDetector, onUpdate, select, store, toggle, update } from "./store.js";
 import { edit } from "./sync.js";
-import { nameOf } from "./tracks.js";
-import { stage } from "./viewport.js";
+import { nameOf, targetOf } from "./tracks.js";
 
 const list = byId("rows");
 const scale = find("#scale", HTMLCanvasElement);
-const template = find("#row", HTMLTemplateElement);
 /** @type {Map<number, ReturnType<typeof makeRow>>} */
 const rows = new Map();
+/** Only the rows in view are drawn, since there may be hundreds. */
+const inView = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) target.classList.toggle("away", !isIntersecting);
+    update();
+  },
+  { root: byId("timeline"), rootMargin: "100px" },
+);
 
 /** Let the user type the selected target's name. */
 export function startRenaming() {
-  const name = rows.get(store.selected ?? Number.NaN)?.name;
-  if (!name) return;
-  name.readOnly = false;
-  name.focus();
-  name.select();
+  const name = rows.get(store.selection.at(-1) ?? Number.NaN)?.name;
+  name?.focus();
+  name?.select();
+}
+
+/**
+ * @param {number} id
+ * @param {MouseEvent} event
+ */
+function selectByClick(id, event) {
+  const ids = store.project.targets.map((target) => target.id);
+  const [low, high] = [id, store.selection.at(-1) ?? id].map((one) => ids.indexOf(one)).sort((a, b) => a - b);
+  if (event.shiftKey) update({ selection: [...new Set([...store.selection, ...ids.slice(low, high + 1)])] });
+  else if (
+    event.ctrlKey ||
+    event.metaKey ||
+    find("[type=checkbox]", Element, rows.get(id)?.element) === event.target
+  )
+    toggle(id);
+  else select(id);
+}
+
+/**
+ * A name is saved as it is typed, one request at a time.
+ * @param {HTMLInputElement} name
+ * @param {number} id
+ */
+function bindName(name, id) {
+  let [before, sending] = ["", false];
+  const save = async () => {
+    const label = name.value.trim();
+    if (sending || label === (targetOf(id)?.label ?? label)) return;
+    sending = true;
+    const saved = await edit({ do: "rename", id, label });
+    sending = false;
+    if (saved && name.value.trim() !== label) save();
+  };
+  name.addEventListener("focus", () => {
+    before = name.value;
+    select(id);
+  });
+  name.addEventListener("input", save);
+  leaveByKeys(name, (kept) => {
+    if (!kept) name.value = before;
+    save();
+  });
 }
 
 /** @param {number} id */
 function makeRow(id) {
-  const element = find("li", HTMLElement, document.importNode(template.content, true));
-  const name = find("input", HTMLInputElement, element);
+  const element = fromTemplate("row");
+  const [tick, name] = element.querySelectorAll("input");
   const lane = find("canvas", HTMLCanvasElement, element);
-  const target = () => store.project.targets.find((one) => one.id === id);
   element.dataset.id = String(id);
+  element.classList.add("away");
   name.placeholder = `Target ${id}`;
   name.ariaLabel = `Name of target ${id}`;
-  for (const type of ["pointerdown", "focusin"])
-    element.addEventListener(type, () => update({ selected: id }));
-  name.addEventListener("dblclick", startRenaming);
-  name.addEventListener("keydown", (event) => {
-    if (name.readOnly || event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
-    if (event.key === "Escape") name.value = target()?.label ?? "";
-    event.stopPropagation();
-    stage.focus();
+  tick.ariaLabel = `Select target ${id}`;
+  tick.addEventListener("click", (event) => selectByClick(id, event));
+  element.addEventListener("mousedown", (event) => {
+    if (event.target !== tick) selectByClick(id, event);
+    if (event.shiftKey || event.ctrlKey || event.metaKey) event.preventDefault(); // The name would take the focus.
   });
-  name.addEventListener("blur", () => {
-    if (!name.readOnly && name.value.trim() !== target()?.label)
-      edit({ do: "rename", id, label: name.value.trim() });
-    name.readOnly = true;
-  });
-  makeScrubber(lane, () => target()?.marks.map(({ frame }) => frame) ?? []);
-  return { element, name, lane, changed: changeDetector() };
+  bindName(name, id);
+  makeScrubber(lane, () => targetOf(id)?.marks.map(({ frame }) => frame) ?? []);
+  inView.observe(element);
+  return { element, tick, name, lane, changed: changeDetector() };
 }
 
-const scaleChanged = changeDetector();
-const selectionChanged = changeDetector();
-
-function render() {
+function listRows() {
   const { targets } = store.project;
-  if (scaleChanged(store.span, scale.clientWidth)) drawScale(scale);
   for (const [id, row] of rows) {
-    if (targets.some((target) => target.id === id)) continue;
+    if (targetOf(id)) continue;
     rows.delete(id);
+    inView.unobserve(row.element);
     row.element.remove();
   }
   targets.forEach((target, index) => {
     const row = rows.get(target.id) ?? makeRow(target.id);
     if (!rows.has(target.id)) list.insertBefore(row.element, list.children[index] ?? null);
     rows.set(target.id, row);
-    row.element.ariaCurrent = String(target.id === store.selected);
+    row.tick.checked = store.selection.includes(target.id);
+    row.element.ariaCurrent = String(row.tick.checked);
     row.element.style.setProperty("--colour", target.colour);
     row.name.title = nameOf(target);
-    if (row.name.readOnly && !store.unanswered) row.name.value = target.label;
-    if (row.changed(store.paths.get(target.id), store.span, scale.clientWidth)) drawLane(row.lane, target);
+    if (document.activeElement !== row.name && !store.unanswered) row.name.value = target.label;
   });
   byId("no-rows").hidden = targets.length > 0;
-  const selected = rows.get(store.selected ?? Number.NaN);
-  if (selectionChanged(selected)) selected?.element.scrollIntoView({ block: "nearest" });
+  setText(byId("target-count"), counted(targets.length, "target"));
 }
+
+const [scaleChanged, listChanged, selectionChanged] = [changeDetector(), changeDetector(), changeDetector()];
+
+onUpdate(() => {
+  const width = scale.clientWidth;
+  if (scaleChanged(store.span, width)) drawScale(scale);
+  if (listChanged(store.project, store.selection, store.unanswered)) listRows();
+  for (const target of store.project.targets) {
+    const row = rows.get(target.id);
+    if (
+      row &&
+      !row.element.classList.contains("away") &&
+      row.changed(store.paths.get(target.id), store.span, width)
+    )
+      drawLane(row.lane, target);
+  }
+  const selected = rows.get(store.selection.at(-1) ?? Number.NaN)?.element;
+  if (selectionChanged(selected) && selected) {
+    // Not scrollIntoView, which would also scroll a narrow page away from the picture.
+    const [view, row] = [byId("timeline"), selected].map((one) => one.getBoundingClientRect());
+    byId("timeline").scrollTop +=
+      Math.max(row.bottom - view.bottom, 0) + Math.min(row.top - row.height - view.top, 0);
+  }
+});
 
 makeScrubber(scale);
 resizes.observe(scale);
-onUpdate(render);

@@ -2,10 +2,15 @@
 
 import { store } from "./store.js";
 
-const COLUMNS = 6; // x, y, w, h, found, doubt
+export const COLUMNS = 6; // x, y, w, h, found, doubt
+
+/** @param {number | null | undefined} id */
+export function targetOf(id) {
+  return store.project.targets.find((target) => target.id === id);
+}
 
 export function selectedTarget() {
-  return store.project.targets.find(({ id }) => id === store.selected);
+  return targetOf(store.selection.at(-1));
 }
 
 /** @param {Target} target */
@@ -27,9 +32,10 @@ export function markAt(target, frame) {
  * @param {number} frame
  */
 export function sighting(target, frame) {
-  const rows = store.paths.get(target.id)?.rows;
-  const at = frame * COLUMNS;
-  if (!rows || !Number.isFinite(rows[at])) return null;
+  const path = store.paths.get(target.id);
+  if (!path || frame < path.first || frame > path.last) return null;
+  const [rows, at] = [path.rows, (frame - path.first) * COLUMNS];
+  if (Number.isNaN(rows[at])) return null;
   /** @type {Box} */
   const box = [rows[at], rows[at + 1], rows[at + 2], rows[at + 3]];
   return { box, lost: rows[at + 4] === 0, doubtful: rows[at + 5] > 0 };
@@ -60,6 +66,32 @@ export function marksAround(frame) {
  */
 export function doubtAt(frame) {
   return store.project.doubts.find(
-    ([id, first, last]) => id === store.selected && first <= frame && frame <= last,
+    ([id, first, last]) => id === store.selection.at(-1) && first <= frame && frame <= last,
   );
+}
+
+/** The selected target, if a drag on the empty picture would resume it. */
+export function resumable() {
+  const target = selectedTarget();
+  const meant = store.chosen && store.selection.length === 1;
+  return target && meant && hasEnded(target, store.frame) ? target : undefined;
+}
+
+/**
+ * The first and last frame of each run in the span where a target has a box that passes a test.
+ * @param {Target} target
+ * @param {(seen: {lost: boolean, doubtful: boolean}) => boolean} test
+ */
+export function* runs(target, test) {
+  const { first, last } = store.paths.get(target.id) ?? store.span;
+  const end = Math.min(last, store.span.last);
+  let start = null;
+  for (let frame = Math.max(first, store.span.first); frame <= end + 1; frame++) {
+    const seen = frame <= end && sighting(target, frame);
+    if (seen && test(seen)) start ??= frame;
+    else if (start !== null) {
+      yield [start, frame - 1];
+      start = null;
+    }
+  }
 }

@@ -5,6 +5,8 @@ type Box = [x: number, y: number, w: number, h: number];
 type Doubt = [id: number, first: number, last: number, frame: number, why: string];
 
 interface Clip {
+  /** Rises each time that another video is opened. */
+  opened: number;
   name: string;
   file: string;
   width: number;
@@ -13,6 +15,8 @@ interface Clip {
   last: number;
   /** When each frame is played, in seconds. */
   playing: number[];
+  /** The frames that are quickest to reach, or none if all are. */
+  keys: number[];
   presets: string[];
 }
 
@@ -29,6 +33,7 @@ interface Calibration {
   ruler?: { points: Point[]; length: number; unit: string };
   plane?: { corners: Point[]; width: number; height: number; unit: string };
   origin?: Point | number;
+  zones?: { name: string; points: Point[] }[];
 }
 
 interface Project {
@@ -47,11 +52,52 @@ interface Project {
   saveError: string | null;
   canUndo: boolean;
   canRedo: boolean;
+  finding: { progress: number; running: boolean; said: string | null; failed: boolean } | null;
+  exports: Job[];
+  news: string[];
 }
 
-interface ExportState {
+/** What an edit did, and where. */
+interface Change {
+  said: string;
+  id: number | null;
+  frame: number | null;
+  measures: boolean;
+}
+
+interface Order {
+  kind: string;
+  effect?: string | null;
+  every?: number;
+  split?: number;
+}
+
+interface Job {
+  number: number;
+  order: Order;
   progress: number;
   file: string | null;
   error: string | null;
   warnings: string[];
+  stale: boolean;
+}
+
+interface Measures {
+  unit: string;
+  /** The columns of the summary export. */
+  summary: Record<string, (number | null)[]>;
+}
+
+interface Motion {
+  id: number;
+  unit: string;
+  first: number;
+  /** The columns of the motion export, for each frame from the first. */
+  values: Record<string, (number | null)[]>;
+  /** The acceleration of a free flight, and its standard error. */
+  fall: [number, number] | null;
+}
+
+interface Listing {
+  entries: { name: string; path: string; folder: boolean }[];
 }

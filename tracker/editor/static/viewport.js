@@ -1,11 +1,14 @@
 // Where the picture lies on the stage: zoom and pan.
 
+import { contains, pointOf } from "./boxes.js";
 import { find, rem } from "./dom.js";
 import { clamp } from "./numbers.js";
 import { clip, update } from "./store.js";
 
 export const stage = find("#stage", HTMLCanvasElement);
 const LARGEST_SCALE = 64;
+const CLOSEST_LOOK = 8;
+const ROOM = 3.5; // Times a box's size that the stage shows of a doubt.
 /** @type {{scale: number, centre: Point} | null} Null while the picture is fitted to the stage. */
 let chosen = null;
 
@@ -44,6 +47,38 @@ export function toPicture([x, y]) {
   return [(x - left) / scale(), (y - top) / scale()];
 }
 
+/**
+ * @param {Box} box
+ * @returns {Box}
+ */
+export function boxOnScreen(box) {
+  return [...toScreen(box), box[2] * scale(), box[3] * scale()];
+}
+
+/**
+ * Zoom to a box, with room round it to see what else is there.
+ * @param {Box} box
+ */
+export function zoomTo([x, y, w, h]) {
+  const wanted = Math.min(stage.clientWidth / w, stage.clientHeight / h) / ROOM;
+  if (wanted <= fitted().scale) return fit();
+  chosen = {
+    scale: Math.min(wanted, Math.max(CLOSEST_LOOK, fitted().scale)),
+    centre: [x + w / 2, y + h / 2],
+  };
+  pan(0, 0);
+}
+
+/**
+ * Pan to a box unless its centre is on the stage.
+ * @param {Box} box
+ */
+export function reveal(box) {
+  const [x, y] = toScreen(pointOf(box, [0.5, 0.5]));
+  const { clientWidth: width, clientHeight: height } = stage;
+  if (chosen && !contains([0, 0, width, height], [x, y])) pan(width / 2 - x, height / 2 - y);
+}
+
 export function fit() {
   chosen = null;
   update();
@@ -71,4 +106,14 @@ export function pan(dx, dy) {
     centre: [clamp(centre[0] - dx / scale, 0, clip.width), clamp(centre[1] - dy / scale, 0, clip.height)],
   };
   update();
+}
+
+/**
+ * The point of the picture that is nearest to a place on the stage.
+ * @param {Point} place
+ * @returns {Point}
+ */
+export function insidePicture(place) {
+  const [x, y] = toPicture(place);
+  return [+clamp(x, 0, clip.width).toFixed(2), +clamp(y, 0, clip.height).toFixed(2)];
 }

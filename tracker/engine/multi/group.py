@@ -42,9 +42,8 @@ class MultiTracker:
         self._recent = RecentFrames()
         self._turns: list[int] = []  # The ids, with those that searched further most recently last.
         self._last_id = 0
-        self._strays = (
-            0  # How many more of the detector's new boxes were missed in its next answer than seen.
-        )
+        # How many more of the detector's new boxes were missed in its next answer than were seen.
+        self._strays = 0
 
     @property
     def ids(self) -> tuple[int, ...]:

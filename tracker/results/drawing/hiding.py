@@ -80,10 +80,12 @@ class Hider:
         self._frames.append(frame.index)
         areas = self._foresee(frame) if frame.whereabouts is None else frame.whereabouts
         boxes = {target.id: self._accounts[target.id].allow_for_growth(target) for target in frame.targets}
+        # A loss that the user has accepted is still covered widely, but is nothing to warn of.
+        accepted = {one.id for one in frame.targets if frame.whereabouts is not None and not one.doubt}
         for id in sorted(boxes.keys() | areas.keys()):
             self._accounts[id].covered.append(frame.index)
             if id in areas:
-                self._accounts[id].widely.append(frame.index)
+                self._accounts[id].widely += [frame.index] * (id not in accepted)
                 self._paint(frame.image, areas[id], 0.0)
             if id in boxes:
                 self._paint(frame.image, boxes[id], WIDE_MARGIN if id in areas else MARGIN)

@@ -77,6 +77,7 @@ def fuse(forward: Judged, backward: Judged, size: tuple[int, int]) -> Judged:
             status[its_sure & (overlaps(rows, one.rows) >= _DISAGREE)] = Status.SURE
     status[(clash & all(arrived)) | (rows[:, FOUND] == 0)] = Status.DOUBTED
     status[(forward.status == Status.ABSENT) & (backward.status == Status.ABSENT)] = Status.ABSENT
+    status[[0, -1]] = Status.SURE  # The marks' own frames.
     questions = []
     for first, last in runs(status == Status.DOUBTED):
         why = "it was lost" if not rows[first : last + 1, FOUND].all() else "its marks lead different ways"
@@ -115,7 +116,9 @@ def apart(rows: np.ndarray, opposite: np.ndarray) -> np.ndarray:
 def _uncut(mark: np.ndarray, arriving: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """A mark's row. Where it ends on the picture's edge, it reaches past that to an arriving pass's size."""
     at_start, at_end = abs(mark[:2]) < 1, abs(mark[:2] + mark[2:4] - size) < 1
-    missing = (arriving[2:4] - mark[2:4]) * (at_start != at_end) * (arriving[2:4] > 1.1 * mark[2:4])
+    overhang = np.where(at_start, -arriving[:2], arriving[:2] + arriving[2:4] - size)
+    cut = (at_start != at_end) & (overhang > 0.1 * mark[2:4]) & (arriving[2:4] > 1.1 * mark[2:4])
+    missing = (arriving[2:4] - mark[2:4]) * cut
     whole = np.concatenate([mark[:2] - missing * at_start, mark[2:4] + missing, mark[4:]])
     return whole if overlaps(whole[None], arriving[None])[0] >= _ARRIVED else mark
 
@@ -134,7 +137,7 @@ def _vote(one: Judged, goal: np.ndarray, step: int) -> _Vote:
         centres += along * (goal[:2] + goal[2:4] / 2 - centres[-1])
     sizes = rows[:, 2:4] * (goal[2:4] / rows[-1, 2:4]) ** along
     rows[:, BOX] = np.hstack([centres - sizes / 2, sizes])
-    nearness = np.sqrt(1 - along[:, 0])
+    nearness = np.sqrt(1 - along[:, 0]).clip(_SLIGHT)
     steadiness = np.minimum.accumulate(rows[:, CONFIDENCE]).clip(_SLIGHT)
     trust = np.where(sure, max(arrival, _ARRIVED), arrival) + _SLIGHT**2
     weight = nearness * steadiness * trust * rows[:, FOUND].clip(_SLIGHT)

@@ -97,7 +97,10 @@ def give_way(
     """The pieces without the frames on which a new mark, which is among `marks`, outranks them."""
     boxed = [other for other, its_box in marks.items() if its_box]
     later = min((other for other in boxed if other > frame), default=sys.maxsize)
-    if not any(piece.span.first <= frame <= piece.span.last for piece in pieces):
+    reaches = [(piece.span.first, piece.span.last) for piece in pieces]
+    if box is None and pieces:  # An end or a start counts between two pieces too.
+        reaches = [(pieces[0].span.first, max(pieces[-1].span.last, *boxed, 0))]
+    if not any(first <= frame <= last for first, last in reaches):
         return pieces
     if box is None:  # Before the user's first box it starts the track. Anywhere else it ends it.
         first, last = (0, frame) if boxed and min(boxed) > frame else (frame, later)

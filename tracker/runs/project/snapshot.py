@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from tracker.results.answers import Mark, TargetResult, TrackedFrame
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.measuring.summary import summary_table
 from tracker.results.outputs import has_angle
-from tracker.results.table import DOUBT, TURN, blank_rows, columns, mark_row
+from tracker.results.table import BOX, DOUBT, TURN, blank_rows, columns, mark_row
 from tracker.runs.project.edits import Doubt, Edits, open_doubts
 from tracker.runs.project.footage import Footage, pictures
 from tracker.runs.project.stretches import Stretch
@@ -122,39 +123,51 @@ def _by_frame(
     return frames[order], ids[order], rows[order]
 
 
+class Replay:
+    """A snapshot's frames, in any order, as far as it was solved when this was made."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._paths, self._areas = snapshot, snapshot.paths(), snapshot.whereabouts()
+        self._marks: dict[int, list[Mark]] = defaultdict(list)
+        for id, target in sorted(snapshot.edits.targets.items()):
+            for frame, box in target.anchors.items():
+                self._marks[frame].append(Mark(frame, id, box, target.label))
+
+    def frame(self, index: int, image: np.ndarray) -> TrackedFrame:
+        """A frame with its targets."""
+        answers = []
+        for id, (*box, confidence, found, doubt, angle) in _on_frame(self._paths, index):
+            target = self._snapshot.edits.targets[id]
+            known: dict[str, Any] = {
+                "label": target.label,
+                "keyframe": index in target.marks,
+                "doubt": doubt > 0,
+            }
+            answers.append(TargetResult(Box(*box), confidence, found > 0, angle=angle, id=id, **known))
+        areas = {id: Box.from_xyxy(*corners) for id, corners in _on_frame(self._areas, index)}
+        time, marks = float(self._snapshot.times[index]), tuple(self._marks.get(index, ()))
+        return TrackedFrame(index, time, image, tuple(answers), marks, areas)
+
+    def smallest(self, id: int, index: int) -> Box:
+        """A target's smallest box from its last key frame up to a frame on which it has one."""
+        (frames, ids, rows), marks = self._paths, self._snapshot.edits.targets[id].marks
+        since = max((frame for frame, box in marks.items() if box and frame <= index), default=0)
+        here = slice(*np.searchsorted(frames, (since, index + 1)))
+        boxes = rows[here][ids[here] == id, BOX]
+        return Box(*boxes[boxes[:, 2:].prod(axis=1).argmin()].tolist())
+
+
+def _on_frame(
+    table: tuple[np.ndarray, np.ndarray, np.ndarray], index: int
+) -> Iterator[tuple[int, list[float]]]:
+    frames, ids, rows = table
+    here = slice(*np.searchsorted(frames, (index, index + 1)))
+    return zip(ids[here].tolist(), rows[here].tolist(), strict=True)
+
+
 def replay(snapshot: Snapshot, source: Source, decoded: int) -> Iterator[TrackedFrame]:
     """Every frame with its targets. Only so many are `decoded`, from the first, and the rest are black."""
-    footage, targets = snapshot.footage, snapshot.edits.targets
-    marks: dict[int, list[Mark]] = defaultdict(list)
-    for id, target in sorted(targets.items()):
-        for frame, box in target.anchors.items():
-            marks[frame].append(Mark(frame, id, box, target.label))
-    (frames, ids, rows), (unsure_frames, unsure_ids, corners) = snapshot.paths(), snapshot.whereabouts()
+    footage = snapshot.footage
     black = np.broadcast_to(np.uint8(0), footage.shape)
     images = chain(pictures(source, footage.frames[:decoded]) if decoded else (), repeat(black))
-    for index, image in zip(footage.frames, images, strict=False):
-        here = slice(*np.searchsorted(frames, (index, index + 1)))
-        answers = []
-        for id, (*box, confidence, found, doubt, angle) in zip(
-            ids[here].tolist(), rows[here].tolist(), strict=True
-        ):
-            label, keyframe = targets[id].label, index in targets[id].marks
-            answers.append(
-                TargetResult(
-                    Box(*box),
-                    confidence,
-                    found > 0,
-                    angle=angle,
-                    id=id,
-                    label=label,
-                    keyframe=keyframe,
-                    doubt=doubt > 0,
-                )
-            )
-        here = slice(*np.searchsorted(unsure_frames, (index, index + 1)))
-        areas = {
-            int(id): Box.from_xyxy(*area.tolist())
-            for id, area in zip(unsure_ids[here], corners[here], strict=True)
-        }
-        time = float(snapshot.times[index])
-        yield TrackedFrame(index, time, image, tuple(answers), tuple(marks.get(index, ())), areas)
+    return map(Replay(snapshot).frame, footage.frames, images)

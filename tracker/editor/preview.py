@@ -1,0 +1,27 @@
+"""One frame as an export that hides the targets would write it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tracker.base.errors import InputError
+from tracker.results.answers import TrackedFrame
+from tracker.results.drawing.hiding import COVERS, Hider
+from tracker.runs.project.snapshot import Replay, Snapshot
+
+
+class Preview:
+    """Of a snapshot, as far as it was solved when this was made."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.solved, self._replay = snapshot, snapshot.solved, Replay(snapshot)
+
+    def hidden(self, index: int, picture: np.ndarray, effect: str) -> np.ndarray:
+        """A copy of a frame's 8-bit picture, with the effect."""
+        if effect not in COVERS:
+            raise InputError(f"only {', '.join(COVERS)} can be previewed, and not {effect!r}")
+        hider, frame = Hider(COVERS[effect]), self._replay.frame(index, picture.copy())
+        # Of the frames before, an export remembers only each target's smallest box since its key frame.
+        smallest = tuple(replace(one, box=self._replay.smallest(one.id, index)) for one in frame.targets)
+        list(hider.push(TrackedFrame(index, frame.time, picture[:0, :0], smallest, whereabouts={})))
+        return next(hider.push(frame)).image

@@ -1,0 +1,131 @@
+// Leading the user through the doubts.
+
+import { drawCrop } from "./crops.js";
+import { byId, find, setText, showIfAny } from "./dom.js";
+import { counted } from "./numbers.js";
+import { seek } from "./player.js";
+import { changeDetector, onUpdate, select, store, update } from "./store.js";
+import { edit } from "./sync.js";
+import { doubtAt, nameOf, selectedTarget, sighting, targetOf } from "./tracks.js";
+import { fit, zoomTo } from "./viewport.js";
+
+const marked = find("#marked", HTMLCanvasElement);
+/** Whether the user came to the present frame by way of a doubt. */
+let reviewing = false;
+/** @type {number | null} The frame of an answer, from which the page goes on once that is tracked. */
+let answered = null;
+
+/** @param {Doubt} doubt */
+function goTo([id, , , frame]) {
+  const target = targetOf(id);
+  const box = target && sighting(target, frame)?.box;
+  reviewing = true;
+  select(id);
+  update({ tab: "targets", tool: "select" });
+  seek(frame);
+  if (box) zoomTo(box);
+}
+
+export function goToNextDoubt() {
+  const { doubts } = store.project;
+  const present = doubtAt(store.playhead);
+  const skips = reviewing && present?.[3] === store.playhead;
+  if (doubts.length) goTo(doubts[skips ? (doubts.indexOf(present) + 1) % doubts.length : 0]);
+}
+
+/** The doubt on show. There is none while an answer is on its way, so that a second key cannot go astray. */
+export function openDoubt() {
+  return store.unanswered || answered !== null || store.playhead !== store.frame
+    ? undefined
+    : doubtAt(store.frame);
+}
+
+/**
+ * Make an edit which, if it answers the doubt on show, leads on to the next.
+ * @param {{do: string, id?: number | null} & Record<string, unknown>} action
+ */
+export async function answer(action) {
+  const [frame, doubt] = [store.frame, doubtAt(store.frame)];
+  const leadsOn = doubt && (action.do === "accept" || (reviewing && action.id === doubt[0]));
+  const change = await edit(action);
+  if (change && leadsOn) answered = frame;
+  return change;
+}
+
+/** Stay where the user is, though a doubt has been answered. */
+export function stopLeading() {
+  answered = null;
+}
+
+function leadOn() {
+  const busy = store.playhead !== answered || store.draft || store.tool !== "select";
+  if (answered === null || (!busy && (store.unanswered || !store.project.solved))) return;
+  answered = null;
+  if (busy) return;
+  reviewing = store.project.doubts.length > 0;
+  if (reviewing) goTo(store.project.doubts[0]);
+  else {
+    update({ chosen: false });
+    fit();
+  }
+}
+
+/**
+ * The target's nearest key frame or, for one that was found, its nearest frame that is not in doubt.
+ * @param {Target} target
+ * @param {Doubt} doubt
+ */
+function knownLook(target, [, first, last]) {
+  const byDistance = target.marks.toSorted((a, b) => Math.abs(a.frame - first) - Math.abs(b.frame - first));
+  const mark = byDistance.find(({ box }) => box);
+  if (mark?.box) return { frame: mark.frame, box: mark.box, how: "Marked" };
+  for (const frame of [first - 5, first - 1, last + 5, last + 1, first]) {
+    const seen = sighting(target, frame);
+    if (seen && (!seen.doubtful || frame === first)) return { frame, box: seen.box, how: "Found" };
+  }
+}
+
+/** @param {Doubt} doubt */
+function showQuestion(doubt) {
+  const target = selectedTarget();
+  const [look, context] = [target && knownLook(target, doubt), marked.getContext("2d")];
+  if (!target || !look || !context) return;
+  const [, first, last, , why] = doubt;
+  const frames = first === last ? `frame ${first}` : `frames ${first} to ${last}`;
+  setText(byId("review-why"), `Is the box on ${nameOf(target)}? In ${frames}, ${why}.`);
+  setText(byId("marked-frame"), `${look.how} on ${look.frame}`);
+  context.clearRect(0, 0, marked.width, marked.height);
+  drawCrop(context, { ...look, ink: target.colour }, [0, 0, marked.width]);
+}
+
+function verdict() {
+  const { targets, doubts, solved, finding } = store.project;
+  if (finding?.running) return ["Finding…", ""];
+  if (!targets.length)
+    return ["No targets yet", "Drag a box round something, on any frame, or find them all."];
+  if (!solved) return ["Tracking…", ""];
+  if (doubts.length) return [`${counted(doubts.length, "doubt")} to check`, ""];
+  return ["Done: no doubts are left", "Measure or export, or add any target that is missing."];
+}
+
+const playheadMoved = changeDetector();
+
+onUpdate(() => {
+  leadOn();
+  const doubt = store.direction ? undefined : doubtAt(store.frame);
+  if (playheadMoved(store.playhead) && !doubtAt(store.playhead)) reviewing = false;
+  const [title, note] = verdict();
+  setText(byId("review-title"), title);
+  showIfAny("review-note", note);
+  byId("review").dataset.state = !store.project.solved
+    ? ""
+    : store.project.doubts.length
+      ? "open"
+      : store.project.targets.length
+        ? "done"
+        : "";
+  byId("question").hidden = byId("answers").hidden = !doubt;
+  byId("next-doubt").hidden = !store.project.doubts.length;
+  byId("next-doubt").classList.toggle("primary", !doubt);
+  if (doubt) showQuestion(doubt);
+});
