@@ -92,7 +92,7 @@ def test_a_clear_match_with_no_rival_vouches_for_what_follows_a_slip():
 
 
 def test_losses_close_together_are_one_doubt():
-    path = outward(judged(lost(TRUTH, [10, 11, 14, 40], 9)))
+    path = outward(judged(lost(np.tile(TRUTH[0], (61, 1)), [10, 11, 14, 40], 9)))
     assert [(one.first, one.last, one.why) for one in path.questions] == [
         (10, 14, "it was lost"),
         (40, 40, "it was lost"),
@@ -104,3 +104,11 @@ def test_the_marks_own_frames_are_never_in_doubt():
     forward[1:, 1] += 100
     backward[:-1, 1] -= 100
     assert runs(fuse(forward, backward)[:, DOUBT] > 0) == [(1, 59)]
+
+
+def test_a_box_that_turns_back_beside_a_look_alike_is_doubted_from_there_and_one_alone_is_not():
+    rows = np.array([[300 - 3.0 * abs(frame - 30), 50, 20, 20, 0.8, 1, 0, 0] for frame in FRAMES])
+    path = outward(judged(rows))
+    ((first, last),) = runs(path.status > 0)
+    assert 18 < first < 30 and last == 60 and "look-alike" in path.questions[0].why
+    assert not judged(rows, rival=0.3).status.any()

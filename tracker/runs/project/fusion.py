@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, overlaps, runs
-from tracker.runs.project.verdict import AFTER_A_CUT, Question, Status
+from tracker.runs.project.verdict import AFTER_A_CUT, Question, Status, running_mean
 
 _ARRIVED = 0.2  # IoU with the far mark. A pass that ends under this has strayed, and not merely drifted.
 _SLIGHT = 0.05  # the weight that is left to a pass that has strayed, or is lost
@@ -61,7 +61,7 @@ def fuse(forward: Judged, backward: Judged, size: tuple[int, int]) -> Judged:
     power = 1 + _DECISIVE * (1 - overlaps(ahead.rows, behind.rows)) ** 2
     share = behind.weight**power / (ahead.weight**power + behind.weight**power)
     both_found = forward.rows[:, FOUND] * backward.rows[:, FOUND] > 0
-    share = np.where(both_found, _running_mean(share, _HANDOVER), share)
+    share = np.where(both_found, running_mean(share, _HANDOVER), share)
     rows = ahead.rows + share[:, None] * (behind.rows - ahead.rows)
     rows[:, FOUND] = rows[:, FOUND] >= 0.5
     rows[[0, -1]] = forward.rows[0], backward.rows[-1]
@@ -107,10 +107,10 @@ def strayed(rows: np.ndarray, legs: Iterable[np.ndarray]) -> np.ndarray:
     return misses
 
 
-def apart(rows: np.ndarray, opposite: np.ndarray) -> np.ndarray:
-    """As `strayed`, for a pass that fails to arrive at the mark from which the `opposite` one comes."""
+def apart(rows: np.ndarray, opposite: np.ndarray) -> tuple[np.ndarray, bool]:
+    """As `strayed`, but 0 if a pass arrives at the `opposite` one's mark, and whether it does."""
     agreement = overlaps(rows, opposite[::-1])
-    return (1 - agreement) * (agreement[-1] < _ARRIVED)
+    return (1 - agreement) * (agreement[-1] < _ARRIVED), bool(agreement[-1] >= _ARRIVED)
 
 
 def _uncut(mark: np.ndarray, arriving: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -151,10 +151,6 @@ def _bridged(rows: np.ndarray, *, to_end: bool = False) -> np.ndarray:
     frames, bridged = np.arange(len(rows)), rows.copy()
     bridged[:, BOX] = np.transpose([np.interp(frames, frames[known], side) for side in rows[known, BOX].T])
     return bridged
-
-
-def _running_mean(values: np.ndarray, width: int) -> np.ndarray:
-    return np.convolve(np.pad(values, width // 2, "edge"), np.full(width, 1 / width), "valid")
 
 
 def _merged(path: Judged, *, cumulative: bool) -> Judged:

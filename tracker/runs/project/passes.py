@@ -9,7 +9,7 @@ import numpy as np
 from tracker.base.box import Box
 from tracker.engine.result import Result
 from tracker.results.table import TURN, blank_rows, mark_row, row_of
-from tracker.runs.project.verdict import LIKENESS, SIGNS
+from tracker.runs.project.verdict import BROKEN, LIKENESS, SIGNS
 
 if TYPE_CHECKING:
     from tracker.runs.project.lookout import Lookout
@@ -72,11 +72,12 @@ class Pass:
 
     def _follow(self, image: np.ndarray, tracker: Follower, lookout: "Lookout") -> None:
         result = tracker.update(image)
-        moved, self.signs[self.done : self.done + 1] = lookout.check(image, result.box, result.found)
+        moved, signs = lookout.check(image, result.box, result.found)
+        self.signs[self.done : self.done + 1] = signs
         turn, self._angle = math.remainder(result.angle - self._angle, 360), result.angle
         if moved:
             tracker.init(image, moved)
-            result, self._angle = Result(moved, max(result.confidence, 0.5), True), 0.0
+            result, self._angle = Result(moved, 0.5 if signs[BROKEN] else 1.0, True), 0.0
         self.rows[self.done] = (*row_of(result)[:TURN], 0.0)
         # It belongs to the later of the two frames.
         self.rows[self.done - (self.frames.step < 0), TURN] = self.frames.step * turn

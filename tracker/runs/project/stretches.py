@@ -97,8 +97,8 @@ class Stretch:
         if self.span.before and self.span.after:
             (second,) = others
             return fuse(
-                _judged(first, apart(first.rows, second.rows)),
-                _judged(second, apart(second.rows, first.rows)).reversed(),
+                _judged(first, *apart(first.rows, second.rows)),
+                _judged(second, *apart(second.rows, first.rows)).reversed(),
                 first.size,
             )
         path = outward(_judged(first, strayed(first.rows, (leg.rows[::-1] for leg in others))))
@@ -123,8 +123,8 @@ class Stretch:
         return rows[:: one.frames.step][start : start + len(self)]
 
 
-def _judged(one: Pass, misses: np.ndarray) -> Judged:
-    return Judged(one.rows, *judge(one.rows, one.signs, misses, one.size))
+def _judged(one: Pass, misses: np.ndarray, arrived: bool = False) -> Judged:
+    return Judged(one.rows, *judge(one.rows, one.signs, misses, one.size, arrived))
 
 
 def _legs(frames: range) -> list[range]:

@@ -8,20 +8,22 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from tracker.results.table import FOUND, runs
+from tracker.results.table import CONFIDENCE, FOUND, runs
 
 # What a pass notes on each frame, besides its row. See `Witness` and `Continuity`.
 SIGNS = LIKENESS, CHANGE, RIVAL, BROKEN, CUT = range(5)
 
 CLEAR, LEAD = 0.6, 0.3  # The likeness of a clear match, and its lead over the best rival.
 _FAIR, UNLIKE = 0.45, 0.25  # A box with less likeness may be on something else, and is taken to be.
+_UNTROUBLED = 0.95  # No crossing leaves the tracker's confidence above this.
 _FEWEST = 8  # Frames that must match before they can vouch for a pass.
 _PATIENCE = 15  # Frames without the target, after which its track ends.
 _OUT = 0.4  # The share of a box that has gone past the picture's edge, for it to be leaving.
-# A slip is where these sum to more than 1. They were fitted by cross-validation over clips, and rounded.
-_NO_RETURN, _RESUMED, _LIKENESS_DROP, _COLOUR_CHANGE = 0.8, 0.8, 2.1, 2.9
-_BEFORE_AND_AFTER, _CHANGE_LAG = 12, 4  # Frames.
+# A slip is where these sum to more than 1. They were chosen on streets and field clips, to err towards doubt.
+_NO_RETURN, _RESUMED, _LIKENESS_DROP, _COLOUR_CHANGE, _SWERVE = 0.6, 0.5, 2.1, 1.75, 1.7
+_BEFORE_AND_AFTER, _CHANGE_LAG, _STRIDE = 12, 4, 16  # Frames.
 AFTER_A_CUT = "there is a cut"
 
 
@@ -40,24 +42,30 @@ class Question(NamedTuple):
 
 
 def judge(
-    rows: np.ndarray, signs: np.ndarray, strayed: np.ndarray, size: tuple[int, int]
+    rows: np.ndarray, signs: np.ndarray, strayed: np.ndarray, size: tuple[int, int], arrived: bool = False
 ) -> tuple[np.ndarray, list[Question]]:
     """The status of each frame of a pass, in its own order and from its mark, and what to ask about them.
 
     Args:
         strayed: For each frame, from 0 if tracking back from nearby returns to 1 if it does not.
         size: The picture's width and height.
+        arrived: Whether it ends on another mark, which vouches for every turn that it took.
     """
     lost, frames = rows[:, FOUND] == 0, np.arange(len(rows))
     like, depth = np.interp(frames, frames[~lost], signs[~lost, LIKENESS]), _depth(rows, size)
     unseen, leaving = lost | (like < UNLIKE), depth < -_OUT
-    slipped = (_suspicion(like, signs, strayed, lost) > 1) | (like < UNLIKE) | (signs[:, BROKEN] > 0)
+    swerve = _swerve(rows, like, signs[:, RIVAL]) * (not arrived)
+    slipped = (
+        (_suspicion(like, signs, strayed, lost) + _SWERVE * swerve > 1)
+        | (like < UNLIKE)
+        | (signs[:, BROKEN] > 0)
+    )
     events = runs((slipped | lost | leaving) & (frames > 0))
     status, questions = np.zeros(len(rows), int), []
     state, may_vouch, proposal = Status.SURE, True, (CLEAR, LEAD)
     for (first, last), (stop, _) in zip(events, [*events[1:], (len(rows), 0)], strict=False):
         during, after = slice(first, last + 1), slice(last + 1, stop)
-        why = _reason(signs[during], strayed[during], lost[during], like[during])
+        why = _reason(signs[during], np.maximum(strayed, 2 * swerve)[during], lost[during], like[during])
         at_edge = np.where(lost[during], depth[during], np.inf)
         # Colour cannot vouch for a return, nor for the target's size in another shot.
         may_vouch &= why != AFTER_A_CUT and at_edge.min() > 0
@@ -94,6 +102,32 @@ def _suspicion(like: np.ndarray, signs: np.ndarray, strayed: np.ndarray, lost: n
     return _NO_RETURN * strayed + _RESUMED * resumed + _LIKENESS_DROP * drop + _COLOUR_CHANGE * change
 
 
+def _swerve(rows: np.ndarray, like: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """How sharply the box changes course, from 0 to 1, where colour cannot tell the target from another.
+
+    A box that goes over to a look-alike keeps its colours, but takes on the other's motion.
+    """
+    frames, centres = np.arange(len(rows)), rows[:, :2] + rows[:, 2:4] / 2
+    searched = ~np.isnan(rivals) & (frames > 0)
+    if not searched.any():
+        return np.zeros(len(rows))
+    path = np.pad(centres, ((_STRIDE, _STRIDE), (0, 0)), "reflect", reflect_type="odd")
+    before, after = centres - path[: -2 * _STRIDE], path[2 * _STRIDE :] - centres
+    change, *lengths = np.linalg.norm([after - before, before, after], axis=2)
+    lead = running_mean(like, 9) - running_mean(np.interp(frames, frames[searched], rivals[searched]), 31)
+    alike = np.interp(lead, (LEAD / 4, 0.9 * LEAD), (1, 0))
+    troubled = (
+        sliding_window_view(np.pad(rows[:, CONFIDENCE], _STRIDE, "edge"), 2 * _STRIDE + 1).min(axis=1)
+        < _UNTROUBLED
+    )
+    return alike * troubled * change / (sum(lengths) + np.sqrt(rows[:, 2] * rows[:, 3]))
+
+
+def running_mean(values: np.ndarray, width: int) -> np.ndarray:
+    """Over an odd number of frames round each."""
+    return np.convolve(np.pad(values, width // 2, "edge"), np.full(width, 1 / width), "valid")
+
+
 def _depth(rows: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """How far inside the picture each box is, in its own sides. It is under 0 only on the way out."""
     corners, sides = rows[:, :2], rows[:, 2:4]
@@ -107,11 +141,11 @@ def _matches(like: np.ndarray, rivals: np.ndarray, least: float, lead: float) ->
     return len(like) >= _FEWEST and len(rivals) > 0 and like.mean() > max(least, rivals.mean() + lead)
 
 
-def _reason(signs: np.ndarray, strayed: np.ndarray, lost: np.ndarray, like: np.ndarray) -> str:
+def _reason(signs: np.ndarray, astray: np.ndarray, lost: np.ndarray, like: np.ndarray) -> str:
     reasons = {
         AFTER_A_CUT: signs[:, CUT].any(),
         "it was lost": lost.any(),
         "the picture jumped": signs[:, BROKEN].any(),
-        "it may have changed to a look-alike": strayed.max() > 0.5 and like.min() > CLEAR,
+        "it may have changed to a look-alike": astray.max() > 0.5 and like.min() > CLEAR,
     }
     return next((why for why, holds in reasons.items() if holds), "it looks different")
