@@ -63,9 +63,9 @@ def test_motion_is_in_the_rulers_unit_and_blank_where_it_is_not_known(tmp_path):
     lines = export("motion", tmp_path / "a", calibration=calibration).read_text().splitlines()
     assert lines[0] == "frame,time,id,x,y,vx,vy,ax,ay,speed,distance,unit,doubt,label"
     assert lines[4] == "12,0.48,1,,,,,,,,,m,0,car"
-    numbers = lines[-1].split(",")[:-1]
+    numbers = lines[-1].split(",")[:-3]
     assert [float(cell) * 1e6 if cell else None for cell in numbers[3:]] == pytest.approx(
-        [30.5, 60, 25, 0, None, None, 25, 2], abs=1e-6
+        [30.5, 60, 25, 0, None, None, 25, 5], abs=1e-6
     )
 
 

@@ -17,7 +17,8 @@ _CSK = Config(
     features="grey",
     kernel="gaussian",
     padding=1.0,
-    tuning=Tuning(learning_rate=0.075, likeness_power=0.0),
+    # Raw pixels correlate with a background more readily than gradients do, so a fair match is a closer one.
+    tuning=Tuning(learning_rate=0.075, fair_match=0.85),
     regularization=1e-2,
     patch_side=32,
     label_sigma=1 / 16,
