@@ -194,6 +194,16 @@ def test_an_animal_that_mostly_rests_is_found_at_rest_and_leaves_no_ghost():
     np.testing.assert_allclose(centres_of(project, 100)[:, 0], np.add(path, 0.5), atol=1)
 
 
+def test_a_small_animal_is_counted_before_a_larger_piece_of_a_large_one():
+    frames = [np.full((240, 320, 3), 200, np.uint8) for _ in range(60)]
+    for index, frame in enumerate(frames):
+        for centre, radius in ((60 + 3 * index, 60), 16), ((30 + 3 * index, 60), 7), ((280 - index, 190), 6):
+            cv2.circle(frame, centre, radius, (30, 30, 30), -1)
+    project = Project(frames, "fast")
+    project.find("motion", count=2)
+    assert np.sort(centres_of(project, 60)[..., 1]) == pytest.approx(np.tile((60.5, 190.5), (60, 1)), abs=2)
+
+
 def test_a_crossing_that_could_have_gone_either_way_is_a_doubt_and_a_mark_untangles_it():
     """Two like balls meet and turn back, which looks just like passing."""
     gaps = [abs(4 * index - 120) for index in range(60)]

@@ -117,12 +117,21 @@ def _newcomers(homes: dict[int, int], blobs: list[Blob], area: float, count: int
     spare = np.array([len(blob.points) for blob in blobs]) / area - taken
     if count is None:
         return np.flatnonzero((taken == 0) & (spare > 0.3)).tolist()
-    chosen = [int(number) for number in np.argsort(-spare) if not taken[number]][:count]
+    if not count:
+        return []
+    limbs = [any(_is_limb(blob, body) for body in blobs) for blob in blobs]
+    chosen = [int(number) for number in np.lexsort((-spare, limbs)) if not taken[number]][:count]
     spare[chosen] -= 1
     while len(chosen) < count and len(spare) and spare.max() > 0.4:
         chosen.append(int(spare.argmax()))
         spare[chosen[-1]] -= 1
     return chosen
+
+
+def _is_limb(blob: Blob, body: Blob) -> bool:
+    """Whether a blob may be a leg or a tail: it is far smaller than a body, and within half its length."""
+    gap = np.maximum(blob.corners[:2] - body.corners[2:], body.corners[:2] - blob.corners[2:]).max()
+    return 3 * len(blob.points) < len(body.points) and 2 * gap < (body.corners[2:] - body.corners[:2]).max()
 
 
 def _shape(points: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
