@@ -5,7 +5,7 @@ import numpy as np
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, runs
 from tracker.runs.project import fusion
 from tracker.runs.project.fusion import Judged, outward, strayed
-from tracker.runs.project.verdict import LIKENESS, RIVAL, SIGNS, Status, judge
+from tracker.runs.project.verdict import CHANGE, LIKENESS, RIVAL, SIGNS, Status, judge
 
 FRAMES = np.arange(61)
 TRUTH = np.array([[3.0 * i, 40 * np.sin(i / 9), 20, 20, 1, 1, 0, 0] for i in FRAMES])
@@ -25,6 +25,7 @@ def judged(rows, like=0.9, rival=0.8, misses=0.0):
     """The verdict on a pass. By default its colours tell nothing, since a look-alike is in view."""
     signs = np.zeros((len(rows), len(SIGNS)))
     signs[:, LIKENESS], signs[:, RIVAL] = like, rival
+    signs[6:, CHANGE] = abs(signs[6:, LIKENESS] - signs[:-6, LIKENESS])  # As a `Witness` would see it.
     shifted = rows + np.eye(len(TRUTH.T))[:2].sum(axis=0) * 500  # Well inside the picture.
     return Judged(rows, *judge(shifted, signs, np.broadcast_to(misses, len(rows)), (2000, 2000)))
 
@@ -112,3 +113,18 @@ def test_a_box_that_turns_back_beside_a_look_alike_is_doubted_from_there_and_one
     ((first, last),) = runs(path.status > 0)
     assert 18 < first < 30 and last == 60 and "look-alike" in path.questions[0].why
     assert not judged(rows, rival=0.3).status.any()
+
+
+def test_a_box_that_never_moves_is_doubted_once_a_part_of_its_mark_has_left_it():
+    still, like = np.tile(TRUTH[0], (61, 1)), np.where(FRAMES < 30, 0.98, 0.8)
+    assert runs(judged(still, like, rival=0.3).status == Status.DOUBTED) == [(30, 60)]
+    assert not judged(TRUTH, like, rival=0.3).status.any()
+    like[40:] = 0.98  # Something has only passed before it.
+    assert not judged(still, like, rival=0.3).status.any()
+
+
+def test_a_match_vouches_for_nothing_if_another_has_been_as_like_the_mark():
+    rows = lost(TRUTH, slice(20, 26), 19)
+    like = np.where(abs(FRAMES - 28) < 3, 0.2, 0.8)
+    assert not judged(rows, like, rival=0.3).status[45:].any()
+    assert judged(rows, like, rival=np.where(FRAMES < 30, 0.95, 0.4)).status[45:].all()

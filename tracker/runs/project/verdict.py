@@ -1,7 +1,7 @@
 """Which frames of a pass are sure, in doubt or without the target.
 
 A pass is sure up to its first *event*: a loss, or signs of a slip. What follows a slip stays in doubt, unless
-it is a clear match to the mark and nothing else in the picture is.
+it is a clear match to the mark and nothing else in the pass has been.
 """
 
 from enum import IntEnum
@@ -15,15 +15,16 @@ from tracker.results.table import CONFIDENCE, FOUND, runs
 # What a pass notes on each frame, besides its row. See `Witness` and `Continuity`.
 SIGNS = LIKENESS, CHANGE, RIVAL, BROKEN, CUT = range(5)
 
-CLEAR, LEAD = 0.6, 0.3  # The likeness of a clear match, and its lead over the best rival.
+CLEAR, LEAD = 0.6, 0.2  # The likeness of a clear match, and its lead over the best rival.
 _FAIR, UNLIKE = 0.45, 0.25  # A box with less likeness may be on something else, and is taken to be.
 _UNTROUBLED = 0.95  # No crossing leaves the tracker's confidence above this.
 _FEWEST = 8  # Frames that must match before they can vouch for a pass.
 _PATIENCE = 15  # Frames without the target, after which its track ends.
 _OUT = 0.4  # The share of a box that has gone past the picture's edge, for it to be leaving.
 # A slip is where these sum to more than 1. They were chosen on streets and field clips, to err towards doubt.
-_NO_RETURN, _RESUMED, _LIKENESS_DROP, _COLOUR_CHANGE, _SWERVE = 0.6, 0.5, 2.1, 1.75, 1.7
-_BEFORE_AND_AFTER, _CHANGE_LAG, _STRIDE = 12, 4, 16  # Frames.
+_NO_RETURN, _RESUMED, _COLOUR_CHANGE, _SWERVE = 0.7, 0.65, 3.0, 1.6
+_CHANGE_LAG, _STRIDE = 4, 16  # Frames.
+_UNCHANGED = 0.9  # The likeness that a target which never moves should keep.
 AFTER_A_CUT = "there is a cut"
 
 
@@ -56,8 +57,8 @@ def judge(
     unseen, leaving = lost | (like < UNLIKE), depth < -_OUT
     swerve = _swerve(rows, like, signs[:, RIVAL]) * (not arrived)
     slipped = (
-        (_suspicion(like, signs, strayed, lost) + _SWERVE * swerve > 1)
-        | (like < UNLIKE)
+        (_suspicion(signs, strayed, lost) + _SWERVE * swerve > 1)
+        | (like < (_UNCHANGED if _never_moves(rows) and not arrived else UNLIKE))
         | (signs[:, BROKEN] > 0)
     )
     events = runs((slipped | lost | leaving) & (frames > 0))
@@ -74,7 +75,7 @@ def judge(
             status[during] = Status.ABSENT * np.maximum.accumulate((unseen | leaving)[during])
             # No doubt warns of this exit, so whatever is most like the target may be its return.
             state, proposal = Status.ABSENT, (_FAIR, 0.0)
-        elif may_vouch and (harmless or _matches(like[after], signs[after, RIVAL], CLEAR, LEAD)):
+        elif may_vouch and (harmless or _matches(like[after], signs[1:, RIVAL], CLEAR, LEAD)):
             status[during], state = (lost | (like < _FAIR))[during], Status.SURE
         else:
             missing = np.cumsum(unseen[during])
@@ -92,14 +93,18 @@ def judge(
     return status, questions
 
 
-def _suspicion(like: np.ndarray, signs: np.ndarray, strayed: np.ndarray, lost: np.ndarray) -> np.ndarray:
-    span = _BEFORE_AND_AFTER
-    means = np.convolve(np.pad(like, span, "edge"), np.full(span, 1 / span), "valid")  # From each frame on.
-    drop = np.maximum(means[: len(like)] - means[span:-1], 0)
-    drop[: span // 2] /= 2  # No later frame is as like the mark as its own.
+def _suspicion(signs: np.ndarray, strayed: np.ndarray, lost: np.ndarray) -> np.ndarray:
     change = np.pad(np.nan_to_num(signs[:, CHANGE]), (0, _CHANGE_LAG), "edge")[_CHANGE_LAG:]
     resumed = np.append(False, lost[:-1] & ~lost[1:])
-    return _NO_RETURN * strayed + _RESUMED * resumed + _LIKENESS_DROP * drop + _COLOUR_CHANGE * change
+    return _NO_RETURN * strayed + _RESUMED * resumed + _COLOUR_CHANGE * change
+
+
+def _never_moves(rows: np.ndarray) -> bool:
+    """Such a box may hold the background of a target that has left, or the thing that it stood behind."""
+    centres = (rows[:, :2] + rows[:, 2:4] / 2) / rows[0, 2:4]
+    # A target that the camera follows keeps its place too, but sways about it.
+    sway = np.median(abs(centres - np.median(centres, axis=0)), axis=0)
+    return len(rows) > _PATIENCE and sway.max() < 0.01 and abs(centres - centres[0]).max() < 0.25
 
 
 def _swerve(rows: np.ndarray, like: np.ndarray, rivals: np.ndarray) -> np.ndarray:
@@ -115,7 +120,7 @@ def _swerve(rows: np.ndarray, like: np.ndarray, rivals: np.ndarray) -> np.ndarra
     before, after = centres - path[: -2 * _STRIDE], path[2 * _STRIDE :] - centres
     change, *lengths = np.linalg.norm([after - before, before, after], axis=2)
     lead = running_mean(like, 9) - running_mean(np.interp(frames, frames[searched], rivals[searched]), 31)
-    alike = np.interp(lead, (LEAD / 4, 0.9 * LEAD), (1, 0))
+    alike = np.interp(lead, (LEAD / 2, LEAD), (1, 0))
     troubled = (
         sliding_window_view(np.pad(rows[:, CONFIDENCE], _STRIDE, "edge"), 2 * _STRIDE + 1).min(axis=1)
         < _UNTROUBLED
