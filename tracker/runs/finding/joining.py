@@ -13,7 +13,7 @@ from tracker.runs.finding.tracklets import Tracklet
 
 _LONGEST_GAP = 50  # Frames, beyond the detector's next look.
 _MOST_COST = 1.2
-_UNLIKE = 2.0  # The cost of a signature that is nothing like the other.
+_UNLIKE = 3.0  # The cost of a signature that is nothing like the other.
 _MET = 0.4  # The IoU at which two tracklets are on one object.
 _MOTION_FRAMES = 15  # Those at each end from which its velocity is taken.
 _STRAY = 0.04  # Sizes a frame by which an unseen object may leave its straight path.
@@ -56,8 +56,8 @@ def finish(
         )
 
     kept = [one for one in tracklets if len(one.boxes) > 1 or every > 1 or len(looked_at) == 1]
-    tracks = []
-    for one in filter(is_real, _joined(kept, every, by_motion=True)):
+    pieces, tracks = [piece for one in kept for piece in one.pieces()], []
+    for one in filter(is_real, _joined(pieces, every, by_motion=True)):
         _trim(one, every, frames, size)
         tracks.append(_track(one, frames))
     return _distinct(tracks)
@@ -69,10 +69,12 @@ def _joined(tracklets: list[Tracklet], every: int, *, by_motion: bool) -> list[T
     joins = sorted(_possible_joins(tracklets, every, by_motion))
     following: dict[int, tuple[int, bool]] = {}
     led = set()
-    for _, before, after, met in joins:
+    for cost, before, after, met in joins:
         if before not in following and after not in led:
             following[before] = after, met
             led.add(after)
+            if cost >= _MOST_COST and tracklets[before].goes_on:
+                tracklets[after].crossings.append(tracklets[after].first)
     whole = []
     for number in (number for number in range(len(tracklets)) if number not in led):
         whole.append(tracklets[number])
@@ -96,7 +98,8 @@ def _possible_joins(
             if other.label != one.label:
                 continue
             pairs = ((one.box_on(frame), other.box_on(frame)) for frame in range(one.last, other.first + 1))
-            met = any(a and b and iou(a, b) > _MET for a, b in pairs)
+            resumes = one.goes_on is other.boxes[other.first]
+            met = resumes or any(a and b and iou(a, b) > _MET for a, b in pairs)
             (_, _, leaving, onward), (entering, inward, _, _) = ends[number], ends[later]
             reach = 0.6 + _STRAY * gap
             misfit = (
@@ -104,7 +107,8 @@ def _possible_joins(
                 + misfits(entering - gap * inward, leaving, reach)
             ) / 2
             cost = float(min(misfit, 0.4) if met else misfit) + _UNLIKE * (1 - one.likeness(other.look))
-            if (met or by_motion) and cost < _MOST_COST:
+            # One object may change its look too, so pieces that nothing else claims are rejoined, in doubt.
+            if resumes or ((met or by_motion) and cost < _MOST_COST):
                 yield cost + gap / (4 * _LONGEST_GAP), number, later, met
 
 

@@ -33,7 +33,7 @@ def link(
 
     A `generous` search keeps whatever was seen once, for as long as it can be followed.
     """
-    linker = _Linker(new_tracker, len(frames) if generous else 2 * every + _REACH)
+    linker = _Linker(new_tracker, every, len(frames) if generous else 2 * every + _REACH)
     for index, image in zip(frames, read(frames), strict=True):
         linker.advance(index, 1, image)
         if (detections := look(index, image)) is not None:
@@ -43,8 +43,8 @@ def link(
 
 
 class _Linker:
-    def __init__(self, new_tracker: NewTracker, reach: int) -> None:
-        self._new_tracker, self._reach, self._threads = new_tracker, reach, Threads()
+    def __init__(self, new_tracker: NewTracker, every: int, reach: int) -> None:
+        self._new_tracker, self._every, self._reach, self._threads = new_tracker, every, reach, Threads()
         self.tracklets: list[Tracklet] = []
         self.looked_at: list[int] = []
         self._carriers: list[Carrier] = []
@@ -90,13 +90,10 @@ class _Linker:
                 self._stop(one)
         for column, box in enumerate(boxes):
             if not (owner := owners.get(column)):
-                self.tracklets.append(Tracklet(detections.labels[column]))
+                self.tracklets.append(Tracklet(detections.labels[column], self._every))
                 owner = self._start(self.tracklets[-1])
             owner.put(image, picture, box)
-            tracklet = owner.tracklet
-            tracklet.boxes[index], tracklet.look = box, tracklet.look + looks[column]
-            tracklet.scores.append(float(detections.scores[column]))
-            tracklet.carried.pop(index, None)
+            owner.tracklet.add(index, box, float(detections.scores[column]), looks[column])
 
     def reach_back(self, read: Read, start: int) -> None:
         """Carry each tracklet's first box backwards, until it is lost or runs into another's detection."""
@@ -136,3 +133,4 @@ class _Linker:
     def _stop(self, carrier: Carrier) -> None:
         self._carriers.remove(carrier)
         self._spare.append(carrier)
+        carrier.tracklet.close()

@@ -1,6 +1,9 @@
 """A run of detections of one object, and a tracker that carries its box from each to the next."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -17,6 +20,16 @@ _RESTART_BELOW = 0.6  # The IoU of a tracker's box with a detection.
 # The weight of a tracker's step beside a detection's place, for x, y and the logarithms of the sides.
 _STEADINESS = np.array([6.0, 6.0, 20.0, 20.0])
 _UNTRACKED = 0.02  # The share of that for a step that was not tracked, which is taken as none.
+_CHANGED = 0.15  # One less the cosine of the signatures before and after a frame.
+_SETTLED = 15  # Frames over which each of those is summed.
+
+
+class _Change(NamedTuple):
+    """The number of a detection from which a tracklet looks different, by how much, and its look before."""
+
+    number: int
+    size: float
+    look: np.ndarray
 
 
 class Tracklet:
@@ -27,9 +40,10 @@ class Tracklet:
         crossings: Frames on which another tracklet fitted its detection nearly as well.
         bridges: The first and last frame of each gap that nothing was tracked through.
         look: The sum of the detections' signatures.
+        goes_on: For a piece, the first box of the next one.
     """
 
-    def __init__(self, label: str) -> None:
+    def __init__(self, label: str, every: int = 1) -> None:
         self.label = label
         self.boxes: dict[int, Box] = {}
         self.scores: list[float] = []
@@ -38,6 +52,44 @@ class Tracklet:
         self.crossings: list[int] = []
         self.bridges: list[tuple[int, int]] = []
         self.look = np.zeros(SIZE, f32)
+        self.goes_on: Box | None = None
+        self._span = max(_SETTLED // every, 4)
+        self._recent: deque[np.ndarray] = deque(maxlen=2 * self._span)
+        self._changes: list[_Change] = []
+
+    def add(self, frame: int, box: Box, score: float, look: np.ndarray) -> None:
+        """Take the next detection, and note where the look has changed."""
+        self.boxes[frame], self.look = box, self.look + look
+        self.scores.append(score)
+        self.carried.pop(frame, None)
+        self._recent.append(look)
+        if len(self._recent) > 4 * self._span // 3:
+            before, after = (part.sum(axis=0) for part in np.split(np.array(self._recent), [-self._span]))
+            change = _Change(len(self.boxes) - self._span, 1 - _cosine(before, after), self.look - after)
+            if self._changes and change.number - self._changes[-1].number < self._span:
+                self._changes[-1] = max(self._changes[-1], change, key=lambda one: one.size)
+            elif change.size > _CHANGED:
+                self._changes.append(change)
+
+    def close(self) -> None:
+        """No more detections will come."""
+        self._recent.clear()
+
+    def pieces(self) -> Iterator["Tracklet"]:
+        """Its parts between the changes of look, at which it may have gone over to another object."""
+        frames = list(self.boxes)
+        posts = [_Change(0, 0, 0 * self.look), *self._changes, _Change(len(frames), 0, self.look)]
+        for start, stop in pairwise(posts):
+            low = frames[start.number] if start.number else -np.inf
+            high = frames[stop.number] if stop.number < len(frames) else np.inf
+            piece, own = Tracklet(self.label), slice(start.number, stop.number)
+            piece.boxes = {frame: self.boxes[frame] for frame in frames[own]}
+            piece.scores, piece.look = self.scores[own], stop.look - start.look
+            piece.crossings = [frame for frame in self.crossings if low <= frame < high]
+            piece.steps = {frame: step for frame, step in self.steps.items() if low <= frame <= high}
+            piece.carried = {frame: box for frame, box in self.carried.items() if low <= frame < high}
+            piece.goes_on = self.boxes[frames[stop.number]] if stop.number < len(frames) else None
+            yield piece
 
     @property
     def first(self) -> int:
@@ -55,7 +107,7 @@ class Tracklet:
 
     def likeness(self, look: np.ndarray) -> float:
         """The cosine of its signature with another."""
-        return float(self.look @ look / np.sqrt((self.look @ self.look) * (look @ look) + 1e-12))
+        return _cosine(self.look, look)
 
     def forget(self, frames: Iterable[int]) -> None:
         """Drop what was tracked onto some frames."""
@@ -130,3 +182,7 @@ def signature_of(picture: Picture, box: Box) -> np.ndarray:
     look = np.empty(SIZE, f32)
     sign(picture, Pose.of(box), 0.0, look)
     return look
+
+
+def _cosine(one: np.ndarray, other: np.ndarray) -> float:
+    return float(one @ other / np.sqrt((one @ one) * (other @ other) + 1e-12))

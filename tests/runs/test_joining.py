@@ -1,0 +1,36 @@
+"""Made-up tracklets, and the tracks that hindsight makes of them."""
+
+import numpy as np
+
+from tracker import Box
+from tracker.maths.features.signature import SIZE
+from tracker.results.table import DOUBT
+from tracker.runs.finding.joining import finish
+from tracker.runs.finding.tracklets import Tracklet
+
+FRAMES = range(80)
+RED, BLUE = np.eye(2, SIZE, dtype=np.float32)
+
+
+def tracks(*walks):
+    """Each walk gives a frame's x and look."""
+    tracklets = [Tracklet("") for _ in walks]
+    for tracklet, walk in zip(tracklets, walks, strict=True):
+        for frame in FRAMES:
+            x, look = walk(frame)
+            tracklet.add(frame, Box(x, 100, 30, 60), 1.0, look)
+    return finish(tracklets, list(FRAMES), 1, FRAMES, (640, 480), generous=False)
+
+
+def test_two_tracklets_that_swapped_their_objects_are_untangled_by_look():
+    left, right = tracks(
+        lambda frame: (300 - 3 * abs(frame - 40), RED if frame < 40 else BLUE),
+        lambda frame: (300 + 3 * abs(frame - 40), BLUE if frame < 40 else RED),
+    )
+    np.testing.assert_allclose(left.rows[:, 0], 180 + 3 * np.arange(80), atol=1)
+    np.testing.assert_allclose(right.rows[:, 0], 420 - 3 * np.arange(80), atol=1)
+
+
+def test_an_object_alone_that_changes_its_look_stays_one_target_with_a_doubt_there():
+    (track,) = tracks(lambda frame: (100 + 3 * frame, RED if frame < 40 else BLUE))
+    assert len(track.rows) == 80 and np.flatnonzero(track.rows[:, DOUBT]).tolist() == list(range(37, 44))
