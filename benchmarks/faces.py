@@ -8,16 +8,14 @@ It needs deface's package, without its dependencies: `pip install --no-deps defa
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import tracker
+from benchmarks.cover import covers_of, shows
 from tracker.bench.datasets.load import load_dataset
 from tracker.bench.run.workers import one_thread
-from tracker.results.drawing.hiding import COVERS, Hider
-from tracker.runs.project.snapshot import replay
 
 HEADS = [
     "David",
@@ -35,12 +33,9 @@ FRAMES = 200
 
 
 def ours(frames: list[np.ndarray]) -> Iterator[np.ndarray]:
-    """For each frame, the pixels that `fill` covers."""
-    project, hider = tracker.Project(frames), Hider(COVERS["fill"])
+    project = tracker.Project(frames)
     project.find("faces")
-    with project.snapshot().footage.open() as source:
-        for frame in replay(project.snapshot(), source, 0):
-            yield next(hider.push(replace(frame, image=np.ones(frames[0].shape[:2], np.uint8)))).image == 0
+    return covers_of(project)
 
 
 def deface(frames: list[np.ndarray]) -> Iterator[np.ndarray]:
@@ -61,23 +56,17 @@ def deface(frames: list[np.ndarray]) -> Iterator[np.ndarray]:
 
 @one_thread()
 def main(otb: Path) -> None:
-    """A head shows unless 95% of the middle 60% of its box is covered. Times are of the processor."""
+    """Times are of the processor."""
     tracker.create()
     scores: dict[str, list[tuple[float, ...]]] = {"ours": [], "deface": []}
     for sequence in load_dataset(otb, tuple(HEADS)).sequences:
         frames = list(sequence.frames(range(min(len(sequence), FRAMES))))
-        starts, sides = np.hsplit(sequence.boxes[:FRAMES], 2)
-        middles = np.hstack([starts + 0.2 * sides, starts + 0.8 * sides]).clip(0).round().astype(int)
         for method in (ours, deface):
             start = time.process_time()
             covers = list(method(frames))
             seconds = time.process_time() - start
-            parts = [
-                cover[top:bottom, left:right]
-                for cover, (left, top, right, bottom) in zip(covers, middles, strict=True)
-            ]
-            shows = np.mean([part.sum() < 0.95 * part.size for part in parts])
-            scores[method.__name__].append((shows, np.mean(covers), 1e3 * seconds / len(frames)))
+            shown = np.mean([shows(*pair) for pair in zip(covers, sequence.boxes[:FRAMES], strict=True)])
+            scores[method.__name__].append((shown, np.mean(covers), 1e3 * seconds / len(frames)))
         print(sequence.name, {name: np.round(rows[-1], 2).tolist() for name, rows in scores.items()})
     for name, rows in scores.items():
         print(

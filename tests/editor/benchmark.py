@@ -148,6 +148,7 @@ def watch_memory(process, readings):
 
 
 def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
     clip = folder / "long.mp4"
     if not clip.exists():
         make_clip(clip)
