@@ -58,3 +58,12 @@ def test_the_maths_page_quotes_lines_that_exist():
     for module, function, line in rows:
         source = (ROOT / "tracker" / f"{module.replace('.', '/')}.py").read_text("utf-8")
         assert line in source.split(f"def {function}(")[1].split("\n\n\n")[0]
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            headings = re.findall(r"^#+ (.*)", target.read_text("latin-1"), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors, (page.name, name, anchor)

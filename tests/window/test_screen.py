@@ -110,5 +110,5 @@ def test_a_notice_wraps_between_words():
 
 
 def test_the_manual_has_every_key():
-    page = (Path(__file__).parents[2] / "docs/window.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/usage.md").read_text("utf-8")
     assert [name for name in KEYS if f"`{name}`" not in page] == []
