@@ -15,6 +15,7 @@ from tracker.base.opencv import cv2
 from tracker.base.tables.boxtable import Layout, check_pixels, read_box_table
 from tracker.base.tables.delimited import Row
 from tracker.engine.multi.detections import read_detections
+from tracker.engine.network.yunet import face_detector
 from tracker.media.cuts import CutDetector
 from tracker.results.drawing.overlay import Exposure
 from tracker.results.formats.marks import from_cell
@@ -50,21 +51,14 @@ def faces() -> Detect:
     from tracker.engine.network.weights import find_weights  # Its downloader is slow to import.
 
     (file,), exposure = find_weights("yunet"), Exposure()
-    model, nets = np.fromfile(file, np.uint8), {}
+    nets = {}
 
     def at_size(image: np.ndarray, side: float) -> np.ndarray:
         zoom = side / max(image.shape[:2])
         size = max(round(image.shape[1] * zoom), 1), max(round(image.shape[0] * zoom), 1)
         small = cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
         if size not in nets:
-            level = cv2.utils.logging.getLogLevel()
-            cv2.utils.logging.setLogLevel(
-                cv2.utils.logging.LOG_LEVEL_ERROR
-            )  # OpenCV 5 warns of its own call.
-            nets[size] = cv2.FaceDetectorYN.create(
-                "onnx", model, np.zeros(0, np.uint8), size, _FACE_SCORE, _SAME_FACE
-            )
-            cv2.utils.logging.setLogLevel(level)
+            nets[size] = face_detector(file, size, _FACE_SCORE, _SAME_FACE)
         _, rows = nets[size].detect(small)
         return np.zeros((0, 5)) if rows is None else np.c_[rows[:, :4] / zoom, rows[:, -1]]
 
