@@ -39,7 +39,7 @@ def test_the_commands_of_the_readme_and_the_manual_run(clips, tmp_path, monkeypa
     commands = re.findall(r"run_tracker.py (\w+ (?:DATASET|OTB) (?!--scheduler).*)", pages)
     assert {command.split()[0] for command in commands} == {"bench", "score"}
     monkeypatch.chdir(tmp_path)
-    names = {"DATASET": clips, "OTB": clips, "RESULTS": "results/results/kcf"}
+    names = {"DATASET": clips, "OTB": clips, "RESULTS": "DIR/results/kcf"}
     for command in commands:
         assert run_command(*(names.get(word, word) for word in command.split() if word != "...")) == 0
 
