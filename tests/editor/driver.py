@@ -140,7 +140,7 @@ class Tab:
 
     def name(self, label):
         self.press("Enter")
-        self[".head input:focus"].fill(label)
+        self.page.keyboard.type(label)
         self.press("Enter")
         self.settle()
 
