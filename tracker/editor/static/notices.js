@@ -1,6 +1,6 @@
 // The line under the picture that says what an action did, or why it could not.
 
-import { byId } from "./dom.js";
+import { byId, setText } from "./dom.js";
 import { onUpdate, store, update } from "./store.js";
 
 const SHOWN_MS = 10000;
@@ -18,7 +18,7 @@ export function sentence(problem) {
 }
 
 /**
- * @param {string} text
+ * @param {unknown} text
  * @param {boolean} [undoable] Whether it is about the latest edit.
  * @param {boolean} [bad]
  */
@@ -39,13 +39,13 @@ export function announce(text, undoable = false, bad = false) {
 
 /** @param {unknown} problem */
 export function notify(problem) {
-  announce(sentence(problem), false, true);
+  announce(problem, false, true);
 }
 
 onUpdate(() => {
   if (store.tool !== "select" && store.tool !== notice?.tool) notice = null; // The tool's hint needs the room.
   const line = byId("notice");
-  if (notice && line.textContent !== notice.text) line.textContent = notice.text;
+  if (notice) setText(line, notice.text);
   line.hidden = !notice;
   line.classList.toggle("bad", Boolean(notice?.bad));
   byId("hint").hidden = Boolean(notice);

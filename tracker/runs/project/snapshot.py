@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -138,12 +137,18 @@ class Replay:
         answers = []
         for id, (*box, confidence, found, doubt, angle) in _on_frame(self._paths, index):
             target = self._snapshot.edits.targets[id]
-            known: dict[str, Any] = {
-                "label": target.label,
-                "keyframe": index in target.marks,
-                "doubt": doubt > 0,
-            }
-            answers.append(TargetResult(Box(*box), confidence, found > 0, angle=angle, id=id, **known))
+            answers.append(
+                TargetResult(
+                    Box(*box),
+                    confidence,
+                    found > 0,
+                    angle=angle,
+                    id=id,
+                    label=target.label,
+                    keyframe=index in target.marks,
+                    doubt=doubt > 0,
+                )
+            )
         areas = {id: Box.from_xyxy(*corners) for id, corners in _on_frame(self._areas, index)}
         time, marks = float(self._snapshot.times[index]), tuple(self._marks.get(index, ()))
         return TrackedFrame(index, time, image, tuple(answers), marks, areas)
