@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
 import zipfile
 from urllib.parse import urlsplit
 
@@ -224,6 +225,25 @@ def test_a_search_is_one_edit_and_one_that_is_cancelled_or_finds_nothing_says_so
         "said": "no faces were found",
         "failed": True,
     }
+
+
+def test_the_page_hears_that_tracking_has_ended_only_once_that_is_saved(connect, clip, monkeypatch):
+    solve, tracked, may_end = Project.solve, threading.Event(), threading.Event()
+
+    def lingering(project, **options):
+        solve(project, **options)
+        if project.snapshot().solved:
+            tracked.set()
+            may_end.wait()
+
+    monkeypatch.setattr(Project, "solve", lingering)
+    client = connect(clip)
+    client.edit("mark", frame=0, box=BOXES[0])
+    assert tracked.wait(600)
+    early = client.get("state").json()["solved"]
+    may_end.set()
+    assert not early and client.solved()["solved"]
+    assert Project.load(clip.with_suffix(".track.json")).snapshot().solved
 
 
 def test_a_preview_is_the_exported_picture_even_of_a_target_that_has_grown(connect, tmp_path):

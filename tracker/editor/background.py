@@ -23,7 +23,7 @@ _CLOSING_SECONDS = 5.0  # compiling cannot be interrupted
 
 
 class Solving:
-    """Keeps a project solved, takes up each edit at once, and calls `finished` when a solve has ended.
+    """Solves a project until it is `solved`, takes up each edit at once, and calls `finished` after a solve.
 
     Attributes:
         progress: The share that is done of the present solve, or None before its first frame.
@@ -31,9 +31,13 @@ class Solving:
     """
 
     def __init__(
-        self, project: Project, make_room: Callable[[int], None], finished: Callable[[], None]
+        self,
+        project: Project,
+        make_room: Callable[[int], None],
+        solved: Callable[[], bool],
+        finished: Callable[[], None],
     ) -> None:
-        self._project, self._make_room, self._finished = project, make_room, finished
+        self._project, self._make_room, self._solved, self._finished = project, make_room, solved, finished
         self.progress: float | None = None
         self.error: str | None = None
         self._edited = threading.Event()
@@ -54,12 +58,12 @@ class Solving:
         self._thread.join(_CLOSING_SECONDS)
 
     def _run(self) -> None:
-        if self._project.snapshot().solved and not self._edited.wait(_QUIET_SECONDS):
+        if self._solved() and not self._edited.wait(_QUIET_SECONDS):
             self._warm_up()
         while not self._closed:
             self._edited.clear()
             self.error = None
-            if not self._closed and not self._project.snapshot().solved:
+            if not self._closed and not self._solved():
                 self._solve()
             if not self._edited.is_set():
                 self._make_room(0)
@@ -114,6 +118,7 @@ class Finding:
         if error := attempt(self._search):
             self.said, self.failed = error, True
         self.running = False
+        return_freed_memory()
 
     def _search(self) -> None:
         tracks = find_tracks(self._project, self._finder, self._report, self._cancel)
@@ -142,6 +147,4 @@ def attempt(work: Callable[[], object]) -> str | None:
     except Exception as error:
         _log.exception("Something failed: %r", error)
         return repr(error)
-    finally:
-        return_freed_memory()
     return None

@@ -29,6 +29,7 @@ class Document:
 
     Attributes:
         revision: Rises with each edit, undo and redo.
+        solved: Whether tracking had ended at the last save, so that the page is never ahead of the file.
         save_error: Why the file is behind the project, if it is.
         finding: The latest search for targets.
     """
@@ -38,13 +39,13 @@ class Document:
         self.pictures = Pictures(project)
         self.past: deque[_Entry] = deque(maxlen=UNDO_STEPS)
         self.future: deque[_Entry] = deque()
-        self.revision = 0
+        self.revision, self.solved = 0, project.snapshot().solved
         self.save_error: str | None = None
         self.finding: Finding | None = None
         self.lock = threading.RLock()
         self._closed = False
         self._naming: tuple[int, int] | None = None  # The id in the latest rename, and the revision after it.
-        self.solving = Solving(project, self.pictures.make_room, self.save)
+        self.solving = Solving(project, self.pictures.make_room, lambda: self.solved, self.save)
 
     def edit(self, action: Action) -> Change:
         """Make an edit, or raise and change nothing. A name comes letter by letter, and is undone whole."""
@@ -75,6 +76,7 @@ class Document:
     def save(self) -> None:
         """Write the file, or note why that cannot be done."""
         with self.lock:
+            self.solved = self.project.snapshot().solved
             try:
                 self.project.save(self.path)
                 self.save_error = None
@@ -123,5 +125,5 @@ class Document:
 
     def _changed(self) -> None:
         self.revision += 1
-        self.solving.restart()
         self.save()
+        self.solving.restart()  # Last, since it goes by `solved`.

@@ -16,6 +16,7 @@ from msgspec import Struct
 from tracker.base.errors import InputError
 from tracker.base.files import locked, writing
 from tracker.editor.background import attempt
+from tracker.editor.memory import return_freed_memory
 from tracker.runs.project.project import Project
 from tracker.runs.project.storage import project_name
 
@@ -80,6 +81,7 @@ class ExportJob:
 
     def _run(self, project: Project) -> None:
         self.error = attempt(lambda: self._write(project, self.order, project_name(self.path)))
+        return_freed_memory()
 
     def _write(self, project: Project, order: Order, name: str) -> None:
         if order.kind == "video":  # never the source's own name, which a download might replace

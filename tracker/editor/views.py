@@ -39,7 +39,6 @@ def state(document: Document, workspace: Workspace) -> dict[str, Any]:
     with document.lock:
         snapshot, solving = document.project.snapshot(), document.solving
         finding, jobs = document.finding, list(workspace.exports.jobs.items())
-        solved = snapshot.solved  # read first, so that the paths are never older than it
         return {
             "revision": document.revision,
             "preset": snapshot.edits.spec,
@@ -49,8 +48,8 @@ def state(document: Document, workspace: Workspace) -> dict[str, Any]:
             "recordedFps": _recorded_rate(snapshot.footage),
             "targets": [_target(snapshot, id) for id in sorted(snapshot.edits.targets)],
             "doubts": [(*doubt, doubt.frame, doubt.why) for doubt in snapshot.doubts()],
-            "solved": solved,
-            "progress": None if solved else solving.progress,
+            "solved": document.solved,
+            "progress": None if document.solved else solving.progress,
             "trackingError": shown(solving.error),
             "saveError": shown(document.save_error),
             "canUndo": bool(document.past),
