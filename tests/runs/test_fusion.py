@@ -5,7 +5,7 @@ import numpy as np
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, runs
 from tracker.runs.project import fusion
 from tracker.runs.project.fusion import Judged, outward, strayed
-from tracker.runs.project.verdict import CHANGE, LIKENESS, RIVAL, SIGNS, Status, judge
+from tracker.runs.project.verdict import CHANGE, KNOWN, LIKENESS, RIVAL, SIGNS, Status, judge
 
 FRAMES = np.arange(61)
 TRUTH = np.array([[3.0 * i, 40 * np.sin(i / 9), 20, 20, 1, 1, 0, 0] for i in FRAMES])
@@ -21,10 +21,10 @@ def lost(rows, frames, held):
     return rows
 
 
-def judged(rows, like=0.9, rival=0.8, misses=0.0):
+def judged(rows, like=0.9, rival=0.8, misses=0.0, known=np.nan):
     """The verdict on a pass. By default its colours tell nothing, since a look-alike is in view."""
     signs = np.zeros((len(rows), len(SIGNS)))
-    signs[:, LIKENESS], signs[:, RIVAL] = like, rival
+    signs[:, LIKENESS], signs[:, RIVAL], signs[:, KNOWN] = like, rival, known
     signs[6:, CHANGE] = abs(signs[6:, LIKENESS] - signs[:-6, LIKENESS])  # As a `Witness` would see it.
     shifted = rows + np.eye(len(TRUTH.T))[:2].sum(axis=0) * 500  # Well inside the picture.
     return Judged(rows, *judge(shifted, signs, np.broadcast_to(misses, len(rows)), (2000, 2000)))
@@ -90,6 +90,13 @@ def test_certainty_does_not_rise_by_itself_and_the_earliest_slip_is_asked_about_
 def test_a_clear_match_with_no_rival_vouches_for_what_follows_a_slip():
     like = np.repeat([0.95, 0.2, 0.95], [20, 10, 31])
     assert runs(judged(TRUTH, like, rival=0.3).status > 0) == [(20, 29)]
+
+
+def test_pixels_vouch_only_if_they_match_a_frame_that_is_sure_and_more_than_once():
+    like = np.repeat([0.95, 0.2, 0.95], [20, 10, 31])
+    for taken, frames, vouched in (0, [42, 48], True), (36, [54, 60], False), (0, [48], False):
+        known = np.where(np.isin(FRAMES, frames), taken, np.nan)
+        assert (judged(TRUTH, like, rival=0.95, known=known).status[40:] == Status.SURE).all() == vouched
 
 
 def test_losses_close_together_are_one_doubt():

@@ -69,6 +69,29 @@ def test_a_return_is_proposed_and_is_sure_once_it_is_accepted():
     assert sure(project, truth)[74] > 0.6
 
 
+def test_a_target_that_the_camera_turns_away_from_stays_covered_until_the_user_agrees():
+    street = render(START, background=texture(2, 240, 640))
+    frames = [street[:, 6 * i :][:, :320] for i in range(50)]
+    project = solved(frames, 0, START)
+    doubt = project.doubts()[0]
+    assert "camera" in doubt.why and 17 <= doubt.frame <= 24
+    assert list(covers(project))[-1].all()
+    project.accept(doubt)
+    assert not list(covers(project))[-1].any()
+
+
+@pytest.mark.parametrize("twin", [False, True])
+def test_a_grey_target_is_known_by_its_pixels_after_it_was_hidden_unless_it_has_a_twin(twin):
+    truth = [moved(START, 2 * i - 60, 0) for i in range(80)]
+    frames = [render(box, *[moved(box, 0, 70)] * twin) for box in truth]
+    for frame, box in zip(frames[30:40], truth[30:], strict=False):
+        frame[80:148, int(box.x) - 10 :][:, :60] = 250
+    frames = [cv2.equalizeHist(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)) for frame in frames]
+    trusted = sure(solved(frames, 0, truth[0]), truth)
+    assert min(trusted.values()) > 0.5 and not trusted.keys() & range(30, 40)
+    assert len(trusted.keys() & range(50, 80)) == (0 if twin else 30)
+
+
 def test_a_track_ends_at_a_door_and_is_covered_until_the_user_agrees():
     truth = [moved(START, 3 * i, 0) for i in range(90)]
     frames = [np.hstack([render(box)[:, :190], BACKGROUND[:, 190:]]) for box in truth]

@@ -16,7 +16,7 @@ class CutDetector:
 
     def __init__(self) -> None:
         self._last: np.ndarray | None = None
-        self._usual = 0.0
+        self._usual, self._was_cut = 0.0, False
 
     def is_cut(self, image: np.ndarray) -> bool:
         """Whether a frame belongs to another shot than the last. A flash or a fade does not."""
@@ -30,7 +30,9 @@ class CutDetector:
         change = float(np.square(a - b).sum()) / 2
         widespread = np.mean(abs(self._last - last) > 2 * _NOISE) > _LEAST_SHARE
         cut = bool(widespread and change > _LEAST_CHANGE + _SUDDEN * self._usual)
-        self._usual = 0.0 if cut else max(change, 0.8 * self._usual)
+        # Two in a row are a pan that has started at full speed.
+        self._usual = 0.0 if cut and not self._was_cut else max(change, 0.8 * self._usual)
+        self._was_cut = cut
         return cut
 
 

@@ -35,7 +35,7 @@ class Continuity:
         Returns:
             Where the last pixels clearly are, if that is elsewhere, and whether they have vanished at once.
         """
-        change = 1 - _correlation(self._pixels, _grey(picture, _whole(box), self._pixels.shape))
+        change = 1 - _correlation(self._pixels, grey(picture, _whole(box), self._pixels.shape))
         moved, broken = None, False
         if change > _SAME and (cut or (self._found and change > _SAME + 2 * self._usual)):
             place, match, lead = self._search(picture, cut)
@@ -51,7 +51,7 @@ class Continuity:
 
     def _keep(self, picture: Picture, box: Box) -> None:
         self._box, step = box, max(math.sqrt(box.w * box.h) // _SIZE, 1)
-        self._pixels = _grey(picture, _whole(box), (max(round(box.h / step), 4), max(round(box.w / step), 4)))
+        self._pixels = grey(picture, _whole(box), (max(round(box.h / step), 4), max(round(box.w / step), 4)))
 
     def _search(self, picture: Picture, cut: bool) -> tuple[Box, float, float]:
         """The best place for the kept pixels, their correlation there, and its lead over the next best."""
@@ -66,7 +66,7 @@ class Continuity:
             w, h = int((right - left) / across), int((bottom - top) / down)
             if w < columns or h < rows or across < 0.5:
                 continue
-            area = _grey(picture, Box(left, top, w * across, h * down), (h, w))
+            area = grey(picture, Box(left, top, w * across, h * down), (h, w))
             scores = cv2.matchTemplate(area, self._pixels, cv2.TM_CCOEFF_NORMED)
             _, match, _, (x, y) = cv2.minMaxLoc(scores)
             if match > best[1]:
@@ -88,7 +88,8 @@ def _whole(box: Box) -> Box:
     return Box(round(box.x), round(box.y), max(round(box.w), 1), max(round(box.h), 1))
 
 
-def _grey(picture: Picture, box: Box, shape: tuple[int, ...]) -> np.ndarray:
+def grey(picture: Picture, box: Box, shape: tuple[int, ...]) -> np.ndarray:
+    """What is in a box, as a grey picture of that shape."""
     patch = np.empty((1, *shape), f32)
     sample(picture, Pose.of(box), patch, 0, shape[1])
     return patch[0]

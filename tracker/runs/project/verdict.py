@@ -1,19 +1,19 @@
 """Which frames of a pass are sure, in doubt or without the target.
 
 A pass is sure up to its first *event*: a loss, or signs of a slip. What follows a slip stays in doubt, unless
-it is a clear match to the mark and nothing else in the pass has been.
+its colours match the mark's, or its pixels those of a sure frame, and nothing else does.
 """
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from tracker.results.table import CONFIDENCE, FOUND, runs
 
-# What a pass notes on each frame, besides its row. See `Witness` and `Continuity`.
-SIGNS = LIKENESS, CHANGE, RIVAL, BROKEN, CUT = range(5)
+# What a pass notes on each frame, besides its row. See `Lookout`.
+SIGNS = LIKENESS, CHANGE, RIVAL, BROKEN, CUT, KNOWN, PAN = range(7)
 
 CLEAR, LEAD = 0.6, 0.2  # The likeness of a clear match, and its lead over the best rival.
 _FAIR, UNLIKE = 0.45, 0.25  # A box with less likeness may be on something else, and is taken to be.
@@ -22,8 +22,9 @@ _FEWEST = 8  # Frames that must match before they can vouch for a pass.
 _PATIENCE = 15  # Frames without the target, after which its track ends.
 _OUT = 0.4  # The share of a box that has gone past the picture's edge, for it to be leaving.
 # A slip is where these sum to more than 1. They were chosen on streets and field clips, to err towards doubt.
-_NO_RETURN, _RESUMED, _COLOUR_CHANGE, _SWERVE = 0.7, 0.65, 3.0, 1.6
+_NO_RETURN, _COLOUR_CHANGE, _SWERVE = 0.7, 3.0, 1.6
 _CHANGE_LAG, _STRIDE = 4, 16  # Frames.
+_SLOW_SLIP = 12  # Frames by which a slip may begin before its signs.
 _UNCHANGED = 0.9  # The likeness that a target which never moves should keep.
 AFTER_A_CUT = "there is a cut"
 
@@ -54,16 +55,17 @@ def judge(
     """
     lost, frames = rows[:, FOUND] == 0, np.arange(len(rows))
     like, depth = np.interp(frames, frames[~lost], signs[~lost, LIKENESS]), _depth(rows, size)
-    unseen, leaving = lost | (like < UNLIKE), depth < -_OUT
+    unseen, leaving, still = lost | (like < UNLIKE), depth < -_OUT, _never_moves(rows) and not arrived
     swerve = _swerve(rows, like, signs[:, RIVAL]) * (not arrived)
+    change = np.pad(np.nan_to_num(signs[:, CHANGE]), (0, _CHANGE_LAG), "edge")[_CHANGE_LAG:]
     slipped = (
-        (_suspicion(signs, strayed, lost) + _SWERVE * swerve > 1)
-        | (like < (_UNCHANGED if _never_moves(rows) and not arrived else UNLIKE))
+        (_NO_RETURN * strayed + _COLOUR_CHANGE * change + _SWERVE * swerve > 1)
+        | (like < (_UNCHANGED if still else UNLIKE))
         | (signs[:, BROKEN] > 0)
     )
     events = runs((slipped | lost | leaving) & (frames > 0))
-    status, questions = np.zeros(len(rows), int), []
-    state, may_vouch, proposal = Status.SURE, True, (CLEAR, LEAD)
+    status, asked = np.zeros(len(rows), int), []
+    state, may_vouch, has_left, since = Status.SURE, True, False, 0
     for (first, last), (stop, _) in zip(events, [*events[1:], (len(rows), 0)], strict=False):
         during, after = slice(first, last + 1), slice(last + 1, stop)
         why = _reason(signs[during], np.maximum(strayed, 2 * swerve)[during], lost[during], like[during])
@@ -71,10 +73,18 @@ def judge(
         # Colour cannot vouch for a return, nor for the target's size in another shot.
         may_vouch &= why != AFTER_A_CUT and at_edge.min() > 0
         harmless = state is Status.SURE and stop > last + 1 and not slipped[during].any()
+        since = first if state is Status.SURE else since
+        known = not still and _recognised(signs[after, KNOWN], status[: max(first - _SLOW_SLIP, 1)])
         if state is Status.SURE and at_edge[:_PATIENCE].min() < -_OUT / 4 and why != AFTER_A_CUT:
-            status[during] = Status.ABSENT * np.maximum.accumulate((unseen | leaving)[during])
-            # No doubt warns of this exit, so whatever is most like the target may be its return.
-            state, proposal = Status.ABSENT, (_FAIR, 0.0)
+            gone = np.maximum.accumulate((unseen | leaving)[during])
+            status[during], end = Status.ABSENT * gone, first + int(gone.argmax())
+            if _panned_out(rows[:end], signs[:end, PAN]):
+                status[end], why = Status.DOUBTED, "the camera may have turned away from it"
+            state, has_left = Status.ABSENT, True
+        elif known and not has_left:
+            # A box that was never lost, and is on the target now, has been on it all along.
+            during = during if lost[since : last + 1].any() else slice(since, last + 1)
+            status[during], state, may_vouch = (lost | (like < _FAIR))[during], Status.SURE, True
         elif may_vouch and (harmless or _matches(like[after], signs[1:, RIVAL], CLEAR, LEAD)):
             status[during], state = (lost | (like < _FAIR))[during], Status.SURE
         else:
@@ -83,20 +93,32 @@ def judge(
             status[during] = np.where(ended, Status.ABSENT, max(state, Status.DOUBTED))
             state = Status(status[last])
             may_vouch &= state is not Status.ABSENT
-        if state is Status.ABSENT and _matches(like[after], signs[after, RIVAL], *proposal):
-            state, why = Status.DOUBTED, "it may have come back"
+        # No doubt warns of an exit, so whatever is then most like the target may be its return.
+        proposal = (_FAIR, 0.0) if has_left else (CLEAR, LEAD)
+        if state is Status.ABSENT and (known or _matches(like[after], signs[after, RIVAL], *proposal)):
+            asked.append((first, last, last + 1, why))
+            state, first, why = Status.DOUBTED, last + 1, "it may have come back"
         status[after] = state
-        for start, end in runs(status[first:stop] == Status.DOUBTED):
-            # A slip shows once it is over. A loss that is not made good shows in its middle.
-            frame = last + 1 if start <= last + 1 - first <= end else first + (start + end) // 2
-            questions.append(Question(first + start, first + end, frame, why))
-    return status, questions
+        asked.append((first, last, stop, why))
+    return status, [question for event in asked for question in _questions(status, *event)]
 
 
-def _suspicion(signs: np.ndarray, strayed: np.ndarray, lost: np.ndarray) -> np.ndarray:
-    change = np.pad(np.nan_to_num(signs[:, CHANGE]), (0, _CHANGE_LAG), "edge")[_CHANGE_LAG:]
-    resumed = np.append(False, lost[:-1] & ~lost[1:])
-    return _NO_RETURN * strayed + _RESUMED * resumed + _COLOUR_CHANGE * change
+def _panned_out(rows: np.ndarray, pan: np.ndarray) -> bool:
+    """Whether the camera's motion is a good part of the box's, on the last of these frames."""
+    return bool(3 * pan[-2:].sum() > np.linalg.norm(np.diff(rows[-3:, :2], axis=0), axis=1).sum())
+
+
+def _questions(status: np.ndarray, first: int, last: int, stop: int, why: str) -> Iterator[Question]:
+    """About an event from `first` to `last`, and what follows it up to the next."""
+    for start, end in np.add(runs(status[first:stop] == Status.DOUBTED), first).tolist():
+        # A slip shows once it is over. A loss that is not made good shows in its middle.
+        yield Question(start, end, last + 1 if start <= last + 1 <= end else (start + end) // 2, why)
+
+
+def _recognised(known: np.ndarray, earlier: np.ndarray) -> bool:
+    """Whether two frames or more match snapshots that are sure, by the `earlier` frames' status."""
+    taken = known[known < len(earlier)].astype(int)
+    return bool((earlier[taken] == Status.SURE).sum() >= 2)
 
 
 def _never_moves(rows: np.ndarray) -> bool:
@@ -118,14 +140,14 @@ def _swerve(rows: np.ndarray, like: np.ndarray, rivals: np.ndarray) -> np.ndarra
         return np.zeros(len(rows))
     path = np.pad(centres, ((_STRIDE, _STRIDE), (0, 0)), "reflect", reflect_type="odd")
     before, after = centres - path[: -2 * _STRIDE], path[2 * _STRIDE :] - centres
-    change, *lengths = np.linalg.norm([after - before, before, after], axis=2)
+    # A turn says less of a target that sways anyway, so it is a share of the whole way round it.
+    way = np.append(0, np.hypot(*(np.diff(running_mean(line, 5)) for line in path.T)).cumsum())
+    turn = np.linalg.norm(after - before, axis=1)
+    turn /= way[2 * _STRIDE :] - way[: -2 * _STRIDE] + np.sqrt(rows[:, 2] * rows[:, 3])
     lead = running_mean(like, 9) - running_mean(np.interp(frames, frames[searched], rivals[searched]), 31)
     alike = np.interp(lead, (LEAD / 2, LEAD), (1, 0))
-    troubled = (
-        sliding_window_view(np.pad(rows[:, CONFIDENCE], _STRIDE, "edge"), 2 * _STRIDE + 1).min(axis=1)
-        < _UNTROUBLED
-    )
-    return alike * troubled * change / (sum(lengths) + np.sqrt(rows[:, 2] * rows[:, 3]))
+    troubled = running_mean(rows[:, CONFIDENCE] < _UNTROUBLED, 2 * _STRIDE + 1) > 0
+    return alike * troubled * turn
 
 
 def running_mean(values: np.ndarray, width: int) -> np.ndarray:
