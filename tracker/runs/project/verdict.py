@@ -111,8 +111,9 @@ def _panned_out(rows: np.ndarray, pan: np.ndarray) -> bool:
 def _questions(status: np.ndarray, first: int, last: int, stop: int, why: str) -> Iterator[Question]:
     """About an event from `first` to `last`, and what follows it up to the next."""
     for start, end in np.add(runs(status[first:stop] == Status.DOUBTED), first).tolist():
-        # A slip shows once it is over. A loss that is not made good shows in its middle.
-        yield Question(start, end, last + 1 if start <= last + 1 <= end else (start + end) // 2, why)
+        # A slip shows once the two objects have parted. A loss that is not made good shows in its middle.
+        parted = min(last + 1 + _STRIDE * (why != AFTER_A_CUT), end)
+        yield Question(start, end, parted if start <= last + 1 <= end else (start + end) // 2, why)
 
 
 def _recognised(known: np.ndarray, earlier: np.ndarray) -> bool:
