@@ -175,11 +175,12 @@ class MultiTracker:
         waiting = [id for id in self._turns if id in queries and wants_more(queries[id], first[id])]
         further = waiting[: max(len(self._targets) // _TARGETS_A_SEARCH, 2)]
         self._turns = [id for id in self._turns if id not in further] + further
-        # A lost target that must wait has so little to do that threads would only get in each other's way.
         idle = {id for id in waiting if queries[id].state.loss}.difference(further)
-        busy = {id: id for id in queries if id not in idle}
-        candidates = self._threads.map(lambda id: propose(queries[id], first[id], id in further), busy)
-        candidates |= {id: [first[id]] for id in idle}
+        # Only searches and the network leave the GIL for long. On the rest, threads would hold each other up.
+        heavy = {id: id for id in queries if id in further or (self._config.network and id not in idle)}
+        candidates = self._threads.map(lambda id: propose(queries[id], first[id], id in further), heavy)
+        for id in (id for id in queries if id not in heavy):
+            candidates[id] = [first[id]] if id in idle else propose(queries[id], first[id], False)
         self._contest.settle(self._targets, candidates)
         decisions = {id: decide(self._config.tuning, proposed) for id, proposed in candidates.items()}
 
