@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from tracker.base.errors import InputError
 from tracker.media.images import IMAGE_SUFFIXES, TIFF_SUFFIXES, natural_key
+from tracker.media.videofile import VIDEO_SUFFIXES
 
-_VIDEOS = ".3gp .avi .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv"
-_SUFFIXES = {"videos": {*_VIDEOS.split(), *TIFF_SUFFIXES}, "tables": {".csv", ".tsv", ".txt"}}
+_SUFFIXES = {"videos": {*VIDEO_SUFFIXES, *TIFF_SUFFIXES, ".gif"}, "tables": {".csv", ".tsv", ".txt"}}
 
 
 class Entry(Struct):
@@ -65,7 +65,9 @@ class Folder:
         return "\0" not in str(path) and Path(os.path.realpath(path)).is_relative_to(self._top)
 
     def _entry(self, name: str, path: Path, folder: bool = False) -> Entry:
-        name, relative = (
-            text.encode(errors="replace").decode() for text in (name, path.relative_to(self._top).as_posix())
-        )
-        return Entry(name, relative, folder)
+        return Entry(shown(name), shown(path.relative_to(self._top).as_posix()), folder)
+
+
+def shown(text: str) -> str:
+    """A file's name may hold bytes that are not Unicode, and JSON cannot."""
+    return text.encode(errors="replace").decode()

@@ -1,11 +1,8 @@
 """One frame as an export that hides the targets would write it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from tracker.base.errors import InputError
-from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.hiding import COVERS, Hider
 from tracker.runs.project.snapshot import Replay, Snapshot
 
@@ -20,8 +17,6 @@ class Preview:
         """A copy of a frame's 8-bit picture, with the effect."""
         if effect not in COVERS:
             raise InputError(f"only {', '.join(COVERS)} can be previewed, and not {effect!r}")
-        hider, frame = Hider(COVERS[effect]), self._replay.frame(index, picture.copy())
-        # Of the frames before, an export remembers only each target's smallest box since its key frame.
-        smallest = tuple(replace(one, box=self._replay.smallest(one.id, index)) for one in frame.targets)
-        list(hider.push(TrackedFrame(index, frame.time, picture[:0, :0], smallest, whereabouts={})))
-        return next(hider.push(frame)).image
+        frame = self._replay.frame(index, picture.copy())
+        smallest = {one.id: self._replay.smallest(one.id, index) for one in frame.targets}
+        return next(Hider(COVERS[effect], smallest).push(frame)).image

@@ -21,6 +21,7 @@ from tracker.editor import views
 from tracker.editor.actions import Action
 from tracker.editor.document import Document
 from tracker.editor.exporting import Order
+from tracker.editor.folder import shown
 from tracker.editor.workspace import Workspace
 from tracker.runs.finding.finders import Finder
 from tracker.runs.project import storage
@@ -115,7 +116,7 @@ class Api:
         job = self._workspace.exports[number]
         if job.file is None:
             raise InputError("the export is not finished")
-        return FileResponse(job.file, filename=views.shown(job.file.name))
+        return FileResponse(job.file, filename=shown(job.file.name))
 
     def discard_export(self, number: int) -> None:
         self._workspace.exports.discard(number)

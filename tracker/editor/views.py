@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.editor.document import Document
 from tracker.editor.exporting import ExportJob
+from tracker.editor.folder import shown
 from tracker.editor.workspace import Workspace
 from tracker.engine.spec import PRESET_NAMES
 from tracker.results.drawing.overlay import colour_of
@@ -50,15 +51,15 @@ def state(document: Document, workspace: Workspace) -> dict[str, Any]:
             "doubts": [(*doubt, doubt.frame, doubt.why) for doubt in snapshot.doubts()],
             "solved": document.solved,
             "progress": None if document.solved else solving.progress,
-            "trackingError": shown(solving.error),
-            "saveError": shown(document.save_error),
+            "trackingError": solving.error and shown(solving.error),
+            "saveError": document.save_error and shown(document.save_error),
             "canUndo": bool(document.past),
             "canRedo": bool(document.future),
             "finding": finding
             and {
                 "running": finding.running,
                 "progress": finding.progress,
-                "said": shown(finding.said),
+                "said": finding.said and shown(finding.said),
                 "failed": finding.failed,
             },
             "exports": [_export(number, job, snapshot) for number, job in jobs if job.path == document.path],
@@ -112,7 +113,7 @@ def _export(number: int, job: ExportJob, snapshot: Snapshot) -> dict[str, Any]:
         "order": job.order,
         "progress": job.progress,
         "file": job.file and shown(job.file.name),
-        "error": shown(job.error),
+        "error": job.error and shown(job.error),
         "warnings": [shown(text) for text in list(job.warnings)],
         "stale": job.edits() is not snapshot.edits,
     }
@@ -142,8 +143,3 @@ def _target(snapshot: Snapshot, id: int) -> dict[str, Any]:
             hash((*marks, work, *target.found))
         ),  # so that the page fetches only the paths that have changed
     }
-
-
-def shown(text: str | None) -> str | None:
-    """A file's name may hold bytes that are not Unicode, and JSON cannot."""
-    return text and text.encode(errors="replace").decode()

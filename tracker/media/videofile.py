@@ -18,6 +18,10 @@ from tracker.media.showing import Converter, with_neighbours
 from tracker.media.timeline import Timeline, scan
 
 BACKWARDS_BYTES = 192 * 2**20  # of decoded frames, held to be handed out in reverse
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts"}
+    | {".webm", ".wmv"}
+)
 _SHORTEST_BLOCK = 16  # frames; a jump for each would cost more than decoding them
 _STEPS_BACK = 8  # frames before a jump's end that are decoded for `nearby`, since a step back often follows
 

@@ -10,14 +10,14 @@ from tracker.bench.datasets.folders import truth_files
 from tracker.bench.datasets.sequence import ZERO_BASED, Entry, Sequence, read_boxes
 from tracker.media.annotations import ONE_BASED, check_row_count
 from tracker.media.images import natural_key
-from tracker.media.videofile import VideoFile
-
-_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".ts", ".webm", ".wmv"}
+from tracker.media.videofile import VIDEO_SUFFIXES, VideoFile
 
 
 def list_videos(folder: Path) -> list[Path]:
     """The video files in a folder, in natural order."""
-    videos = (path for path in folder.iterdir() if path.suffix.lower() in _SUFFIXES and path.name[0] != ".")
+    videos = (
+        path for path in folder.iterdir() if path.suffix.lower() in VIDEO_SUFFIXES and path.name[0] != "."
+    )
     return sorted(videos, key=natural_key)
 
 

@@ -3,6 +3,8 @@
 It ignores shape, so it lasts while a target walks or turns, and it tells most passers-by apart.
 """
 
+import math
+
 import numpy as np
 
 from tracker.maths.compute.jit import f32, helper, index, kernel
@@ -96,3 +98,8 @@ def likeness(picture: Picture, pose: Pose, marked: np.ndarray, light: float, out
     for i in range(out.size):
         out[i] = relit[i]
     return dot(out, marked)
+
+
+def cosine(one: np.ndarray, other: np.ndarray) -> float:
+    """How alike two sums or means of signatures are, from 0 to 1."""
+    return float(one @ other) / math.sqrt(float(one @ one) * float(other @ other) + 1e-12)

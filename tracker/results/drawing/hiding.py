@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -69,12 +69,17 @@ class _Account:
 
 
 class Hider:
-    """Covers every target's box, and wherever else it may be."""
+    """Covers every target's box, and wherever else it may be.
 
-    def __init__(self, cover: Cover) -> None:
+    To begin in the middle of a video, it needs each target's `smallest` size since its last key frame.
+    """
+
+    def __init__(self, cover: Cover, smallest: Mapping[int, float] | None = None) -> None:
         self._cover, self._cuts = cover, CutDetector()
         self._frames: list[int] = []
         self._accounts: dict[int, _Account] = defaultdict(_Account)
+        for id, size in (smallest or {}).items():
+            self._accounts[id].smallest = size
 
     def push(self, frame: TrackedFrame) -> Iterator[TrackedFrame]:
         self._frames.append(frame.index)

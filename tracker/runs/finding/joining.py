@@ -73,7 +73,7 @@ def _joined(tracklets: list[Tracklet], every: int, *, by_motion: bool) -> list[T
         if before not in following and after not in led:
             following[before] = after, met
             led.add(after)
-            if cost >= _MOST_COST and tracklets[before].goes_on:
+            if cost >= _MOST_COST and tracklets[before].next_piece:
                 tracklets[after].crossings.append(tracklets[after].first)
     whole = []
     for number in (number for number in range(len(tracklets)) if number not in led):
@@ -98,7 +98,7 @@ def _possible_joins(
             if other.label != one.label:
                 continue
             pairs = ((one.box_on(frame), other.box_on(frame)) for frame in range(one.last, other.first + 1))
-            resumes = one.goes_on is other.boxes[other.first]
+            resumes = one.next_piece is other
             met = resumes or any(a and b and iou(a, b) > _MET for a, b in pairs)
             (_, _, leaving, onward), (entering, inward, _, _) = ends[number], ends[later]
             reach = 0.6 + _STRAY * gap

@@ -1,7 +1,7 @@
 """A run of detections of one object, and a tracker that carries its box from each to the next."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from tracker.base.box import Box, iou
 from tracker.maths.compute.jit import f32
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose
-from tracker.maths.features.signature import SIZE, likeness, sign
+from tracker.maths.features.signature import SIZE, cosine, likeness, sign
 from tracker.runs.project.passes import Follower
 from tracker.runs.project.verdict import UNLIKE
 
@@ -40,7 +40,7 @@ class Tracklet:
         crossings: Frames on which another tracklet fitted its detection nearly as well.
         bridges: The first and last frame of each gap that nothing was tracked through.
         look: The sum of the detections' signatures.
-        goes_on: For a piece, the first box of the next one.
+        next_piece: For a piece, the one that follows it.
     """
 
     def __init__(self, label: str, every: int = 1) -> None:
@@ -52,7 +52,7 @@ class Tracklet:
         self.crossings: list[int] = []
         self.bridges: list[tuple[int, int]] = []
         self.look = np.zeros(SIZE, f32)
-        self.goes_on: Box | None = None
+        self.next_piece: Tracklet | None = None
         self._span = max(_SETTLED // every, 4)
         self._recent: deque[np.ndarray] = deque(maxlen=2 * self._span)
         self._changes: list[_Change] = []
@@ -65,7 +65,7 @@ class Tracklet:
         self._recent.append(look)
         if len(self._recent) > 4 * self._span // 3:
             before, after = (part.sum(axis=0) for part in np.split(np.array(self._recent), [-self._span]))
-            change = _Change(len(self.boxes) - self._span, 1 - _cosine(before, after), self.look - after)
+            change = _Change(len(self.boxes) - self._span, 1 - cosine(before, after), self.look - after)
             if self._changes and change.number - self._changes[-1].number < self._span:
                 self._changes[-1] = max(self._changes[-1], change, key=lambda one: one.size)
             elif change.size > _CHANGED:
@@ -75,10 +75,11 @@ class Tracklet:
         """No more detections will come."""
         self._recent.clear()
 
-    def pieces(self) -> Iterator["Tracklet"]:
+    def pieces(self) -> list["Tracklet"]:
         """Its parts between the changes of look, at which it may have gone over to another object."""
         frames = list(self.boxes)
         posts = [_Change(0, 0, 0 * self.look), *self._changes, _Change(len(frames), 0, self.look)]
+        pieces = []
         for start, stop in pairwise(posts):
             low = frames[start.number] if start.number else -np.inf
             high = frames[stop.number] if stop.number < len(frames) else np.inf
@@ -88,8 +89,10 @@ class Tracklet:
             piece.crossings = [frame for frame in self.crossings if low <= frame < high]
             piece.steps = {frame: step for frame, step in self.steps.items() if low <= frame <= high}
             piece.carried = {frame: box for frame, box in self.carried.items() if low <= frame < high}
-            piece.goes_on = self.boxes[frames[stop.number]] if stop.number < len(frames) else None
-            yield piece
+            pieces.append(piece)
+        for piece, following in pairwise(pieces):
+            piece.next_piece = following
+        return pieces
 
     @property
     def first(self) -> int:
@@ -107,7 +110,7 @@ class Tracklet:
 
     def likeness(self, look: np.ndarray) -> float:
         """The cosine of its signature with another."""
-        return _cosine(self.look, look)
+        return cosine(self.look, look)
 
     def forget(self, frames: Iterable[int]) -> None:
         """Drop what was tracked onto some frames."""
@@ -182,7 +185,3 @@ def signature_of(picture: Picture, box: Box) -> np.ndarray:
     look = np.empty(SIZE, f32)
     sign(picture, Pose.of(box), 0.0, look)
     return look
-
-
-def _cosine(one: np.ndarray, other: np.ndarray) -> float:
-    return float(one @ other / np.sqrt((one @ one) * (other @ other) + 1e-12))

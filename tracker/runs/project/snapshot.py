@@ -153,13 +153,13 @@ class Replay:
         time, marks = float(self._snapshot.times[index]), tuple(self._marks.get(index, ()))
         return TrackedFrame(index, time, image, tuple(answers), marks, areas)
 
-    def smallest(self, id: int, index: int) -> Box:
-        """A target's smallest box from its last key frame up to a frame on which it has one."""
+    def smallest(self, id: int, index: int) -> float:
+        """The least √(wh) of a target's box, from its last key frame up to a frame on which it has one."""
         (frames, ids, rows), marks = self._paths, self._snapshot.edits.targets[id].marks
         since = max((frame for frame, box in marks.items() if box and frame <= index), default=0)
         here = slice(*np.searchsorted(frames, (since, index + 1)))
         boxes = rows[here][ids[here] == id, BOX]
-        return Box(*boxes[boxes[:, 2:].prod(axis=1).argmin()].tolist())
+        return float(boxes[:, 2:].prod(axis=1).min() ** 0.5)
 
 
 def _on_frame(

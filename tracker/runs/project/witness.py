@@ -1,6 +1,5 @@
 """Comparing a tracker's boxes, and the rest of the picture, with the colours of the user's mark."""
 
-import math
 from itertools import product
 
 import numpy as np
@@ -9,7 +8,7 @@ from tracker.base.box import Box, box_round, iou
 from tracker.maths.compute.jit import f32
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sample
-from tracker.maths.features.signature import SIZE, likeness, sign
+from tracker.maths.features.signature import SIZE, cosine, likeness, sign
 from tracker.maths.filters.histogram import count, empty_histogram, quantise
 from tracker.maths.filters.overview import POINTS_A_SIDE, likely_places
 
@@ -37,8 +36,7 @@ class Witness:
         """A found box's likeness to the mark, and how much the colours in the boxes have lately changed."""
         like = self._likeness(picture, box)
         self._means += _RATES * (self._seen - self._means)
-        (quick, shared), (_, slow) = (self._means @ self._means.T).tolist()
-        return like, 1 - shared / math.sqrt(quick * slow + 1e-12)
+        return like, 1 - cosine(*self._means)
 
     def best_elsewhere(self, picture: Picture, box: Box, found: bool, cut: bool) -> tuple[float, Box]:
         """The likeness of whatever is most like the mark, but for a `box` that is found, and its place."""
