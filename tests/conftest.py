@@ -4,6 +4,11 @@ from pathlib import Path
 import pytest
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("slow")
+
+
 def folder_named_by(variable, content):
     folder = os.environ.get(variable)
     if not folder:

@@ -48,6 +48,7 @@ def measure(folder, names=()):
     return {"auc": dict(zip(PRESETS, means, strict=True)), "sequences": " ".join(sorted(scores))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESET_NAMES)
 @pytest.mark.parametrize("name", SETS)
 def test_a_preset_is_as_accurate_as_recorded(request, name, preset):

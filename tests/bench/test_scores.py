@@ -95,6 +95,7 @@ def test_got10k_scores_the_files_that_we_write(clips, tmp_path):
     assert theirs["overall"]["speed_fps"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("only", "count", "whole"),
     [("", 100, "OTB-100"), ("TB-50", 50, "TB-50"), ("otb2013", 51, "OTB-2013"), ("TB-50,Tiger1", 51, None)],

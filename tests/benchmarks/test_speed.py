@@ -6,6 +6,8 @@ import pytest
 
 from benchmarks import speed
 
+pytestmark = pytest.mark.slow
+
 
 def table(measure, **options):
     header, *rows = measure(["fast"], **options)

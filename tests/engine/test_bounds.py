@@ -3,7 +3,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.slow
 def test_random_calls_with_bounds_checks_on():
     """numba reads the switch once, at import, so this needs a process of its own."""
     done = subprocess.run(

@@ -111,6 +111,7 @@ def test_the_compile_command_says_when_nothing_can_be_kept():
     assert "NUMBA_CACHE_DIR" in done.stderr
 
 
+@pytest.mark.slow
 def test_freshly_compiled_kernels_give_the_same_results_where_no_cache_can_be_written():
     script = """
 from tests.engine.test_independence import EVENTFUL, follow

@@ -26,6 +26,7 @@ X = pytest.importorskip("Xlib.X")
 events = pytest.importorskip("Xlib.protocol.event")
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.skipif(
         not (shutil.which("Xvfb") and shutil.which("xdotool")),
         reason="needs Xvfb and xdotool: apt-get install xvfb xdotool",

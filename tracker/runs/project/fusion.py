@@ -8,7 +8,7 @@ import numpy as np
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, overlaps, runs
 from tracker.runs.project.verdict import AFTER_A_CUT, Question, Status, running_mean
 
-_ARRIVED = 0.2  # IoU with the far mark. A pass that ends under this has strayed, and not merely drifted.
+_ARRIVED = 0.3  # IoU with the far mark. A pass that ends under this has strayed, and not merely drifted.
 _SLIGHT = 0.05  # the weight that is left to a pass that has strayed, or is lost
 _DECISIVE = 8  # how sharply the heavier pass wins where the two are apart
 _HANDOVER = 5  # frames over which the path goes from one pass to the other
