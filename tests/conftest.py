@@ -3,6 +3,15 @@ from pathlib import Path
 
 import pytest
 
+import tracker
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Before the workers start, or each would compile the same kernels, and run BLAS on every core."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tracker.create()
+
 
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:

@@ -14,6 +14,7 @@ from tests.engine.scenes import PRESETS, START, follow, moved, started
 from tests.engine.test_independence import EVENTFUL
 from tracker.maths.compute import cache
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 ONE_KERNEL = """
 import numpy as np
@@ -111,7 +112,6 @@ def test_the_compile_command_says_when_nothing_can_be_kept():
     assert "NUMBA_CACHE_DIR" in done.stderr
 
 
-@pytest.mark.slow
 def test_freshly_compiled_kernels_give_the_same_results_where_no_cache_can_be_written():
     script = """
 from tests.engine.test_independence import EVENTFUL, follow
