@@ -125,5 +125,6 @@ class Document:
 
     def _changed(self) -> None:
         self.revision += 1
+        self.solved = self.project.snapshot().solved
+        self.solving.restart()
         self.save()
-        self.solving.restart()  # Last, since it goes by `solved`.

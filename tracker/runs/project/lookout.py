@@ -25,7 +25,7 @@ class Lookout:
         self._cuts.is_cut(image)
         self._continuity = Continuity(picture, box)
         self._witness = Witness(picture, box) if marked else None
-        self._album, self._panning = Album(picture, box), Panning(picture)
+        self._album, self._panning = Album(picture, box), Panning()
         self._frames, self._change, self._after_cut = 0, 0.0, False
 
     def check(self, image: np.ndarray, box: Box, found: bool) -> tuple[Box | None, tuple[float, ...]]:

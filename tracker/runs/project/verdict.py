@@ -82,8 +82,9 @@ def judge(
                 status[end], why = Status.DOUBTED, "the camera may have turned away from it"
             state, has_left = Status.ABSENT, True
         elif known and not has_left:
-            # A box that was never lost, and is on the target now, has been on it all along.
-            during = during if lost[since : last + 1].any() else slice(since, last + 1)
+            # A box that is on the target now, and got there with no break, has been on it all along.
+            if not (lost | (signs[:, BROKEN] > 0))[since : last + 1].any():
+                during = slice(since, last + 1)
             status[during], state, may_vouch = (lost | (like < _FAIR))[during], Status.SURE, True
         elif may_vouch and (harmless or _matches(like[after], signs[1:, RIVAL], CLEAR, LEAD)):
             status[during], state = (lost | (like < _FAIR))[during], Status.SURE
