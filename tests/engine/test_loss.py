@@ -18,7 +18,7 @@ from tests.engine.scenes import (
     texture,
     zoomed,
 )
-from tracker.engine.loss import Sweep
+from tracker.engine.sweep import Sweep
 from tracker.maths.features.patch import Pose
 
 LAST = WALK[-1]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.engine.scenes import BACKGROUND, WALK_FRAMES, started
 from tracker.engine.commit import commit
-from tracker.engine.compiled import follow
+from tracker.engine.compiled import FOLLOWED, follow
 from tracker.engine.decide import Candidate, Evidence, Lesson, decide
 from tracker.engine.propose import first_candidate, look_at, propose, wants_more
 from tracker.engine.tuning import Tuning
@@ -61,7 +61,7 @@ def test_decisions(only, lesson):
 def proposed(made, frame):
     """The query, the candidates and whether it looked further, all by way of Python."""
     query = made._target.query(made._target.format.read(frame))
-    assert not follow(made._target.handles, query.picture, 0.0)
+    assert follow(made._target.handles, query.picture, 0.0) != FOLLOWED
     first = first_candidate(query)
     further = wants_more(query, first)
     return query, propose(query, first, further), further

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tracker.engine.decide import Lesson, lesson_from, score
+from tracker.engine.decide import Lesson, lesson_from, resemblance, score
 from tracker.engine.rig import Parts, Sample, window_round
 from tracker.engine.state import Memory, moved_within, resized_within, trail_row, write_box
 from tracker.engine.thumbnail import take_thumbnail
@@ -31,14 +31,16 @@ from tracker.maths.filters.ridge import respond_ridge, train_ridge
 from tracker.maths.filters.scale import STEP, align, cut_tiles, learn_tiles
 
 Handles = tuple[int, int, int]
+# What `follow` answers. A target that is unmatched is lost, unless it is sought elsewhere.
+FOLLOWED, UNDECIDED, UNMATCHED = range(3)
 
 _ROUNDING = 0.005  # Pixels. Ignoring less than this keeps the box exactly still on identical frames.
 _read = bundle_reader(Parts, Memory, Sample)
 
 
 @exact_kernel
-def follow(handles: Handles, picture: Picture, room: float) -> bool:
-    """Search the expected place, and accept a clear match within `room` pixels of it. True if it did.
+def follow(handles: Handles, picture: Picture, room: float) -> int:
+    """Search the expected place, and accept a clear match within `room` pixels of it: that is `FOLLOWED`.
 
     Otherwise nothing is learned, and the sample holds the first candidate for Python to go on with.
     """
@@ -46,13 +48,16 @@ def follow(handles: Handles, picture: Picture, room: float) -> bool:
     tuning, expected, notes = parts.tuning, _pose(memory.expected), memory.notes[0]
     search(handles, picture, expected, expected, False)
     match, evidence = seen.match[0], seen.evidence[0]
-    pose, top = Pose(match.x, match.y, expected.w, expected.h, expected.angle), score(tuning, evidence)
-    if notes.lost_for or evidence.stirring or top < clear_score(tuning) or evidence.distance >= tuning.near:
-        return False
-    if math.hypot(pose.x - expected.x, pose.y - expected.y) >= room:
-        return False
-    accept(handles, picture, pose, min(top, 1.0), lesson_from(tuning, evidence).value)
-    return True
+    pose = Pose(match.x, match.y, expected.w, expected.h, expected.angle)
+    match.score = score(tuning, evidence)
+    if evidence.stirring:
+        return UNDECIDED
+    if notes.lost_for or match.score < clear_score(tuning):
+        return UNMATCHED if resemblance(tuning, evidence) < tuning.lost_below else UNDECIDED
+    if evidence.distance >= tuning.near or math.hypot(pose.x - expected.x, pose.y - expected.y) >= room:
+        return UNDECIDED
+    accept(handles, picture, pose, min(match.score, 1.0), lesson_from(tuning, evidence).value)
+    return FOLLOWED
 
 
 @kernel
@@ -99,16 +104,21 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
     evidence.likeness = min(max(match.likeness / usual.likeness, 0.01), 1.0) if parts.histogram else 1.0
     evidence.lasting = min(max(match.lasting, 0.01) / max(usual.lasting, 0.01), 1.0)
     evidence.presence = match.presence / max(tuning.absence * usual.presence, 1e-9)
-    evidence.distance = sizes_apart(expected, pose)
     still = math.hypot(pose.x - notes.x, pose.y - notes.y) < tuning.at_rest * size
     evidence.at_rest = still and match.peak > tuning.unchanged * notes.peak and not parts.geometry.paper
 
     ((x, y), (vx, vy), error), (height, width, _) = forecast(memory.path), picture.shape
     slow, inside = tuning.at_rest / 2 * size, 0.5 - tuning.leaving
     sideways = abs(vx) > slow / 2 and (pose.x if vx < 0 else width - pose.x) < inside * pose.w
-    evidence.leaving = sideways or (
-        abs(vy) > slow / 2 and (pose.y if vy < 0 else height - pose.y) < inside * pose.h
-    )
+    upright = abs(vy) > slow / 2 and (pose.y if vy < 0 else height - pose.y) < inside * pose.h
+    evidence.leaving = sideways or upright
+
+    # The smear past the frame's edge can look like anything, and what left by an edge comes back by one.
+    from_last = sizes_apart(_pose(memory.pose), pose) if notes.lost_for else math.inf
+    evidence.distance = min(sizes_apart(expected, pose), from_last)
+    depth = min(min(pose.x, width - pose.x) / pose.w, min(pose.y, height - pose.y) / pose.h)
+    too_deep = notes.lost_for > 0 and notes.left and depth > tuning.entrance
+    evidence.misplaced = evidence.distance >= tuning.near and (depth < tuning.leaving or too_deep)
 
     # A distractor that crosses a steady path pulls the match aside.
     surprise, speed = math.hypot(pose.x - x, pose.y - y) / size, math.hypot(vx, vy)
@@ -120,7 +130,7 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
     # A part that is slow to move out of the first box is looked for less and less often.
     lattice = seen.difference.lattice[0]
     due = lattice.stirred > 1 and notes.stirred_for % (1 + notes.stirred_for // 4) == 0
-    evidence.stirring = notes.first_box and (due or not lattice.still)
+    evidence.stirring = notes.first_box and due and lattice.still > 0
 
 
 @exact_kernel
@@ -128,6 +138,9 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
     """End a frame in which the target is at `pose`: learn, move and answer."""
     parts, memory, seen = _read(handles)
     tuning, match, notes, old = parts.tuning, seen.match[0], memory.notes[0], _pose(memory.pose)
+    # Once the box or the camera has moved, the first box has shown what it holds.
+    travel = math.hypot(pose.x - notes.first_x, pose.y - notes.first_y) / math.sqrt(pose.w * pose.h)
+    notes.first_box = notes.first_box and travel <= tuning.near / 2 and seen.difference.lattice[0].still > 0
     if notes.first_box or notes.masked:
         area = window_round(parts.geometry, pose)
         learn_background(picture, area, pose, seen.difference, tuning.medium_rate, memory.background)
@@ -169,10 +182,14 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
 
 
 @exact_kernel
-def miss(handles: Handles, confidence: float) -> None:
+def miss(handles: Handles, confidence: float, searched: bool) -> None:
     """End a frame in which the target is lost. Its box is held, and it is expected to fly on for a while."""
-    parts, memory, _ = _read(handles)
+    parts, memory, seen = _read(handles)
     (x, y), notes = forecast(memory.path)[0], memory.notes[0]
+    if notes.lost_for:
+        notes.turns += searched
+    else:
+        notes.turns, notes.left = 0, seen.evidence[0].leaving
     notes.lost_for += 1
     coast(memory.path, 1.0 if notes.lost_for < parts.tuning.coast else 1 - 1 / parts.tuning.coast)
     end_frame(handles, x, y, confidence)
@@ -199,6 +216,7 @@ def teach(handles: Handles, picture: Picture, pose: Pose, rate: float) -> None:
     match, notes, usual, geometry = seen.match[0], memory.notes[0], memory.usual[0], parts.geometry
     area = window_round(geometry, pose)
     if notes.first_box:
+        notes.first_x, notes.first_y = pose.x, pose.y
         start_background(picture, area, pose, memory.background)
     if parts.histogram:  # First, because the features are weighed by it.
         sample(picture, area, parts.features.patch, 0, geometry.width)

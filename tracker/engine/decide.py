@@ -18,18 +18,16 @@ class Evidence(NamedTuple):
 
     peak: float = 0.0  # Of the filter's response.
     similarity: float = 0.0  # Of the features in the box to the target's templates.
-    lasting: float = (
-        1.0  # Of those features to the lasting template alone, which a slow occluder is not like.
-    )
+    lasting: float = 1.0  # Of those to the lasting template alone, which a slow occluder is not like.
     likeness: float = 1.0  # Of its colours to those of the last given box.
     presence: float = 0.0  # How much of the box is not background.
-    distance: float = 0.0  # In sizes, from where the target was expected.
+    distance: float = 0.0  # In sizes, from where the target was expected or, while lost, last found.
     leaving: bool = False  # It is on its way out of the frame.
     crossing: bool = False  # A distractor may be passing over it.
     at_rest: bool = False  # It has neither moved nor changed since it was last learned.
     stirring: bool = False  # It is time to look at what has changed in the first box.
-    # The rest is added by the sources of candidates.
     misplaced: bool = False  # It is at the frame's rim, or deep inside after the target left by an edge.
+    # The rest is added by the sources of candidates.
     distractor: bool = False  # It was in view together with the target, or is another target.
     standout: float = 0.0  # By how much it has the target's colours more than any other place, up to 1.
     backing: float = 0.0  # The network's opinion, from -1 to 1.

@@ -4,14 +4,12 @@ import numpy as np
 
 from tracker.base.opencv import cv2
 from tracker.engine.tuning import Tuning
-from tracker.maths.features.patch import Pose, sizes_apart
+from tracker.maths.features.patch import Pose
 from tracker.maths.filters.background import CHANGE, SIDE, Background, Difference
 
 _LEAST_CHANGE = 1.5  # Points of the lattice, weighted towards the box's middle.
 _MOST_STIR = 0.05  # Of the surroundings. With more changed, the camera may be following the target.
-_ARRIVED = (
-    0.3  # The share of the part's new place that must have changed too. An occluder changes only the old.
-)
+_ARRIVED = 0.3  # The share of the part's new place that must have changed. An occluder changes only the old.
 _WORST_FIT = 0.6  # The part's difference at its new place, as a share of that elsewhere.
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -23,14 +21,10 @@ class FirstBox:
         self._pose, self._tuning = pose, tuning
         self._colours, self._lattice = background.colours.copy(), background.lattice.item()
 
-    def is_over(self, seen: Difference, pose: Pose) -> bool:
-        """Whether the box has moved, and so has shown what it holds, or the camera has."""
-        return sizes_apart(self._pose, pose) > self._tuning.near / 2 or not seen.lattice["still"][0]
-
     def moving_part(self, seen: Difference, pose: Pose) -> Pose | None:
         """The first box as carried by a part that has left the filter at `pose`."""
-        step_x, step_y, column, row, still, _ = seen.lattice.item()
-        if not still or (step_x, step_y) != self._lattice[:2]:
+        step_x, step_y, column, row, *_ = seen.lattice.item()
+        if (step_x, step_y) != self._lattice[:2]:
             return None
         w, h = self._pose.w / step_x, self._pose.h / step_y
         left, top = round(self._pose.x / step_x - column - w / 2), round(self._pose.y / step_y - row - h / 2)
@@ -39,9 +33,7 @@ class FirstBox:
             return None
         (first, now, changed), box = self._compare(seen), np.s_[top : top + height, left : left + width]
         part = changed[box] * np.outer(*(np.hanning(n + 2)[1:-1] for n in (height, width))).astype(np.float32)
-        if (
-            part.sum() < _LEAST_CHANGE or changed[box].mean() > 0.5
-        ):  # Or it is the whole box that has changed.
+        if part.sum() < _LEAST_CHANGE or changed[box].mean() > 0.5:  # Nothing has changed, or all of it has.
             return None
         if changed.sum() - changed[box].sum() > _MOST_STIR * changed.size:
             return None

@@ -48,7 +48,8 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
     tuning, old, memory, (height, width, _) = rig.parts.tuning, state.pose, state.memory.parts, picture.shape
     rig.release_samples()
     box, exact = _bring_up_to_date(rig, state, picture, box, age) if age else (box, True)
-    pose, last = pose_of(box, old.angle), state.back(0)[0] if state.loss else old
+    pose, last = pose_of(box, old.angle), state.back(0)[0] if state.lost_for else old
+    long_lost = state.lost_for > tuning.coast
     memory.notes["lost_for"], memory.notes["first_box"] = 0, False
     query = Query(rig, state, picture, pose, True)
     match = look_at(query, pose)
@@ -66,7 +67,7 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
     else:
         take_thumbnail(picture, pose, memory.thumbnail)
     ahead = pose[:2]
-    if sizes_apart(pose, last) > tuning.near or (state.loss and state.loss.age > tuning.coast):
+    if sizes_apart(pose, last) > tuning.near or long_lost:
         memory.path[:], memory.trail[:] = new_path(pose.x, pose.y), trail_row(pose, 0.0)
     else:  # It is the same object, and goes on at the same velocity.
         right, down = pose.x - last.x, pose.y - last.y
@@ -79,19 +80,15 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
         memory.trail[:, 0 if taught or unfamiliar else 2 :] += shift[0 if taught or unfamiliar else 2 :]
     limits = limits_for(box, pose.angle, float(width), float(height))
     memory.pose[:], memory.expected[:], memory.answer[:4] = pose, moved_within(limits, pose, *ahead), box
-    state.memory, state.loss, state.first_box = Bundle(memory._replace(limits=limits)), None, None
+    state.memory, state.distractors = Bundle(memory._replace(limits=limits)), ()
     if state.outline:
         state.outline.fit_to_pose()
 
 
 def _bring_up_to_date(rig: Rig, state: State, picture: Picture, box: Box, age: int) -> tuple[Box, bool]:
     """Where the object of an old box is now, and whether that is known well enough to learn from."""
-    tuning, limits, (now, _), (then, unbroken) = (
-        rig.parts.tuning,
-        state.memory.parts.limits,
-        state.back(0),
-        state.back(age),
-    )
+    tuning, limits = rig.parts.tuning, state.memory.parts.limits
+    (now, _), (then, unbroken) = state.back(0), state.back(age)
     old = pose_of(box, now.angle)
     carried = moved_within(limits, old, old.x + now.x - then.x, old.y + now.y - then.y)
     if unbroken and sizes_apart(old, then) < tuning.near:

@@ -14,6 +14,7 @@ from tracker.engine.compiled import Handles, search
 from tracker.engine.decide import Candidate, Evidence, best_of, resemblance, score
 from tracker.engine.rig import Rig, Sample
 from tracker.engine.state import State
+from tracker.engine.sweep import Sweep
 from tracker.engine.thumbnail import correlation_before
 from tracker.engine.tuning import clear_score, promising_score
 from tracker.maths.compute.bundle import Bundle
@@ -23,6 +24,7 @@ from tracker.maths.features.patch import Pose, sizes_apart
 from tracker.maths.filters.overview import POINTS_A_SIDE, likely_places
 
 _EAGER_FRAMES = 48
+_PAGE = 40  # Box sides across the largest part of the frame whose colours are mapped at once.
 _PLACES = 2  # Searched in each lost frame by colour, and as many by the sweep.
 
 
@@ -52,20 +54,24 @@ def first_candidate(query: Query) -> Candidate:
 
 
 def wants_more(query: Query, first: Candidate) -> bool:
-    """Whether to look beyond the first window. A target that is long lost is sought on every third frame."""
-    tuning, loss = query.rig.parts.tuning, query.state.loss
-    resting = loss and loss.age > _EAGER_FRAMES and loss.age % 3
-    return not resting and score(tuning, first.evidence) < clear_score(tuning)
+    """Whether to look beyond the first window."""
+    tuning = query.rig.parts.tuning
+    return is_sought(query.state) and score(tuning, first.evidence) < clear_score(tuning)
+
+
+def is_sought(state: State) -> bool:
+    """A target that is long lost is sought only on every third frame."""
+    return state.lost_for <= _EAGER_FRAMES or state.lost_for % 3 == 0
 
 
 def propose(query: Query, first: Candidate, further: bool) -> list[Candidate]:
     """Ask each source that applies. Unless it may look `further`, only the first window is searched."""
-    sources = (WHILE_LOST if query.state.loss else IN_DOUBT) if further else []
+    sources = (WHILE_LOST if query.state.lost_for else IN_DOUBT) if further else []
     candidates = [first]
     for source in (*sources, moving_part):
         candidates = source(query, candidates)
     tuning = query.rig.parts.tuning
-    waiting = query.state.loss and not further and score(tuning, first.evidence) < tuning.lost_below
+    waiting = query.state.lost_for and not further and score(tuning, first.evidence) < tuning.lost_below
     return candidates if waiting else network(query, candidates)
 
 
@@ -87,25 +93,27 @@ def _match_in(sample: Bundle[Sample], window: Pose) -> Candidate:
 
 
 def _with_context(query: Query, candidate: Candidate) -> Candidate:
-    """Add what the frame's edges, the thumbnail and the search so far say about a match's place."""
-    tuning, loss, pose = query.rig.parts.tuning, query.state.loss, candidate.pose
-    distance, (height, width, _) = candidate.evidence.distance, query.picture.shape
-    if query.hinted and distance < tuning.near:
-        return candidate
-    distance = min(distance, sizes_apart(loss.last, pose)) if loss else distance
-    depth = min(min(pose.x, width - pose.x) / pose.w, min(pose.y, height - pose.y) / pose.h)
+    """Note whether a match is a distractor: one that is known, or that the thumbnail showed already."""
+    tuning, state, pose, distance = (
+        query.rig.parts.tuning,
+        query.state,
+        candidate.pose,
+        candidate.evidence.distance,
+    )
     far = distance >= tuning.near
-    # The smear past the frame's edge can look like anything, and what left by an edge comes back by one.
-    misplaced = far and (depth < tuning.leaving or bool(loss and loss.left and depth > tuning.entrance))
-    distractor = False
-    if tuning.lost_below and resemblance(tuning, candidate.evidence) >= tuning.lost_below:
-        distractor = bool(loss and loss.is_distractor(pose, distance))
-        # The thumbnail soon goes out of date, but must last until every place has been searched once.
-        fresh = not loss or loss.turns <= len(loss.windows) / _PLACES + tuning.coast
-        if far and fresh and not (distractor or query.hinted):
-            before = correlation_before(query.state.memory.parts.thumbnail, query.picture, pose, tuning.near)
-            distractor = before > tuning.same_scene
-    return candidate.noting(distance=distance, misplaced=misplaced, distractor=distractor)
+    if (query.hinted and not far) or not 0 < tuning.lost_below <= resemblance(tuning, candidate.evidence):
+        return candidate
+    if any(sizes_apart(old, pose) < min(distance, 1.0) for old in state.distractors):
+        return candidate.noting(distractor=True)
+    # The thumbnail soon goes out of date, but must last until every place has been searched once.
+    if (
+        not far
+        or query.hinted
+        or (state.lost_for and state.turns > len(_windows(query)) / _PLACES + tuning.coast)
+    ):
+        return candidate
+    before = correlation_before(state.memory.parts.thumbnail, query.picture, pose, tuning.near)
+    return candidate.noting(distractor=before > tuning.same_scene)
 
 
 def _closer_look(
@@ -114,7 +122,7 @@ def _closer_look(
     """Search whole windows without the cosine taper, and centre a window on the best match above `least`."""
     tuning = query.rig.parts.tuning
     glimpses = [_search(query, window, True) for window in windows]
-    glimpses += [c for c in candidates if query.state.loss and not c.evidence.distractor]
+    glimpses += [c for c in candidates if query.state.lost_for and not c.evidence.distractor]
     fresh = [
         g for g in glimpses if all(sizes_apart(c.window, g.pose) > tuning.off_centre for c in candidates)
     ]
@@ -132,9 +140,8 @@ def whole_window(query: Query, candidates: list[Candidate]) -> list[Candidate]:
 
 def last_place(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     """A lost target may have stopped, and not gone on as expected."""
-    loss = query.state.loss
-    if loss and sizes_apart(loss.last, query.expected) > query.rig.parts.tuning.near:
-        return [*candidates, look_at(query, loss.last)]
+    if sizes_apart(query.state.pose, query.expected) > query.rig.parts.tuning.near:
+        return [*candidates, look_at(query, query.state.pose)]
     return candidates
 
 
@@ -144,16 +151,13 @@ def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     A small target that is thrown, blurred or bounced leaves its window, but keeps its colours.
     """
     rig, state, picture, (x, y, w, h, angle), _ = query
-    tuning, loss = rig.parts.tuning, state.loss
-    if (
-        not (rig.config.histogram and rig.config.recover)
-        or best_of(tuning, candidates)[1] >= tuning.lost_below
-    ):
+    tuning, able = rig.parts.tuning, rig.config.histogram and rig.config.recover
+    if not able or best_of(tuning, candidates)[1] >= tuning.lost_below:
         return candidates
-    if loss:
-        area = Pose(*loss.pages.centre(loss.turns), loss.pages.w, loss.pages.h)
-    else:
-        area = Pose(x, y, 2 * tuning.reach * w, 2 * tuning.reach * h)
+    area = Pose(x, y, 2 * tuning.reach * w, 2 * tuning.reach * h)
+    if state.lost_for:
+        pages = Sweep(state.pose, _PAGE * w, _PAGE * h, picture.shape[1], picture.shape[0])
+        area, lap = Pose(*pages.centre(state.turns), pages.w, pages.h), state.turns // len(pages)
     rows, columns = (math.ceil(POINTS_A_SIDE * sides) for sides in (area.h / h, area.w / w))
     patch, places = np.empty((len(rig.parts.features.patch), rows, columns), f32), np.empty((tuning.coast, 3))
     likely_places(picture, area, patch, state.memory.parts.histogram, tuning.least_colour, places)
@@ -161,7 +165,7 @@ def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     if not poses:
         return candidates
     best, *others = poses  # The best place is searched on every turn, and the others one after another.
-    wanted = [best, others[loss.turns // len(loss.pages) % len(others)]] if loss and others else [best]
+    wanted = [best, others[lap % len(others)]] if state.lost_for and others else [best]
     wanted = [p for p in wanted if all(sizes_apart(p, c.window) > tuning.near / 2 for c in candidates)]
     lead = places[0, 2] - places[1, 2]
     return [
@@ -172,11 +176,17 @@ def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
 
 def sweep(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     """The next windows of the search over the whole frame, then a closer look at the best match of all."""
-    loss = query.state.loss
-    assert loss
-    numbers = range(_PLACES * loss.turns, _PLACES * (loss.turns + 1)) if query.rig.config.recover else ()
-    windows = [Pose(*loss.windows.centre(number), *loss.last[2:]) for number in numbers]
+    tiles, turns = _windows(query), query.state.turns
+    numbers = range(_PLACES * turns, _PLACES * (turns + 1)) if query.rig.config.recover else ()
+    windows = [Pose(*tiles.centre(number), *query.expected[2:]) for number in numbers]
     return _closer_look(query, candidates, windows, promising_score(query.rig.parts.tuning))
+
+
+def _windows(query: Query) -> Sweep:
+    """They overlap by most of a box, so that one of them holds the target nearly whole."""
+    last, (height, width, _) = query.state.pose, query.picture.shape
+    across, down = (max(boxes - 1, boxes * 0.72) for boxes in query.rig.parts.geometry[:2])
+    return Sweep(last, last.w * across, last.h * down, width, height)
 
 
 def moving_part(query: Query, candidates: list[Candidate]) -> list[Candidate]:
@@ -193,12 +203,12 @@ def moving_part(query: Query, candidates: list[Candidate]) -> list[Candidate]:
 
 def network(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     """The network's opinion of the best candidate, and its own candidate if it finds the target elsewhere."""
-    tuning, outline, loss = query.rig.parts.tuning, query.state.outline, query.state.loss
+    tuning, outline, lost_for = query.rig.parts.tuning, query.state.outline, query.state.lost_for
     if not outline:
         return candidates
     best, top = best_of(tuning, candidates)
     promising = top >= promising_score(tuning)
-    routine = loss.age > tuning.coast and not promising if loss else top >= clear_score(tuning)
+    routine = lost_for > tuning.coast and not promising if lost_for else top >= clear_score(tuning)
     if best.evidence.moved_out or (routine and outline.resting):
         return candidates
     asked = best.pose if promising else query.expected

@@ -98,9 +98,9 @@ class Sample(NamedTuple):
     evidence: np.ndarray
 
 
-# The match's centre in pixels, and in cells from the window's middle; then what `Evidence` is made from.
-_MATCH_FIELDS = "x", "y", "down", "right", "peak", "recent", "lasting", "likeness", "presence", "crossing"
-_MATCH = np.dtype([(name, float) for name in _MATCH_FIELDS])
+# The match's centre in pixels, and in cells from the window's middle; what makes its `Evidence`; its score.
+_MATCH_FIELDS = "x y down right peak recent lasting likeness presence crossing score"
+_MATCH = np.dtype([(name, float) for name in _MATCH_FIELDS.split()])
 _EVIDENCE = np.dtype([(name, type(value)) for name, value in Evidence._field_defaults.items()], align=True)
 
 

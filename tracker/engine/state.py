@@ -23,7 +23,6 @@ from tracker.maths.filters.scale import Sizes, empty_sizes
 
 if TYPE_CHECKING:
     from tracker.engine.firstbox import FirstBox
-    from tracker.engine.loss import Loss
     from tracker.engine.network.outline import Outline
 
 _SMALLEST_SIDE = 6.0  # Pixels. A smaller target is followed together with its surroundings.
@@ -45,8 +44,12 @@ _NOTES = np.dtype(
         ("crossing", float),  # Frames for which a distractor may still be pulling the match aside.
         ("frame", int),  # Counts the frames, for the trail.
         ("lost_for", int),  # Frames in a row.
+        ("turns", int),  # Those of them in which the search of the whole frame went on.
+        ("left", bool),  # Whether it was lost on its way out of the frame.
         ("skip_size", bool),  # Whether to leave the size alone on the next frame.
-        ("first_box", bool),  # Whether `State.first_box` is still watching.
+        ("first_box", bool),  # Whether the first box is still watched for a part that moves out of it.
+        ("first_x", float),  # Its centre.
+        ("first_y", float),
         ("stirred_for", int),  # Frames in a row in which the inside of that box has differed from the first.
         ("masked", bool),  # Whether it has found a moving part, so that the background is weighed down.
     ],
@@ -167,14 +170,24 @@ class State:
     """Only a commit and a given box change it."""
 
     memory: Bundle[Memory]
-    loss: "Loss | None" = None
-    first_box: "FirstBox | None" = None  # Until the first box has moved.
+    distractors: tuple[Pose, ...] = ()  # While it is lost, the latest place of each known look-alike.
+    first_box: "FirstBox | None" = None  # With a background.
     outline: "Outline | None" = None  # With a network.
 
     @property
     def pose(self) -> Pose:
         """Where the target was last found."""
         return Pose(*self.memory.parts.pose.tolist())
+
+    @property
+    def lost_for(self) -> int:
+        """The frames since then, or 0 while it is followed."""
+        return int(self.memory.parts.notes["lost_for"][0])
+
+    @property
+    def turns(self) -> int:
+        """How far the search of the whole frame has got."""
+        return int(self.memory.parts.notes["turns"][0])
 
     @property
     def result(self) -> Result:
@@ -187,6 +200,5 @@ class State:
         memory = self.memory.parts
         frame = int(memory.notes["frame"][0])
         now, then = (memory.trail[(frame - n) % len(memory.trail)].tolist() for n in (0, age))
-        return Pose(then[0], then[1], math.exp(then[2]), math.exp(then[3]), self.pose.angle), then[4] == now[
-            4
-        ]
+        pose = Pose(then[0], then[1], math.exp(then[2]), math.exp(then[3]), self.pose.angle)
+        return pose, then[4] == now[4]

@@ -10,7 +10,7 @@ from tracker.base.box import BoxLike, as_box, as_numbers, check_overlap
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_AGE
 from tracker.engine.commit import commit
-from tracker.engine.compiled import Handles, follow
+from tracker.engine.compiled import FOLLOWED, Handles, follow, miss
 from tracker.engine.config import Config
 from tracker.engine.decide import decide
 from tracker.engine.given import correct, start
@@ -49,9 +49,17 @@ class LiveTarget:
     def step(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Result:
         """One frame. If the match is clear, it is one compiled call."""
         picture = self.format.read(frame)
-        if hint is not None or not follow(self.handles, picture, self.room):
-            finish_step(self.query(picture, hint))
+        if hint is not None or follow(self.handles, picture, self.room) != FOLLOWED:
+            query = self.query(picture, hint)
+            first = first_candidate(query)
+            further = wants_more(query, first)
+            candidates = propose(query, first, further)
+            commit(query, candidates, decide(self.rig.parts.tuning, candidates), further)
         return self.state.result
+
+    def give_up(self) -> None:
+        """End a frame in which `follow` found no match, with no further search."""
+        miss(self.handles, self.rig.samples[0].parts.match["score"].item(), False)
 
     def query(self, picture: Picture, hint: Iterable[float] | None = None) -> Query:
         """What to ask of the next frame."""
@@ -72,14 +80,6 @@ class LiveTarget:
         template = unpack(self.state.memory.parts.filter, *self.rig.fourier.shape)
         response = np.fft.fftshift(self.rig.parts.response.reshape(template.shape[:2]))
         return Inspection(as_image(self.rig.parts.features.patch), template, response)
-
-
-def finish_step(query: Query) -> None:
-    """Propose, decide and commit, for a frame that `follow` has handed back or that has a hint."""
-    first = first_candidate(query)
-    further = wants_more(query, first)
-    candidates = propose(query, first, further)
-    commit(query, candidates, decide(query.rig.parts.tuning, candidates), further)
 
 
 def as_age(age: object) -> int:

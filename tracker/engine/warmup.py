@@ -53,7 +53,7 @@ def warm_up(config: Config) -> None:
         target, rooms = LiveTarget(config, _FRAME, _BOX), np.ones(1)
         picture, memory = target.format.read(_FRAME), target.state.memory.parts
         limit_rooms(memory.expected[None], rooms)
-        Threads(1).follow([target], [picture], rooms)
+        Threads(1).follow([target], picture, rooms)
         target.step(_FRAME, _BOX.center)
         target.step(_FRAME * 0)
         take_thumbnail(picture, target.state.pose, memory.thumbnail)
@@ -110,7 +110,7 @@ def _jobs(config: Config) -> list[tuple[Any, ...]]:
         (compiled.locate, handles, False),
         (compiled.measure_shape, handles, picture, pose, False),
         (compiled.observe_window, handles, picture, pose, False),
-        (compiled.miss, handles, 0.0),
+        (compiled.miss, handles, 0.0, False),
         (compiled.gather_evidence, handles, picture, pose, pose),
         (compiled.teach, handles, picture, pose, 0.0),
         (compiled.follow, handles, picture, 0.0),

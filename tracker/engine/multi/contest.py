@@ -41,10 +41,8 @@ class Contest:
             tuning = targets[id].rig.parts.tuning
             best, top = best_of(tuning, proposed)
             if top >= tuning.lost_below > 0:
-                claims[id] = (
-                    best.pose,
-                    (0 if targets[id].state.loss else 1, top - best.evidence.distance, -id),
-                )
+                rank = 0 if targets[id].state.lost_for else 1
+                claims[id] = best.pose, (rank, top - best.evidence.distance, -id)
         if claims:
             claims |= {
                 id: (target.state.pose, (2, 0.0, 0)) for id, target in targets.items() if id not in candidates

@@ -108,11 +108,11 @@ def crowded(boxes: list[Box]) -> np.ndarray:
 def _costs(target: LiveTarget, frame: np.ndarray, boxes: list[Box], age: int) -> np.ndarray:
     """How badly each box fits a target's place and size at the time, and its appearance."""
     query, state = target.query(target.format.read(frame)), target.state
-    (then, _), (now, _), loss = state.back(age), state.back(0), state.loss
+    (then, _), (now, _), lost_for = state.back(age), state.back(0), state.lost_for
     tuning = target.rig.parts.tuning
     # A lost target may be further off with each frame.
-    reach = 1 + (tuning.reach - 1) * min(loss.age / tuning.coast, 1) if loss else 1.0
-    places = np.array([box_round(*pose[:4]) for pose in (then, loss.last if loss else then)])
+    reach = 1 + (tuning.reach - 1) * min(lost_for / tuning.coast, 1)
+    places = np.array([box_round(*pose[:4]) for pose in (then, state.pose if lost_for else then)])
     costs = misfits(places[:, None], np.reshape(boxes, (1, -1, 4)), reach).min(axis=0)
     for number, pose in enumerate(pose_of(box, now.angle) for box in boxes):
         if costs[number] < _MOST_COST:
@@ -120,5 +120,7 @@ def _costs(target: LiveTarget, frame: np.ndarray, boxes: list[Box], age: int) ->
             place = now._replace(x=pose.x + now.x - then.x, y=pose.y + now.y - then.y)
             match = look_at(query._replace(expected=place, hinted=True), place).evidence
             unlike = min(1 - resemblance(tuning, match) + match.distance, 1.0)
-            costs[number] += MISMATCH * unlike * (2 if loss else 1)  # A lost target has little else to go by.
+            costs[number] += (
+                MISMATCH * unlike * (2 if lost_for else 1)
+            )  # A lost one has little else to go by.
     return costs

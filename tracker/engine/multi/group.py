@@ -9,12 +9,13 @@ from tracker.base.box import BoxLike, box_round, check_overlap
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_TARGETS
 from tracker.engine.commit import commit
-from tracker.engine.decide import decide
+from tracker.engine.compiled import UNDECIDED, UNMATCHED
+from tracker.engine.decide import Candidate, decide
 from tracker.engine.multi.contest import Contest, limit_rooms
 from tracker.engine.multi.detections import Attendance, RecentFrames, crowded, pair_up, read_detections
-from tracker.engine.multi.threads import Threads, read_for_each
+from tracker.engine.multi.threads import Threads
 from tracker.engine.presets import configure
-from tracker.engine.propose import Query, first_candidate, propose, wants_more
+from tracker.engine.propose import Query, first_candidate, is_sought, propose, wants_more
 from tracker.engine.result import Inspection, Result
 from tracker.engine.spec import DEFAULT_PRESET
 from tracker.engine.target import LiveTarget, as_age
@@ -74,13 +75,15 @@ class MultiTracker:
             raise InputError(f"hints must be a dict from ids to centres (x, y), not {type(hints).__name__}")
         for id in hints:
             self._target(id)
-        pictures = dict(zip(self._targets, read_for_each(list(self._targets.values()), frame), strict=True))
-        queries = {
-            id: self._targets[id].query(pictures[id], hint) for id, hint in hints.items() if hint is not None
-        }
-        queries |= self._follow({id: picture for id, picture in pictures.items() if id not in queries})
-        if queries:
-            self._finish(queries)
+        # Targets in a video of more than 8 bits may each have their own black and white.
+        formats = {target.format.key: target.format for target in self._targets.values()}
+        pictures = {key: format.read(frame) for key, format in formats.items()}
+        queries = {id: self._query(id, pictures, hint) for id, hint in hints.items() if hint is not None}
+        outcomes = self._follow([id for id in self._targets if id not in queries], pictures)
+        queries |= {id: self._query(id, pictures) for id in outcomes if outcomes[id] == UNDECIDED}
+        unmatched = {id for id in outcomes if outcomes[id] == UNMATCHED}
+        if queries or unmatched:
+            self._finish(queries, unmatched, pictures)
         self._recent.add(frame)
         for attendance in self._attendance.values():
             attendance.frames += 1
@@ -109,7 +112,7 @@ class MultiTracker:
         ids = pair_up(self._targets, frame, boxes, age)
         missed = self._targets.keys() - ids.values()
         gone = [
-            id for id in missed if self._attendance[id].ends_with_a_miss(bool(self._targets[id].state.loss))
+            id for id in missed if self._attendance[id].ends_with_a_miss(self._targets[id].state.lost_for > 0)
         ]
         _check_count(len(missed) - len(gone) + len(boxes))
         first, *later = self._recent.since(age, frame)
@@ -154,42 +157,48 @@ class MultiTracker:
         }
         self._config = config
 
-    def _follow(self, pictures: dict[int, Picture]) -> dict[int, Query]:
-        """Advance the targets whose match is clear and that no other could claim. Returns the rest."""
-        targets = [self._targets[id] for id in pictures]
+    def _follow(self, ids: list[int], pictures: dict[str, Picture]) -> dict[int, int]:
+        """Advance the targets whose match is clear and that no other could claim. Returns how each fared."""
+        targets, outcomes = [self._targets[id] for id in ids], dict.fromkeys(ids, UNDECIDED)
         # A user's function may fail, and must then find no target advanced.
         rooms = np.array([0.0 if self._config.calls_back else target.room for target in targets])
-        limit_rooms(
-            np.array([target.state.memory.parts.expected for target in targets]).reshape(-1, 5), rooms
-        )
-        done = self._threads.follow(targets, list(pictures.values()), rooms)
-        return {
-            id: self._targets[id].query(pictures[id])
-            for id, over in zip(pictures, done, strict=True)
-            if not over
-        }
+        limit_rooms(np.array([one.state.memory.parts.expected for one in targets]).reshape(-1, 5), rooms)
+        for key, picture in pictures.items():
+            if group := [place for place, target in enumerate(targets) if target.format.key == key]:
+                answers = self._threads.follow([targets[place] for place in group], picture, rooms[group])
+                outcomes |= {ids[place]: answer for place, answer in zip(group, answers, strict=True)}
+        return outcomes
 
-    def _finish(self, queries: dict[int, Query]) -> None:
+    def _finish(self, queries: dict[int, Query], unmatched: set[int], pictures: dict[str, Picture]) -> None:
         """Propose for each target, settle their contests, and only then decide and commit."""
         first = {id: first_candidate(query) for id, query in queries.items()}
-        waiting = [id for id in self._turns if id in queries and wants_more(queries[id], first[id])]
-        further = waiting[: max(len(self._targets) // _TARGETS_A_SEARCH, 2)]
+        waiting = {id for id in queries if wants_more(queries[id], first[id])}
+        waiting |= {id for id in unmatched if is_sought(self._targets[id].state)}
+        budget = max(len(self._targets) // _TARGETS_A_SEARCH, 2)
+        further = [id for id in self._turns if id in waiting][:budget]
         self._turns = [id for id in self._turns if id not in further] + further
-        idle = {id for id in waiting if queries[id].state.loss}.difference(further)
-        # Only searches and the network leave the GIL for long. On the rest, threads would hold each other up.
-        heavy = {id: id for id in queries if id in further or (self._config.network and id not in idle)}
-        candidates = self._threads.map(lambda id: propose(queries[id], first[id], id in further), heavy)
-        for id in (id for id in queries if id not in heavy):
-            candidates[id] = [first[id]] if id in idle else propose(queries[id], first[id], False)
-        self._contest.settle(self._targets, candidates)
-        decisions = {id: decide(self._config.tuning, proposed) for id, proposed in candidates.items()}
+        # The network may find what the filter does not.
+        idle = {id for id in unmatched if id not in further and not self._config.network}
+        for id in unmatched - idle:
+            queries[id] = self._query(id, pictures)
+            first[id] = first_candidate(queries[id])
+
+        def gather(id: int) -> list[Candidate]:
+            return propose(queries[id], first[id], id in further)
 
         def carry_out(id: int) -> None:
-            commit(queries[id], candidates[id], decisions[id], id in further)
+            commit(queries[id], candidates[id], decide(self._config.tuning, candidates[id]), id in further)
 
-        self._threads.map(carry_out, {id: id for id, decision in decisions.items() if decision.chosen})
-        for id in (id for id, decision in decisions.items() if not decision.chosen):
-            carry_out(id)
+        # Only searches and the network leave the GIL for long. On the rest, threads would hold each other up.
+        candidates = self._threads.map(gather, list(queries) if self._config.network else further)
+        candidates |= {id: gather(id) for id in queries if id not in candidates}
+        self._contest.settle({id: one for id, one in self._targets.items() if id not in idle}, candidates)
+        self._threads.map(carry_out, list(candidates))
+        for id in idle:
+            self._targets[id].give_up()
+
+    def _query(self, id: int, pictures: dict[str, Picture], hint: Iterable[float] | None = None) -> Query:
+        return self._targets[id].query(pictures[self._targets[id].format.key], hint)
 
     def _target(self, id: int) -> LiveTarget:
         if id not in self._targets:

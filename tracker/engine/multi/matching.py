@@ -2,9 +2,7 @@
 
 import numpy as np
 
-MISMATCH = (
-    0.5  # The cost of a side that is off by a factor of e, and of a box that is nothing like the target.
-)
+MISMATCH = 0.5  # The cost of a side that is off by a factor of e, and of a box that is quite unlike.
 
 
 def misfits(expected: np.ndarray, boxes: np.ndarray, reach: np.ndarray | float = 1.0) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Advancing many targets on one frame, over threads."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -31,45 +30,27 @@ class Threads:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_pool": None}
 
-    def follow(
-        self, targets: Sequence[LiveTarget], pictures: Sequence[Picture], rooms: np.ndarray
-    ) -> list[bool]:
-        """Run `follow` for each target, in one compiled call a thread. True for those that it advanced."""
-        # Targets in a video of more than 8 bits may each have their own black and white.
-        places = defaultdict(list)
-        for place, picture in enumerate(pictures):
-            places[id(picture)].append(place)
-        batches = [
-            (
-                np.array([(*targets[i].handles, 0) for i in group]),
-                pictures[group[0]],
-                rooms[group],
-                np.zeros(1, int),
-            )
-            for group in places.values()
-        ]
+    def follow(self, targets: Sequence[LiveTarget], picture: Picture, rooms: np.ndarray) -> list[int]:
+        """What `follow` answers for each target, from one compiled call a thread."""
+        rows, next_row = np.array([(*target.handles, 0) for target in targets]), np.zeros(1, int)
 
         def work() -> Sequence[LiveTarget]:
-            for batch in batches:
-                follow_all(*batch)
+            follow_all(rows, picture, rooms, next_row)
             return targets  # Which keeps them alive while a kernel has their addresses.
 
         self._together(work, len(targets))
-        done = np.zeros(len(targets), bool)
-        for group, batch in zip(places.values(), batches, strict=True):
-            done[group] = batch[0][:, 3]
-        return done.tolist()
+        return rows[:, 3].tolist()
 
-    def map(self, work: Callable[[Job], Outcome], jobs: dict[int, Job]) -> dict[int, Outcome]:
+    def map(self, work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> dict[Job, Outcome]:
         """Threads share one queue, so that one long job does not hold up the rest."""
-        queue, outcomes = iter(list(jobs)), {}
+        queue, outcomes = iter(jobs), {}
 
         def drain() -> None:
-            for key in queue:
-                outcomes[key] = work(jobs[key])
+            for job in queue:
+                outcomes[job] = work(job)
 
         self._together(drain, len(jobs))
-        return {key: outcomes[key] for key in jobs}
+        return {job: outcomes[job] for job in jobs}
 
     def _together(self, work: Callable[[], object], jobs: int) -> None:
         if self._pool is None or self._pool[0] != os.getpid():  # Threads do not survive a fork.
@@ -83,15 +64,6 @@ class Threads:
             held.clear()
         for error in filter(None, errors):
             raise error
-
-
-def read_for_each(targets: Sequence[LiveTarget], frame: np.ndarray) -> list[Picture]:
-    """The frame as each target sees it. Those that see it alike get the very same `Picture`."""
-    pictures: dict[str, Picture] = {}
-    for target in targets:
-        if target.format.key not in pictures:
-            pictures[target.format.key] = target.format.read(frame)
-    return [pictures[target.format.key] for target in targets]
 
 
 def usable_cores() -> int:

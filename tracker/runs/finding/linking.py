@@ -54,9 +54,7 @@ class _Linker:
     def advance(self, index: int, way: int, image: np.ndarray) -> None:
         """Carry every box onto a frame, and stop those that are lost or have gone far enough."""
         picture = self._picture(image)
-        self._threads.map(
-            lambda one: one.advance(index, way, image, picture), dict(enumerate(self._carriers))
-        )
+        self._threads.map(lambda one: one.advance(index, way, image, picture), self._carriers)
         for one in self._carriers[:]:
             since = index - one.tracklet.last if way > 0 else one.tracklet.first - index
             if one.missing > _PATIENCE or since >= self._reach:

@@ -120,9 +120,7 @@ def _sweep(
             if index == high:
                 highest = image
             passes = due.pop(index, [])
-            means.threads.map(
-                partial(Pass.advance, image=image, new_tracker=means.new_tracker), dict(enumerate(passes))
-            )
+            means.threads.map(partial(Pass.advance, image=image, new_tracker=means.new_tracker), passes)
             for one in passes:
                 if one.left:
                     due[one.left[0]].append(one)
