@@ -101,7 +101,7 @@ def test_the_overview_equals_plain_numpy():
     frame, learned, places = texture(2, 30, 45), histogram.empty_histogram(3), np.empty((2, 3))
     learned.target[:], learned.around[:] = np.random.default_rng(1).random((2, 12**3)) ** 4 / 50
     patch = np.empty((3, 30, 45), np.float32)
-    likely_places(picture_of(frame), Pose(22.5, 15.0, 45.0, 30.0), patch, learned, 0.0, places)
+    likely_places(picture_of(frame), Pose(22.5, 15.0, 45.0, 30.0), patch, learned, places)
     bins = np.ravel_multi_index((patch * 12).astype(int).clip(0, 11), [12] * 3)
     common = np.bincount(bins.ravel(), minlength=12**3) / bins.size
     odds = (learned.target / (learned.target + learned.around + 2 * common + 2e-3))[bins]

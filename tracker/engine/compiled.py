@@ -101,8 +101,8 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
     evidence.peak = match.peak / max(usual.peak, 1e-9)
     recent = match.recent / max(usual.recent, tuning.fair_match)
     evidence.similarity = max(recent, match.lasting / max(usual.lasting, tuning.fair_match))
-    evidence.likeness = min(max(match.likeness / usual.likeness, 0.01), 1.0) if parts.histogram else 1.0
-    evidence.lasting = min(max(match.lasting, 0.01) / max(usual.lasting, 0.01), 1.0)
+    evidence.likeness = _share(match.likeness, usual.likeness) if parts.histogram else 1.0
+    evidence.lasting = _share(match.lasting, usual.lasting)
     evidence.presence = match.presence / max(tuning.absence * usual.presence, 1e-9)
     still = math.hypot(pose.x - notes.x, pose.y - notes.y) < tuning.at_rest * size
     evidence.at_rest = still and match.peak > tuning.unchanged * notes.peak and not parts.geometry.paper
@@ -153,7 +153,6 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
         usual.recent += rate * (match.recent - usual.recent)
         usual.lasting += (rate if match.lasting > usual.lasting else slow) * (match.lasting - usual.lasting)
         usual.likeness += max(tuning.learning_rate, 1 / usual.frames) * (match.likeness - usual.likeness)
-        usual.likeness = max(usual.likeness, tuning.least_likeness)
         usual.presence += tuning.medium_rate * (match.presence - usual.presence)
         blend(memory.recent, seen.template, tuning.quick_rate)
     if lesson >= Lesson.SIZE.value:
@@ -333,6 +332,11 @@ def measure_shape(handles: Handles, picture: Picture, pose: Pose, learns: bool) 
         stretch += parts.aspect * tuning.shape_pull * (notes.aspect - math.log(pose.w / pose.h)) / 2
     w, h = pose.w * math.exp(growth + stretch), pose.h * math.exp(growth - stretch)
     return Pose(pose.x, pose.y, w, h, pose.angle + turn)
+
+
+@helper
+def _share(value: float, usual: float) -> float:
+    return min(max(value, 0.01) / max(usual, 0.01), 1.0)
 
 
 @helper

@@ -7,7 +7,6 @@ from tracker.engine.tuning import Tuning
 from tracker.maths.features.patch import Pose
 from tracker.maths.filters.background import CHANGE, SIDE, Background, Difference
 
-_LEAST_CHANGE = 1.5  # Points of the lattice, weighted towards the box's middle.
 _MOST_STIR = 0.05  # Of the surroundings. With more changed, the camera may be following the target.
 _ARRIVED = 0.3  # The share of the part's new place that must have changed. An occluder changes only the old.
 _WORST_FIT = 0.6  # The part's difference at its new place, as a share of that elsewhere.
@@ -33,7 +32,7 @@ class FirstBox:
             return None
         (first, now, changed), box = self._compare(seen), np.s_[top : top + height, left : left + width]
         part = changed[box] * np.outer(*(np.hanning(n + 2)[1:-1] for n in (height, width))).astype(np.float32)
-        if part.sum() < _LEAST_CHANGE or changed[box].mean() > 0.5:  # Nothing has changed, or all of it has.
+        if not 0 < changed[box].mean() <= 0.5:  # Nothing has changed, or all of it has.
             return None
         if changed.sum() - changed[box].sum() > _MOST_STIR * changed.size:
             return None
@@ -45,7 +44,7 @@ class FirstBox:
         cost = cost / (min(cost[top, left], cost[*followed], np.median(cost)) + 1e-9)
         cost[~arrived] = np.inf
         y, x = divmod(int(np.argmin(cost + self._tuning.nearness * shifts)), cost.shape[1])
-        if cost[y, x] > _WORST_FIT or shifts[y, x] < self._tuning.off_centre:
+        if cost[y, x] > _WORST_FIT or shifts[y, x] < self._tuning.near / 4:
             return None
         return self._pose._replace(x=self._pose.x + (x - left) * step_x, y=self._pose.y + (y - top) * step_y)
 

@@ -23,7 +23,6 @@ from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sizes_apart
 from tracker.maths.filters.overview import POINTS_A_SIDE, likely_places
 
-_EAGER_FRAMES = 48
 _PAGE = 40  # Box sides across the largest part of the frame whose colours are mapped at once.
 _PLACES = 2  # Searched in each lost frame by colour, and as many by the sweep.
 
@@ -56,12 +55,7 @@ def first_candidate(query: Query) -> Candidate:
 def wants_more(query: Query, first: Candidate) -> bool:
     """Whether to look beyond the first window."""
     tuning = query.rig.parts.tuning
-    return is_sought(query.state) and score(tuning, first.evidence) < clear_score(tuning)
-
-
-def is_sought(state: State) -> bool:
-    """A target that is long lost is sought only on every third frame."""
-    return state.lost_for <= _EAGER_FRAMES or state.lost_for % 3 == 0
+    return score(tuning, first.evidence) < clear_score(tuning)
 
 
 def propose(query: Query, first: Candidate, further: bool) -> list[Candidate]:
@@ -123,9 +117,7 @@ def _closer_look(
     tuning = query.rig.parts.tuning
     glimpses = [_search(query, window, True) for window in windows]
     glimpses += [c for c in candidates if query.state.lost_for and not c.evidence.distractor]
-    fresh = [
-        g for g in glimpses if all(sizes_apart(c.window, g.pose) > tuning.off_centre for c in candidates)
-    ]
+    fresh = [g for g in glimpses if all(sizes_apart(c.window, g.pose) > tuning.near / 4 for c in candidates)]
     best = max(fresh, key=lambda glimpse: resemblance(tuning, glimpse.evidence), default=None)
     if best is None or resemblance(tuning, best.evidence) <= least:
         return candidates
@@ -160,7 +152,7 @@ def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
         area, lap = Pose(*pages.centre(state.turns), pages.w, pages.h), state.turns // len(pages)
     rows, columns = (math.ceil(POINTS_A_SIDE * sides) for sides in (area.h / h, area.w / w))
     patch, places = np.empty((len(rig.parts.features.patch), rows, columns), f32), np.empty((tuning.coast, 3))
-    likely_places(picture, area, patch, state.memory.parts.histogram, tuning.least_colour, places)
+    likely_places(picture, area, patch, state.memory.parts.histogram, places)
     poses = [Pose(x, y, w, h, angle) for x, y, merit in places.tolist() if merit]
     if not poses:
         return candidates

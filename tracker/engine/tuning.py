@@ -16,7 +16,6 @@ class Tuning(NamedTuple):
     doubt_cost: float = 0.15  # Each doubt about a match's place raises the score that it needs by this share.
     fair_match: float = 0.65  # A match on a later frame should have this share of a perfect one's evidence.
     likeness_power: float = 0.1  # The weight of the given box's colours, and of the lasting template.
-    least_likeness: float = 0.2  # However long the target has looked unlike that box, less is never usual.
     absence: float = 0.3  # With less than this share of its usual movement, a box holds only background.
 
     # Learning.
@@ -42,13 +41,11 @@ class Tuning(NamedTuple):
     nearness: float = 0.3  # A peak one size from the window's middle is scaled by exp(-nearness).
     smooth: float = 0.025  # Sizes. A path with a smaller forecast error is steady, and goes straight on.
     near: float = 0.7  # Sizes. Two places further apart than this may be two objects.
-    off_centre: float = 0.15  # Sizes. Nearer than this, a second window would show nothing new.
     coast: int = 8  # Frames for which a lost target is expected to fly on.
     leaving: float = 0.2  # With this share of its box past the frame's edge, a target is on its way out.
 
     # The search for a lost target.
     reach: float = 3.5  # Sizes. The furthest that a followed target is sought in one frame.
-    least_colour: float = 0.12  # The colour odds, less half its surroundings', for a place to be searched.
     standout: float = 0.5  # Added to the score of the only place that has the target's colours.
     same_scene: float = 0.7  # The correlation at which the thumbnail already showed a match.
     entrance: float = 1.2  # Box sides from an edge within which a target that left may come back.

@@ -102,7 +102,7 @@ def _jobs(config: Config) -> list[tuple[Any, ...]]:
     difference = rig.samples[0].parts.difference
     return [
         (extract, rig.parts.features),
-        (likely_places, picture, pose, patch, memory.histogram, 0.0, np.zeros((1, 3))),
+        (likely_places, picture, pose, patch, memory.histogram, np.zeros((1, 3))),
         (likeness, picture, pose, memory.signature, 0.0, memory.signature),
         (compiled.train, handles, 0.0, (0.0, 0.0)),
         (learn_background, picture, pose, pose, difference, 0.0, memory.background),

@@ -53,11 +53,9 @@ class Network:
         side = _side_of(patch, SEARCH_SIDES)
         (features,) = backbone.run(side, {"input": patch[None]}, ["output"])
         logits, edges = head.run(side, {"input1": template[None], "input2": features}, ["output1", "output2"])
-        background, target = logits.reshape(2, -1)
-        left, top, right, bottom = edges.reshape(4, -1)
-        x, y = points(side).T
-        boxes = np.column_stack([x + (right - left) / 2, y + (bottom - top) / 2, left + right, top + bottom])
-        boxes[:, 2:] = np.maximum(boxes[:, 2:], 1e-3)
+        (background, target), edges = logits.reshape(2, -1), edges.reshape(4, -1).T
+        before, after = edges[:, :2], edges[:, 2:]  # From each point to the left and top, and the other two.
+        boxes = np.hstack([points(side) + (after - before) / 2, np.maximum(before + after, 1e-3)])
         return 0.5 + 0.5 * np.tanh((target - background).astype(float) / 2), boxes
 
 
@@ -69,8 +67,12 @@ def rank_boxes(
     stretch = boxes[:, 2] * h / (boxes[:, 3] * w)
     change = np.maximum(growth, 1 / growth) * np.maximum(stretch, 1 / stretch)
     scores = scores * np.exp(-_PENALTY * (change - 1))
-    window = (0.5 + 0.5 * np.cos(np.pi * points(side) / points(TRAINED_SIDE)[-1])).prod(axis=1)
-    return (1 - _WINDOW_SHARE) * scores + _WINDOW_SHARE * window, scores
+    return (1 - _WINDOW_SHARE) * scores + _WINDOW_SHARE * _nearness(side), scores
+
+
+@cache
+def _nearness(side: int) -> np.ndarray:
+    return (0.5 + 0.5 * np.cos(np.pi * points(side) / points(TRAINED_SIDE)[-1])).prod(axis=1)
 
 
 def context_side(w: Any, h: Any) -> Any:

@@ -14,9 +14,9 @@ _RARE = f32(2e-3)
 
 @kernel
 def likely_places(
-    picture: Picture, area: Pose, patch: np.ndarray, histogram: Histogram, least: float, places: np.ndarray
+    picture: Picture, area: Pose, patch: np.ndarray, histogram: Histogram, places: np.ndarray
 ) -> None:
-    """Fill rows of `places` with (x, y, merit) above `least`, best first, and then with zeros.
+    """Fill rows of `places` with (x, y, merit) above 0, best first, and then with zeros.
 
     `patch` is room for the area, at `POINTS_A_SIDE` points to a side of the target.
     """
@@ -42,7 +42,7 @@ def likely_places(
     )
     _add_box_sums(padded, stride, 2 * pad + 1, -0.5 / (outer - inner), merit)
     for k in range(len(places)):
-        best, top = -1, f32(least)
+        best, top = -1, f32(0)
         for i in range(merit.size):
             if merit[i] > top:
                 best, top = i, merit[i]

@@ -61,5 +61,5 @@ class Witness:
         centre = np.clip(box.center, area / 2, frame - area / 2)
         columns, rows = np.ceil(POINTS_A_SIDE * area / size).astype(int)
         patch, places = np.empty((3, rows, columns), f32), np.empty((_PLACES, 3))
-        likely_places(picture, Pose(*centre.tolist(), *area.tolist()), patch, self._colours, 0.02, places)
+        likely_places(picture, Pose(*centre.tolist(), *area.tolist()), patch, self._colours, places)
         return [box_round(x, y, *size.tolist()) for x, y, merit in places.tolist() if merit]
