@@ -12,6 +12,7 @@ import numpy as np
 
 from tracker.engine.compiled import Handles, search
 from tracker.engine.decide import Candidate, Evidence, best_of, resemblance, score
+from tracker.engine.network.outline import is_firm
 from tracker.engine.rig import Rig, Sample
 from tracker.engine.state import State
 from tracker.engine.sweep import Sweep
@@ -212,7 +213,8 @@ def network(query: Query, candidates: list[Candidate]) -> list[Candidate]:
         own = look_at(query, found._replace(angle=best.pose.angle))
     unaided = resemblance(tuning, own.evidence)
     own = own.noting(backing=backing)._replace(odds=odds, outline=found if backing > 0 else None)
-    outgrown = outline.misfits >= tuning.patience
+    # Retraining cannot be undone, and a network that is unsure may have outlined an occluder.
+    outgrown = outline.misfits >= tuning.patience and is_firm(backing)
     if backing > 0 and (
         outgrown or unaided < tuning.lost_below or not (same or outline.fits(own.pose, found))
     ):

@@ -58,7 +58,7 @@ class Tuning(NamedTuple):
     fitting: float = 0.6  # Above this IoU, two boxes of one object agree.
     network_rest: int = 2  # Frames without the network after each answer that agrees.
     patience: int = 2  # Answers that the filter's box may fail to fit before it is retrained on the outline.
-    outline_rate: float = 0.6  # Of the outline's offset from the filter's box.
+    outline_rate: float = 0.75  # Of the outline's offset from the filter's box, under full backing.
     rigid_share: float = 0.75  # The outline's weight in the box of a target whose appearance does not change.
     calibration: float = 0.6  # The share of its first disagreement with the user that is taken off its boxes.
     near_side: int = 191  # Pixels of its window while the target is followed.

@@ -76,13 +76,9 @@ class Outline:
         if taught:
             self.fit_to_pose()
         elif chosen.outline:
-            own = not chosen.evidence.outlined
-            agreed = (
-                own
-                and chosen.evidence.backing > 0.5
-                and self.fits(chosen.outline, _offset(pose, self._offsets))
-            )
-            self._offsets += tuning.outline_rate * (_between(pose, chosen.outline) - self._offsets)
+            own, backing = not chosen.evidence.outlined, chosen.evidence.backing
+            agreed = own and is_firm(backing) and self.fits(chosen.outline, _offset(pose, self._offsets))
+            self._offsets += tuning.outline_rate * backing * (_between(pose, chosen.outline) - self._offsets)
             self.resting = tuning.network_rest * agreed
             self.misfits = 0 if own and self.fits(chosen.outline, pose) else self.misfits + 1
         share = np.interp(memory.usual["lasting"][0], (0.6, 0.9), (1.0, tuning.rigid_share))
@@ -102,6 +98,11 @@ class Outline:
             growth = math.sqrt(found.w * found.h / (near.w * near.h)) if self._config.scale else 1.0
             found = found._replace(w=near.w * growth, h=near.h * growth)
         return found, math.log((scores[best] + 1e-5) / (1 - scores[best] + 1e-5))
+
+
+def is_firm(backing: float) -> bool:
+    """Whether the network is nearer to backing a match in full than to being undecided."""
+    return backing > 0.5
 
 
 def _overlap(a: Pose, b: Pose) -> float:
