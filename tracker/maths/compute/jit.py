@@ -30,7 +30,8 @@ index = np.uintp
 _FAST_MATHS = {"reassoc", "contract", "arcp", "nsz"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-_compiled: dict[Callable[..., Any], Any] = {}  # Each kernel's dispatcher for other kernels.
+_compiled: dict[Callable[..., Any], Any] = {}  # Each kernel's dispatcher for other kernels,
+_entries: dict[Callable[..., Any], Any] = {}  # and for Python.
 _symbols: dict[str, tuple[Callable[..., Any], tuple[Any, ...]]] = {}  # The kernel and types behind each.
 
 
@@ -51,15 +52,16 @@ def helper(function: Function) -> Function:
     )
 
 
-def compile_for(function: Callable[..., Any], *arguments: Any) -> None:
-    """Compile or load a kernel for arguments like these, without running it."""
+def compile_for(from_python: bool, function: Callable[..., Any], *arguments: Any) -> None:
+    """Compile or load a kernel for arguments like these, and perhaps the way in from Python. Nothing runs."""
     _link(function, tuple(map(numba.typeof, arguments)))
+    if from_python:
+        _entries[function].compile((numba.typeof(arguments),))
 
 
 def is_cached(function: Callable[..., Any], *arguments: Any) -> bool:
-    """Whether `compile_for` would find that kernel on disk."""
-    dispatcher = _compiled[function]
-    return bool(dispatcher._cache.read(tuple(map(numba.typeof, arguments)), dispatcher.targetctx))
+    """Whether that kernel's way in from Python is on disk."""
+    return bool(_entries[function]._cache.read((numba.typeof(arguments),), _entries[function].targetctx))
 
 
 def _kernel(function: Function, fastmath: set[str] | bool) -> Function:
@@ -108,7 +110,7 @@ def _kernel(function: Function, fastmath: set[str] | bool) -> Function:
             convention.return_status_propagate(builder, status)
         return value
 
-    _compiled[call] = dispatcher
+    _compiled[call], _entries[call] = dispatcher, from_python
     return cast(Function, call)
 
 
