@@ -69,6 +69,17 @@ def prefetch(typing_context: Any, address: Any) -> Any:
     return types.none(address), generate
 
 
+@intrinsic
+def rolled(typing_context: Any, count: Any) -> Any:
+    """A fixed count that the compiler cannot see. Unrolling an outer loop gains nothing, and takes long."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = arguments[0].type
+        return builder.asm(ir.FunctionType(kind, [kind]), "", "=r,0", arguments, False)
+
+    return types.intp(types.intp), generate
+
+
 def pointer_to(context: Any, builder: Any, kind: Any, array: Any, place: Any, content: Any) -> Any:
     """For an intrinsic: a pointer to `content` at an array's flat index. NUMBA_BOUNDSCHECK checks it."""
     parts = context.make_array(kind)(context, builder, array)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tracker.maths.compute.jit import f32, index, kernel
+from tracker.maths.compute.native import rolled
 from tracker.maths.features.hog import CELL
 
 COLOUR_CHANNELS = 5
@@ -20,7 +21,7 @@ def colour_channels(patch: np.ndarray, taper: np.ndarray, out: np.ndarray) -> No
     means = np.empty((len(patch), taper.size), f32)
     _cell_means(patch, means)
     if len(means) == 1:
-        for k in range(COLOUR_CHANNELS):
+        for k in range(rolled(COLOUR_CHANNELS)):
             centre = f32((k + 0.5) / COLOUR_CHANNELS)
             for i in range(taper.size):
                 out[k, i] = f32(0.6) * max(f32(1) - abs(means[0, i] - centre) * f32(4), f32(0))
@@ -71,7 +72,7 @@ def _standardise(out: np.ndarray, taper: np.ndarray) -> None:
     weight, energy = f32(0), f32(0)
     for i in range(taper.size):
         weight += taper[i]
-    for k in range(COLOUR_CHANNELS):
+    for k in range(rolled(COLOUR_CHANNELS)):
         mean = f32(0)
         for i in range(taper.size):
             mean += out[k, i] * taper[i]
@@ -80,6 +81,6 @@ def _standardise(out: np.ndarray, taper: np.ndarray) -> None:
             out[k, i] -= mean
             energy += out[k, i] * out[k, i]
     gain = f32(_AMPLITUDE / math.sqrt(energy / (COLOUR_CHANNELS * taper.size) + _FLAT))
-    for k in range(COLOUR_CHANNELS):
+    for k in range(rolled(COLOUR_CHANNELS)):
         for i in range(taper.size):
             out[k, i] *= gain

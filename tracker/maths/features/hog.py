@@ -10,6 +10,7 @@ import numpy as np
 
 from tracker.maths.compute.jit import f32, helper, index, kernel
 from tracker.maths.compute.lanes import LANES, Lanes, load, store, where_greater
+from tracker.maths.compute.native import rolled
 
 CELL = 4
 HOG_CHANNELS = 31
@@ -38,10 +39,10 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
     size = _BINS * stride
     votes, pooled = np.zeros((2, CELL * size + 1), f32), np.empty(size, f32)
     places, halves = np.empty(CELL * width, np.int32), np.empty(CELL * width, f32)
-    for k in range(CELL):
+    for k in range(rolled(CELL)):
         for x in range(width):
-            places[k * width + x] = (x + 2) % CELL * size + (x + 2) // CELL
-            halves[k * width + x] = 0.5 if 0 < x < width - 1 else 0
+            places[index(k * width + x)] = (x + 2) % CELL * size + (x + 2) // CELL
+            halves[index(k * width + x)] = 0.5 if 0 < x < width - 1 else 0
     dx, dy = np.empty(CELL * width, f32), np.empty(CELL * width, f32)
     magnitudes, slots = np.empty(CELL * width, f32), np.empty(CELL * width, np.uint32)
     for band in range(rows + 1):
@@ -65,7 +66,7 @@ def _histograms(patch: np.ndarray, out: np.ndarray) -> None:
                 upper[slot] += magnitude * (f32(1) - share)
         if band > 0:
             _pool_columns(upper, pooled)
-            for b in range(_BINS):
+            for b in range(rolled(_BINS)):
                 for column in range(columns):
                     out[b, index((band - 1) * columns + column)] = pooled[index(b * stride + column)]
         for i in range(upper.size):
@@ -118,7 +119,7 @@ def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
     """Divide each cell by the energy of each of the four 2×2 blocks that hold it, clip, and sum."""
     cells, stride = rows * columns, columns + 2
     energy, padded = np.zeros(cells, f32), np.zeros((rows + 2) * stride + 1, f32)
-    for b in range(9):
+    for b in range(rolled(9)):
         for i in range(cells):
             unsigned = out[b, i] + out[b + 9, i]
             out[18 + b, i] = unsigned
@@ -136,12 +137,12 @@ def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
         below = padded[index(i + stride)] + padded[index(i + stride + 1)]
         blocks[i] = f32(1) / np.sqrt(padded[i] + padded[i + 1] + below + _EPSILON)
     norms, texture = np.empty((4, cells), f32), np.zeros((4, cells), f32)
-    for k in range(4):
+    for k in range(rolled(4)):
         for row in range(rows):
             source = (row + k // 2) * stride + k % 2
             for column in range(columns):
                 norms[k, index(row * columns + column)] = blocks[index(source + column)]
-    for b in range(27):
+    for b in range(rolled(27)):
         signed = f32(0.2357) if b < _BINS else f32(0)
         for i in range(cells):
             value = out[b, i]
@@ -152,6 +153,6 @@ def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
             texture[1, i] += signed * v1
             texture[2, i] += signed * v2
             texture[3, i] += signed * v3
-    for k in range(4):
+    for k in range(rolled(4)):
         for i in range(cells):
             out[27 + k, i] = texture[k, i]

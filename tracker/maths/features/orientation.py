@@ -9,6 +9,7 @@ import numpy as np
 
 from tracker.maths.compute.jit import f32, helper, index, kernel
 from tracker.maths.compute.lanes import LANES, Lanes, load, pair_sums, root, store
+from tracker.maths.compute.native import rolled
 from tracker.maths.features.hog import CELL, strongest_gradient
 
 ORIENTATION_CHANNELS = 9
@@ -97,7 +98,7 @@ def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
                 out[0, index(i + (column < columns - 1))],
             )
             across[index(i)] = left * left + f32(2) * here * here + right * right
-    for k in range(1, ORIENTATION_CHANNELS):
+    for k in range(1, rolled(ORIENTATION_CHANNELS)):
         for i in range(cells):
             edge[i] += out[k, i] * out[k, i]
     for row in range(rows):
@@ -111,7 +112,7 @@ def _normalise(out: np.ndarray, rows: int, columns: int) -> None:
         strength = edge[i] * f32(1 / 4)
         out[0, i] = _TEXTURE * (out[0, i] - _TEXTURE * np.sqrt(strength)) / np.sqrt(gain[i])
         gain[i] = f32(1) / np.sqrt(strength + _HALF_EDGE * gain[i])
-    for k in range(1, ORIENTATION_CHANNELS):
+    for k in range(1, rolled(ORIENTATION_CHANNELS)):
         weight = _WEIGHTS[(k - 1) // 2]
         for i in range(cells):
             out[k, i] *= gain[i] * weight

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from tracker.maths.compute.jit import f32, helper, index, kernel
+from tracker.maths.compute.native import rolled
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sample
 from tracker.maths.filters.response import dot
@@ -66,7 +67,7 @@ def sign(picture: Picture, pose: Pose, light: float, out: np.ndarray) -> float:
             inside + counts[i + BANDS * _BINS] * (f32(POINTS.size) / around - f32(1)) + f32(1e-6)
         )
         own[i] = odds * odds * odds
-    for band in range(BANDS):
+    for band in range(rolled(BANDS)):
         start, mass = index(band * _BINS), f32(1e-9)
         for i in range(index(_BINS)):
             mass += counts[start + i] * own[i]

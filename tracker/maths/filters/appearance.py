@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from tracker.maths.compute.jit import f32, helper, index, kernel
+from tracker.maths.compute.native import rolled
 from tracker.maths.features.channels import Features
 from tracker.maths.filters.response import dot
 
@@ -24,9 +25,9 @@ def describe(
     The box is `height` by `width` cells, and `down` and `right` of the middle by that many.
     """
     channels, one, stride = features.channels, index(1), index(features.columns)
-    for row in range(_SIDE):
+    for row in range(rolled(_SIDE)):
         top, lower = _between(features.rows, down + ((row + 0.5) / _SIDE - 0.5) * height)
-        for column in range(_SIDE):
+        for column in range(rolled(_SIDE)):
             left, further = _between(features.columns, right + ((column + 0.5) / _SIDE - 0.5) * width)
             upper = index(top * features.columns + left)
             under = upper + stride
