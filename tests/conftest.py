@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -11,6 +12,11 @@ def pytest_xdist_setupnodes():
     """Before the workers start, or each would compile the same kernels, and run BLAS on every core."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     tracker.create()
+
+
+def pytest_collection_finish():
+    """Every full collection would otherwise go through all that has been imported, for half a second."""
+    gc.freeze()
 
 
 def pytest_itemcollected(item):

@@ -1,6 +1,8 @@
 """The command. Only this layer prints or exits, and its modules import nothing heavy until a command runs."""
 
+import atexit
 import contextlib
+import gc
 import os
 import re
 import signal
@@ -35,6 +37,7 @@ def command(context: click.Context) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command, and turn whatever it raises on purpose into one line and an exit code."""
+    atexit.register(gc.freeze)  # Python would go through all of numba's objects several times as it exits.
     try:
         with plain_lines():
             status = command.main(arguments, standalone_mode=False, windows_expand_args=False)
