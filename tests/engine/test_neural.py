@@ -12,6 +12,8 @@ import pytest
 import tracker
 from tests.engine.scenes import BACKGROUND, START, WALK, WALK_FRAMES, error, follow, moved, render, started
 from tracker.base.box import iou
+from tracker.engine.network.outline import Outline
+from tracker.maths.features.patch import Pose
 
 FAR = moved(START, 150, 95)
 
@@ -68,3 +70,12 @@ def test_bad_weights_are_refused(name, folder, cause):
 def test_no_other_preset_loads_the_network_or_the_downloader():
     script = "import sys, tracker; tracker.create(); sys.exit('pooch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2]).returncode == 0
+
+
+@pytest.mark.parametrize(("backing", "retrained"), [(0.3, False), (0.9, True)])
+def test_only_a_firm_network_retrains_the_filter(weights, monkeypatch, backing, retrained):
+    made, wide = started("neural", weights=weights), Pose.of(START)._replace(w=2.5 * START.w)
+    monkeypatch.setattr(Outline, "judge", lambda *_: (wide, 6.0, backing, True))
+    for _ in range(6):
+        made.update(WALK_FRAMES[0])
+    assert made._target.state.pose.w == pytest.approx(wide.w if retrained else START.w, rel=0.05)

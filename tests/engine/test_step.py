@@ -7,7 +7,7 @@ import pytest
 
 from tests.engine.scenes import BACKGROUND, WALK_FRAMES, started
 from tracker.engine.commit import commit
-from tracker.engine.compiled import FOLLOWED, follow
+from tracker.engine.compiled import FOLLOWED, UNMATCHED, follow
 from tracker.engine.decide import Candidate, Evidence, Lesson, decide
 from tracker.engine.propose import first_candidate, look_at, propose, wants_more
 from tracker.engine.tuning import Tuning
@@ -84,6 +84,21 @@ def test_python_and_the_compiled_call_agree_whatever_else_was_searched(name):
         look_at(query, POSE)
         commit(query, candidates, decide(query.rig.parts.tuning, candidates), further)
         assert query.state.result == plain.update(frame)
+
+
+def test_giving_up_equals_deciding_on_the_first_window_alone(name):
+    short, long = (started(name)._target for _ in range(2))
+    for target in (short, long):
+        target.step(WALK_FRAMES[1])
+        target.state.memory.parts.notes["first_box"] = False
+    for _ in range(3):
+        query = long.query(long.format.read(BACKGROUND))
+        assert [follow(target.handles, query.picture, 0.0) for target in (short, long)] == [UNMATCHED] * 2
+        short.give_up()
+        candidates = propose(query, first_candidate(query), False)
+        commit(query, candidates, decide(long.rig.parts.tuning, candidates), False)
+        assert short.state.result == long.state.result
+    assert short.state.lost_for == 3
 
 
 def test_a_copy_of_the_state_is_a_complete_checkpoint(name):

@@ -125,6 +125,6 @@ class Document:
 
     def _changed(self) -> None:
         self.revision += 1
-        self.solved = self.project.snapshot().solved
+        self.solved = self.project.snapshot().solved  # Now, since the solver is woken before the save.
         self.solving.restart()
         self.save()

@@ -61,9 +61,8 @@ class FirstBox:
     def _compare(self, seen: Difference) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The first frame and this one on this one's lattice, and where they differ."""
         now, (_, _, column, row, *_) = seen.colours.reshape(-1, SIDE, SIDE), seen.lattice.item()
-        first = np.roll(
-            self._colours.reshape(now.shape), (self._lattice[3] - row, self._lattice[2] - column), (1, 2)
-        )
+        rows, columns = np.add.outer((row - self._lattice[3], column - self._lattice[2]), np.arange(SIDE))
+        first = self._colours.reshape(now.shape).take(rows, 1, mode="wrap").take(columns, 2, mode="wrap")
         return first, now, np.abs(now - first).max(axis=0) > 1.5 * CHANGE
 
 

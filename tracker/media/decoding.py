@@ -129,9 +129,8 @@ class Decoder:
                 lambda p: not p.is_keyframe or (p.pts or 0) < key, self.packets()
             )
             self.stream.codec_context.skip_frame = "DEFAULT"
-            if (
-                wanted is not None and self.stream.codec_context.name == "h264"
-            ):  # there it changes no other frame
+            # In H.264, leaving out a frame that no other builds on changes nothing else.
+            if wanted is not None and self.stream.codec_context.name == "h264":
                 packets = self._hurried(packets)
             # Frames stored after a key frame may be shown before it.
             frames = itertools.dropwhile(lambda frame: (frame.pts or 0) < key, self.decode(packets))

@@ -164,10 +164,8 @@ class VideoFile:
         ):
             coming, self._next = (self._jump(wanted) if wanted else None) or (self._rewind(), 0)
         elif self._decoder.wanted is not None and self._next < wanted < len(self.times):
-            self._decoder.wanted, self._next = (
-                self._timeline.stamps[wanted],
-                wanted,
-            )  # so that playing catches up
+            # Frames up to the wanted one are skipped, so that playing catches up.
+            self._decoder.wanted, self._next = self._timeline.stamps[wanted], wanted
         for decoded in coming:
             self._next = max(self._next, decoded.index + 1)
             if self._keeps:

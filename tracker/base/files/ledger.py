@@ -26,9 +26,7 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._lines: dict[str, set[tuple[str, ...]]] = defaultdict(
-            set
-        )  # by name: the hash, and the main output
+        self._lines = defaultdict[str, set[tuple[str, ...]]](set)  # by name: the hash, and the main output
         with contextlib.suppress(OSError):  # without it, files are kept that need not be
             for line in (folder / NAME).read_text("ascii", "replace").splitlines():
                 if len(words := line.split()) == 3:

@@ -8,7 +8,7 @@ from tracker.base.box import Box
 from tracker.base.opencv import cv2
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.report.scores import WRONG_OVERLAP
-from tracker.results.table import overlaps
+from tracker.results.table import overlaps, runs
 
 LOST_FRAMES = 5
 _SHOWN_PER_TRACKER = 2
@@ -35,11 +35,8 @@ def overlap_over_time(sequence: Sequence, frames: range, boxes: np.ndarray) -> n
 def loss_frames(overlap: np.ndarray) -> list[int]:
     """The first frames of the longest stretches in which the tracker is off its target."""
     scored = np.flatnonzero(~np.isnan(overlap))
-    edges = np.flatnonzero(np.diff(overlap[scored] < WRONG_OVERLAP, prepend=False, append=False))
-    stretches = [
-        (end - start, scored[start]) for start, end in edges.reshape(-1, 2) if end - start >= LOST_FRAMES
-    ]
-    return sorted(int(frame) for _, frame in sorted(stretches, reverse=True)[:_SHOWN_PER_TRACKER])
+    off = [(last + 1 - first, int(scored[first])) for first, last in runs(overlap[scored] < WRONG_OVERLAP)]
+    return sorted(frame for length, frame in sorted(off)[-_SHOWN_PER_TRACKER:] if length >= LOST_FRAMES)
 
 
 def picture_losses(sequence: Sequence, frames: range, boxes: dict[str, np.ndarray]) -> list[LossPicture]:

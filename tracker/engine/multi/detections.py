@@ -120,7 +120,6 @@ def _costs(target: LiveTarget, frame: np.ndarray, boxes: list[Box], age: int) ->
             place = now._replace(x=pose.x + now.x - then.x, y=pose.y + now.y - then.y)
             match = look_at(query._replace(expected=place, hinted=True), place).evidence
             unlike = min(1 - resemblance(tuning, match) + match.distance, 1.0)
-            costs[number] += (
-                MISMATCH * unlike * (2 if lost_for else 1)
-            )  # A lost one has little else to go by.
+            weight = 2 if lost_for else 1  # A lost target has little else to go by.
+            costs[number] += MISMATCH * unlike * weight
     return costs

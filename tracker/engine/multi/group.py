@@ -161,7 +161,7 @@ class MultiTracker:
         """Advance the targets whose match is clear and that no other could claim. Returns how each fared."""
         targets, outcomes = [self._targets[id] for id in ids], dict.fromkeys(ids, UNDECIDED)
         # A user's function may fail, and must then find no target advanced.
-        rooms = np.array([0.0 if self._config.calls_back else target.room for target in targets])
+        rooms = np.zeros(len(ids)) if self._config.calls_back else np.array([one.room for one in targets])
         limit_rooms(np.array([one.state.memory.parts.expected for one in targets]).reshape(-1, 5), rooms)
         for key, picture in pictures.items():
             if group := [place for place, target in enumerate(targets) if target.format.key == key]:

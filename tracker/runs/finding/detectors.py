@@ -22,9 +22,7 @@ from tracker.results.formats.marks import from_cell
 from tracker.runs.finding.found import Detections
 
 Detect = Callable[[np.ndarray], Detections]
-Look = Callable[
-    [int, np.ndarray], Detections | None
-]  # From a frame's number and picture. None if not looked at.
+Look = Callable[[int, np.ndarray], Detections | None]  # From a frame's number and picture. None if skipped.
 
 _FACE_SCORE = 0.35  # Low, since a false face costs less than one that shows.
 _SAME_FACE = 0.3  # IoU.

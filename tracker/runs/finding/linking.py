@@ -20,9 +20,7 @@ _YOUTH = 0.5  # The extra cost of a tracklet with one detection.
 _ESTABLISHED = 4  # Detections. With fewer, a tracklet that runs into another is taken to be the same object.
 _TOSS_UP = 0.1  # Two pairings whose costs differ by less could each be right.
 _PATIENCE = 5  # Frames without the target, after which its tracker stops.
-_REACH = (
-    10  # Frames that a box is carried beyond the detector's next two looks, unless the search is generous.
-)
+_REACH = 10  # Frames that a box is carried past the next two looks, unless the search is generous.
 _MERGED = 0.5  # The IoU at which a carried box has run into a detected one.
 
 

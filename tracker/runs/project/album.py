@@ -8,7 +8,7 @@ import numpy as np
 from tracker.base.box import Box, box_round
 from tracker.base.opencv import cv2
 from tracker.maths.features.frame import Picture
-from tracker.runs.project.continuity import grey
+from tracker.runs.project.continuity import best_elsewhere, grey
 
 _SIZE = 18  # Pixels of a snapshot, which shows the middle three quarters of a box.
 _REACH = 96  # Such pixels that are searched on each side: four target sizes.
@@ -37,8 +37,7 @@ class Album:
                 around = self._cut(picture, box, _REACH) if around is None else around
                 others = cv2.matchTemplate(around, snapshot, cv2.TM_CCOEFF_NORMED)
                 down, across = (2 * side // 3 for side in self._shape)
-                others[_REACH - down : _REACH + down + 1, _REACH - across : _REACH + across + 1] = 0
-                if own > others.max() + _LEAD:
+                if own > best_elsewhere(others, _REACH, _REACH, down, across) + _LEAD:
                     return taken
         return math.nan
 

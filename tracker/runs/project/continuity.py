@@ -70,17 +70,20 @@ class Continuity:
             scores = cv2.matchTemplate(area, self._pixels, cv2.TM_CCOEFF_NORMED)
             _, match, _, (x, y) = cv2.minMaxLoc(scores)
             if match > best[1]:
-                scores[
-                    max(y - rows // 2, 0) : y + rows // 2 + 1, max(x - columns // 2, 0) : x + columns // 2 + 1
-                ] = 0
                 place = (
                     float(left + x * across),
                     float(top + y * down),
                     zoom * self._box.w,
                     zoom * self._box.h,
                 )
-                best = Box(*place), match, match - float(scores.max())
+                best = Box(*place), match, match - best_elsewhere(scores, y, x, rows // 2, columns // 2)
         return best
+
+
+def best_elsewhere(scores: np.ndarray, row: int, column: int, down: int, across: int) -> float:
+    """The highest score that is more than so many rows or columns from a place. The nearer are erased."""
+    scores[max(row - down, 0) : row + down + 1, max(column - across, 0) : column + across + 1] = 0
+    return float(scores.max())
 
 
 def _whole(box: Box) -> Box:

@@ -57,12 +57,7 @@ def judge(
     like, depth = np.interp(frames, frames[~lost], signs[~lost, LIKENESS]), _depth(rows, size)
     unseen, leaving, still = lost | (like < UNLIKE), depth < -_OUT, _never_moves(rows) and not arrived
     swerve = _swerve(rows, like, signs[:, RIVAL]) * (not arrived)
-    change = np.pad(np.nan_to_num(signs[:, CHANGE]), (0, _CHANGE_LAG), "edge")[_CHANGE_LAG:]
-    slipped = (
-        (_NO_RETURN * strayed + _COLOUR_CHANGE * change + _SWERVE * swerve > 1)
-        | (like < (_UNCHANGED if still else UNLIKE))
-        | (signs[:, BROKEN] > 0)
-    )
+    slipped = _signs_of_slips(signs, strayed, swerve) | (like < (_UNCHANGED if still else UNLIKE))
     events = runs((slipped | lost | leaving) & (frames > 0))
     status, asked = np.zeros(len(rows), int), []
     state, may_vouch, has_left, since = Status.SURE, True, False, 0
@@ -76,10 +71,8 @@ def judge(
         since = first if state is Status.SURE else since
         known = not still and _recognised(signs[after, KNOWN], status[: max(first - _SLOW_SLIP, 1)])
         if state is Status.SURE and at_edge[:_PATIENCE].min() < -_OUT / 4 and why != AFTER_A_CUT:
-            gone = np.maximum.accumulate((unseen | leaving)[during])
-            status[during], end = Status.ABSENT * gone, first + int(gone.argmax())
-            if _panned_out(rows[:end], signs[:end, PAN]):
-                status[end], why = Status.DOUBTED, "the camera may have turned away from it"
+            status[during] = _exit(rows[: last + 1], signs[: last + 1, PAN], (unseen | leaving)[during])
+            why = "the camera may have turned away from it" if Status.DOUBTED in status[during] else why
             state, has_left = Status.ABSENT, True
         elif known and not has_left:
             # A box that is on the target now, and got there with no break, has been on it all along.
@@ -104,9 +97,20 @@ def judge(
     return status, [question for event in asked for question in _questions(status, *event)]
 
 
-def _panned_out(rows: np.ndarray, pan: np.ndarray) -> bool:
-    """Whether the camera's motion is a good part of the box's, on the last of these frames."""
-    return bool(3 * pan[-2:].sum() > np.linalg.norm(np.diff(rows[-3:, :2], axis=0), axis=1).sum())
+def _signs_of_slips(signs: np.ndarray, strayed: np.ndarray, swerve: np.ndarray) -> np.ndarray:
+    change = np.pad(np.nan_to_num(signs[:, CHANGE]), (0, _CHANGE_LAG), "edge")[_CHANGE_LAG:]
+    return (_NO_RETURN * strayed + _COLOUR_CHANGE * change + _SWERVE * swerve > 1) | (signs[:, BROKEN] > 0)
+
+
+def _exit(rows: np.ndarray, pan: np.ndarray, gone: np.ndarray) -> np.ndarray:
+    """The status of the last few rows, on which a target is `gone` past the picture's edge from some on.
+
+    The first of those is doubted if the camera's motion was a good part of the box's.
+    """
+    status, end = Status.ABSENT * np.maximum.accumulate(gone), len(rows) - len(gone) + int(gone.argmax())
+    if 3 * pan[:end][-2:].sum() > np.linalg.norm(np.diff(rows[:end][-3:, :2], axis=0), axis=1).sum():
+        status[gone.argmax()] = Status.DOUBTED
+    return status
 
 
 def _questions(status: np.ndarray, first: int, last: int, stop: int, why: str) -> Iterator[Question]:
