@@ -70,7 +70,8 @@ class Outline:
     def advance(self, chosen: Candidate, taught: bool, pose: Pose, memory: Memory) -> None:
         """End a frame in which the filter has moved to `pose`, and put the outline into the answer."""
         tuning, limits, answer = self._config.tuning, memory.limits, memory.answer
-        self.resting = max(self.resting - 1, 0)
+        if self.resting > 1 or not chosen.evidence.at_rest:  # While nothing changes, it would repeat itself.
+            self.resting = max(self.resting - 1, 0)
         if chosen.odds is not None:
             self._usual_odds += tuning.learning_rate * (chosen.odds - self._usual_odds)
         if taught:
