@@ -133,3 +133,12 @@ def test_a_sweep_visits_every_tile_once_before_it_repeats(point):
     assert len(set(first)) == 10 * 7
     assert first == second
     assert first[0] == min(first, key=lambda tile: np.hypot(*np.subtract(tile, point)))
+
+
+@pytest.mark.parametrize("name", ["kcf", "accurate"])
+def test_a_target_that_is_long_lost_is_sought_on_every_third_frame(name):
+    made, turns = started(name), []
+    for _ in range(60):
+        made.update(BACKGROUND)
+        turns.append(made._target.state.turns)
+    assert (turns[40] - turns[31], turns[59] - turns[50]) == (9, 3)

@@ -24,6 +24,7 @@ from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sizes_apart
 from tracker.maths.filters.overview import POINTS_A_SIDE, likely_places
 
+_EAGER_FRAMES = 48
 _PAGE = 40  # Box sides across the largest part of the frame whose colours are mapped at once.
 _PLACES = 2  # Searched in each lost frame by colour, and as many by the sweep.
 
@@ -56,7 +57,12 @@ def first_candidate(query: Query) -> Candidate:
 def wants_more(query: Query, first: Candidate) -> bool:
     """Whether to look beyond the first window."""
     tuning = query.rig.parts.tuning
-    return score(tuning, first.evidence) < clear_score(tuning)
+    return is_sought(query.state) and score(tuning, first.evidence) < clear_score(tuning)
+
+
+def is_sought(state: State) -> bool:
+    """Once it is long lost, that is on every third frame only, since each search risks a false find."""
+    return state.lost_for <= _EAGER_FRAMES or state.lost_for % 3 == 0
 
 
 def propose(query: Query, first: Candidate, further: bool) -> list[Candidate]:

@@ -15,7 +15,7 @@ from tracker.engine.multi.contest import Contest, limit_rooms
 from tracker.engine.multi.detections import Attendance, RecentFrames, crowded, pair_up, read_detections
 from tracker.engine.multi.threads import Threads
 from tracker.engine.presets import configure
-from tracker.engine.propose import Query, first_candidate, propose, wants_more
+from tracker.engine.propose import Query, first_candidate, is_sought, propose, wants_more
 from tracker.engine.result import Inspection, Result
 from tracker.engine.spec import DEFAULT_PRESET
 from tracker.engine.target import LiveTarget, as_age
@@ -172,7 +172,8 @@ class MultiTracker:
     def _finish(self, queries: dict[int, Query], unmatched: set[int], pictures: dict[str, Picture]) -> None:
         """Propose for each target, settle their contests, and only then decide and commit."""
         first = {id: first_candidate(query) for id, query in queries.items()}
-        waiting = unmatched | {id for id in queries if wants_more(queries[id], first[id])}
+        waiting = {id for id in queries if wants_more(queries[id], first[id])}
+        waiting |= {id for id in unmatched if is_sought(self._targets[id].state)}
         budget = max(len(self._targets) // _TARGETS_A_SEARCH, 2)
         further = [id for id in self._turns if id in waiting][:budget]
         self._turns = [id for id in self._turns if id not in further] + further
