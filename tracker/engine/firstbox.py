@@ -31,11 +31,11 @@ class FirstBox:
         if min(left, top) < 0 or max(left + width, top + height) > SIDE or min(width, height) < 4:
             return None
         (first, now, changed), box = self._compare(seen), np.s_[top : top + height, left : left + width]
-        part = changed[box] * np.outer(*(np.hanning(n + 2)[1:-1] for n in (height, width))).astype(np.float32)
         if not 0 < changed[box].mean() <= 0.5:  # Nothing has changed, or all of it has.
             return None
         if changed.sum() - changed[box].sum() > _MOST_STIR * changed.size:
             return None
+        part = changed[box] * np.outer(*(np.hanning(n + 2)[1:-1] for n in (height, width))).astype(np.float32)
         cost, arrived = _cost_of_shifts(first[:, *box], now, part, changed)
         shifts = np.hypot(*np.ogrid[-top : len(cost) - top, -left : cost.shape[1] - left]) / np.sqrt(w * h)
         dragged = np.subtract(pose[:2], self._pose[:2]) / (step_x, step_y)

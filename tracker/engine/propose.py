@@ -61,7 +61,7 @@ def wants_more(query: Query, first: Candidate) -> bool:
 
 
 def is_sought(state: State) -> bool:
-    """Once it is long lost, that is on every third frame only, since each search risks a false find."""
+    """A target that is long lost is sought only on every third frame: each search risks a false find."""
     return state.lost_for <= _EAGER_FRAMES or state.lost_for % 3 == 0
 
 
@@ -95,12 +95,8 @@ def _match_in(sample: Bundle[Sample], window: Pose) -> Candidate:
 
 def _with_context(query: Query, candidate: Candidate) -> Candidate:
     """Note whether a match is a distractor: one that is known, or that the thumbnail showed already."""
-    tuning, state, pose, distance = (
-        query.rig.parts.tuning,
-        query.state,
-        candidate.pose,
-        candidate.evidence.distance,
-    )
+    tuning, state = query.rig.parts.tuning, query.state
+    pose, distance = candidate.pose, candidate.evidence.distance
     far = distance >= tuning.near
     if (query.hinted and not far) or not 0 < tuning.lost_below <= resemblance(tuning, candidate.evidence):
         return candidate
@@ -153,7 +149,7 @@ def by_colour(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     tuning, able = rig.parts.tuning, rig.config.histogram and rig.config.recover
     if not able or best_of(tuning, candidates)[1] >= tuning.lost_below:
         return candidates
-    area = Pose(x, y, 2 * tuning.reach * w, 2 * tuning.reach * h)
+    area, lap = Pose(x, y, 2 * tuning.reach * w, 2 * tuning.reach * h), 0
     if state.lost_for:
         pages = Sweep(state.pose, _PAGE * w, _PAGE * h, picture.shape[1], picture.shape[0])
         area, lap = Pose(*pages.centre(state.turns), pages.w, pages.h), state.turns // len(pages)

@@ -49,7 +49,7 @@ def warm_up(config: Config) -> None:
     try:
         jobs = _jobs(config)
         if not is_cached(*jobs[-1][1:]) and writable_folder() and not getattr(sys, "frozen", False):
-            _compile_on_every_core(config, len(jobs) - 1)
+            _compile_on_every_core(config, len(jobs) - 1)  # The last needs all the others.
         for job in jobs:
             compile_for(*job)
     finally:
