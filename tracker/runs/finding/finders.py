@@ -110,11 +110,11 @@ class Finder:
             from tracker.runs.finding.animals import follow_animals
 
             return follow_animals(read, footage.frames, self.count)
-        from tracker.runs.finding import detectors
+        from tracker.runs.finding import detectionfile, detectors
         from tracker.runs.finding.linking import link
 
         if isinstance(self.what, Path):
-            look, every = detectors.from_file(self.what, footage.count, footage.shape[1::-1])
+            look, every = detectionfile.from_file(self.what, footage.count, footage.shape[1::-1])
         else:
             every = self.every or EVERY
             look = detectors.now_and_then(
