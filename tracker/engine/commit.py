@@ -17,26 +17,22 @@ def commit(query: Query, candidates: list[Candidate], decision: Decision, furthe
     for pose in (candidate.pose for candidate in candidates if candidate.evidence.distractor):
         state.distractors = (pose, *(old for old in state.distractors if sizes_apart(old, pose) > 1))
     miss(query.handles(candidates[0].sample), decision.confidence, further)
-    if state.outline:
-        state.outline.miss(candidates)
 
 
 def _take(query: Query, chosen: Candidate, decision: Decision) -> None:
-    rig, state, picture, _, _ = query
+    state, picture = query.state, query.picture
     memory, handles = state.memory.parts, query.handles(chosen.sample)
     pose, lesson = chosen.pose, decision.lesson
-    taught = lesson > Lesson.FILTER
-    if lesson is Lesson.RESTART and state.first_box:
+    restart = lesson is Lesson.RESTART
+    if restart and state.first_box:
         state.first_box.uncover(chosen.sample.parts.difference, pose, memory.background)
         memory.notes["masked"] = True
-    if taught:
+    if restart:
         memory.notes["first_box"] = False
-        teach(handles, picture, pose, 1.0 if lesson is Lesson.RESTART else rig.parts.tuning.quick_rate)
-    if lesson is Lesson.RESTART or _has_jumped(query, pose):
+        teach(handles, picture, pose, 1.0)
+    if restart or _has_jumped(query, pose):
         memory.path[:] = new_path(pose.x, pose.y)
-    accept(handles, picture, pose, decision.confidence, int(Lesson.PATH if taught else lesson))
-    if state.outline:
-        state.outline.advance(chosen, taught, state.pose, memory)
+    accept(handles, picture, pose, decision.confidence, int(Lesson.PATH if restart else lesson))
 
 
 def _has_jumped(query: Query, pose: Pose) -> bool:

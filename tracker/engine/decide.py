@@ -30,9 +30,6 @@ class Evidence(NamedTuple):
     # The rest is added by the sources of candidates.
     distractor: bool = False  # It was in view together with the target, or is another target.
     standout: float = 0.0  # By how much it has the target's colours more than any other place, up to 1.
-    backing: float = 0.0  # The network's opinion, from -1 to 1.
-    outlined: bool = False  # The pose is the network's, and not the filter's.
-    outgrown: bool = False  # The filter's box has stopped fitting the network's outline.
     moved_out: bool = False  # It is a part that has moved out of the first box.
 
 
@@ -43,8 +40,6 @@ class Candidate(NamedTuple):
     evidence: Evidence
     window: Pose  # The pose round which it was searched for.
     sample: Bundle[Any]  # What that window showed.
-    outline: Pose | None = None  # The network's box for it,
-    odds: float | None = None  # and its log odds.
 
     def noting(self, **evidence: Any) -> "Candidate":
         """The same candidate, with more evidence."""
@@ -58,8 +53,7 @@ class Lesson(IntEnum):
     TEMPLATES = 1
     SIZE = 2
     FILTER = 3
-    RETRAIN = 4  # The candidate's pose is taken as a given box,
-    RESTART = 5  # or as a first box.
+    RESTART = 4  # The candidate's pose is taken as a first box.
 
 
 class Decision(NamedTuple):
@@ -91,7 +85,7 @@ def score(tuning: Tuning, evidence: Evidence) -> float:
     if evidence.moved_out:
         return math.inf
     by_colour = tuning.standout * evidence.standout * evidence.likeness**2 * min(evidence.presence, 1.0)
-    support = max(resemblance(tuning, evidence) + by_colour + tuning.network_weight * evidence.backing, 0.0)
+    support = max(resemblance(tuning, evidence) + by_colour, 0.0)
     doubts = min(evidence.distance, 1.0) + (1.0 if evidence.misplaced else 0.0)
     # The less its colours are the target's, the more a doubt about its place counts.
     return support / (1 + tuning.doubt_cost * doubts / evidence.likeness**2)
@@ -105,8 +99,6 @@ def lesson_from(tuning: Tuning, evidence: Evidence) -> Lesson:
         return Lesson.RESTART
     if evidence.leaving and cautious:  # It would learn the frame's edge.
         return Lesson.PATH
-    if evidence.outlined:
-        return Lesson.RETRAIN if evidence.outgrown else Lesson.PATH
     if evidence.crossing and cautious:  # It would learn the pair.
         return Lesson.TEMPLATES
     return Lesson.SIZE if evidence.at_rest else Lesson.FILTER

@@ -9,7 +9,6 @@ from tracker.engine.compiled import teach
 from tracker.engine.config import Config
 from tracker.engine.decide import best_of, resemblance
 from tracker.engine.firstbox import FirstBox
-from tracker.engine.network.outline import Outline
 from tracker.engine.propose import Query, look_at, whole_window
 from tracker.engine.rig import Rig, geometry_for, window_round
 from tracker.engine.state import State, empty_memory, limits_for, moved_within, pose_of, trail_row
@@ -38,8 +37,6 @@ def start(config: Config, picture: Picture, colour: bool, box: Box, old: Rig | N
     memory.notes["light"] = sign(picture, pose, 0.0, memory.signature)
     if config.background:
         state.first_box = FirstBox(pose, memory.background, config.tuning)
-    if config.network:
-        state.outline = Outline(config, picture, pose)
     return rig, state
 
 
@@ -62,8 +59,6 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
         memory.notes["light"] = sign(picture, pose, 0.0, memory.signature)
         memory.notes["masked"] = False  # The background may hold this object.
         teach(query.handles(match.sample), picture, pose, tuning.quick_rate)
-        if state.outline:
-            state.outline = Outline(rig.config, picture, pose)
     else:
         take_thumbnail(picture, pose, memory.thumbnail)
     ahead = pose[:2]
@@ -81,8 +76,6 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
     limits = limits_for(box, pose.angle, float(width), float(height))
     memory.pose[:], memory.expected[:], memory.answer[:4] = pose, moved_within(limits, pose, *ahead), box
     state.memory, state.distractors = Bundle(memory._replace(limits=limits)), ()
-    if state.outline:
-        state.outline.fit_to_pose()
 
 
 def _bring_up_to_date(rig: Rig, state: State, picture: Picture, box: Box, age: int) -> tuple[Box, bool]:

@@ -1,13 +1,12 @@
 """The named trackers."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
 from tracker.base.errors import InputError
 from tracker.engine.config import Config
 from tracker.engine.core import Tracker
-from tracker.engine.network.nanotrack import TRAINED_SIDE, Network
+from tracker.engine.network.nanotrack import load_network
 from tracker.engine.spec import DEFAULT_PRESET, parse_spec
 from tracker.engine.tuning import Tuning
 from tracker.engine.warmup import warm_up
@@ -110,11 +109,4 @@ def configure(spec: str, options: dict[str, Any]) -> Config:
     if asked.features == "grey" and preset.features != "grey" and not preset.constrained:
         preset = replace(preset, **_KCF_ON_GREY).with_options({"learning_rate": _CSK.tuning.learning_rate})
     warm_up(replace(PRESETS[DEFAULT_PRESET], backend=asked.backend))
-    return replace(preset.with_options(options), network=_load_network(weights) if name == "neural" else None)
-
-
-def _load_network(folder: object) -> Network:
-    """From the weights in `folder`, or in the usual places if that is None."""
-    if not isinstance(folder, str | os.PathLike | None):
-        raise InputError(f"weights must be a folder, not {folder!r}")
-    return Network(folder, ready=(Tuning().near_side, TRAINED_SIDE))
+    return replace(preset.with_options(options), network=load_network(weights) if name == "neural" else None)

@@ -12,7 +12,6 @@ import numpy as np
 
 from tracker.engine.compiled import Handles, search
 from tracker.engine.decide import Candidate, Evidence, best_of, resemblance, score
-from tracker.engine.network.outline import is_firm
 from tracker.engine.rig import Rig, Sample
 from tracker.engine.state import State
 from tracker.engine.sweep import Sweep
@@ -71,9 +70,7 @@ def propose(query: Query, first: Candidate, further: bool) -> list[Candidate]:
     candidates = [first]
     for source in (*sources, moving_part):
         candidates = source(query, candidates)
-    tuning = query.rig.parts.tuning
-    waiting = query.state.lost_for and not further and score(tuning, first.evidence) < tuning.lost_below
-    return candidates if waiting else network(query, candidates)
+    return candidates
 
 
 def look_at(query: Query, pose: Pose) -> Candidate:
@@ -194,34 +191,6 @@ def moving_part(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     ):
         return [*candidates, Candidate(pose, Evidence(moved_out=True), first.window, first.sample)]
     return candidates
-
-
-def network(query: Query, candidates: list[Candidate]) -> list[Candidate]:
-    """The network's opinion of the best candidate, and its own candidate if it finds the target elsewhere."""
-    tuning, outline, lost_for = query.rig.parts.tuning, query.state.outline, query.state.lost_for
-    if not outline:
-        return candidates
-    best, top = best_of(tuning, candidates)
-    promising = top >= promising_score(tuning)
-    routine = lost_for > tuning.coast and not promising if lost_for else top >= clear_score(tuning)
-    if best.evidence.moved_out or (routine and outline.resting):
-        return candidates
-    asked = best.pose if promising else query.expected
-    found, odds, backing, same = outline.judge(query.picture, asked, top >= tuning.lost_below)
-    others = [candidate for candidate in candidates if candidate is not best]
-    own = best
-    if not (promising and same):
-        others.insert(0, best.noting(backing=-abs(backing) * promising))
-        own = look_at(query, found._replace(angle=best.pose.angle))
-    unaided = resemblance(tuning, own.evidence)
-    own = own.noting(backing=backing)._replace(odds=odds, outline=found if backing > 0 else None)
-    # Retraining cannot be undone, and a network that is unsure may have outlined an occluder.
-    outgrown = outline.misfits >= tuning.patience and is_firm(backing)
-    if backing > 0 and (
-        outgrown or unaided < tuning.lost_below or not (same or outline.fits(own.pose, found))
-    ):
-        own = own.noting(outlined=True, outgrown=outgrown)._replace(pose=found._replace(angle=own.pose.angle))
-    return [own, *others]
 
 
 IN_DOUBT: list[Source] = [whole_window, by_colour]

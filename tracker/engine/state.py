@@ -23,7 +23,6 @@ from tracker.maths.filters.scale import Sizes, empty_sizes
 
 if TYPE_CHECKING:
     from tracker.engine.firstbox import FirstBox
-    from tracker.engine.network.outline import Outline
 
 _SMALLEST_SIDE = 6.0  # Pixels. A smaller target is followed together with its surroundings.
 
@@ -172,7 +171,6 @@ class State:
     memory: Bundle[Memory]
     distractors: tuple[Pose, ...] = ()  # While it is lost, the latest place of each known look-alike.
     first_box: "FirstBox | None" = None  # With a background.
-    outline: "Outline | None" = None  # With a network.
 
     @property
     def pose(self) -> Pose:

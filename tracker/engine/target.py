@@ -25,18 +25,14 @@ from tracker.maths.features.patch import Pose
 
 
 class LiveTarget:
-    """The video's `format`, the `rig` of buffers, and the `state`.
-
-    Attributes:
-        room: How far from the expected place `follow` may accept a match. A network has a say in every frame.
-    """
+    """The video's `format`, the `rig` of buffers, and the `state`."""
 
     def __init__(
         self, config: Config, frame: np.ndarray, box: BoxLike, old: "LiveTarget | None" = None
     ) -> None:
         """The FFT plans of an `old` target, which is not used again, are taken over."""
         box = as_box(box)
-        self.format, self.room = FrameFormat.of(frame, box), 0.0 if config.network else math.inf
+        self.format = FrameFormat.of(frame, box)
         picture = self.format.read(frame)
         rig, self.state = start(config, picture, self.format.colour, box, old.rig if old else None)
         self.rig: Rig = rig
@@ -49,7 +45,7 @@ class LiveTarget:
     def step(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Result:
         """One frame. If the match is clear, it is one compiled call."""
         picture = self.format.read(frame)
-        if hint is not None or follow(self.handles, picture, self.room) != FOLLOWED:
+        if hint is not None or follow(self.handles, picture, math.inf) != FOLLOWED:
             query = self.query(picture, hint)
             first = first_candidate(query)
             further = wants_more(query, first)

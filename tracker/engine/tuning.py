@@ -50,19 +50,6 @@ class Tuning(NamedTuple):
     same_scene: float = 0.7  # The correlation at which the thumbnail already showed a match.
     entrance: float = 1.2  # Box sides from an edge within which a target that left may come back.
 
-    # The network.
-    network_weight: float = 0.4  # The most that it adds to a score, or takes from it.
-    undecided: float = 6.0  # The most log odds that neither back nor doubt a match.
-    decisive: float = 2.5  # Log odds this far from those back or doubt it in full.
-    same_object: float = 0.25  # Under this IoU with the expected outline, it has found something else.
-    fitting: float = 0.6  # Above this IoU, two boxes of one object agree.
-    network_rest: int = 2  # Frames without the network after each answer that agrees.
-    patience: int = 2  # Answers that the filter's box may fail to fit before it is retrained on the outline.
-    outline_rate: float = 0.75  # Of the outline's offset from the filter's box, under full backing.
-    rigid_share: float = 0.75  # The outline's weight in the box of a target whose appearance does not change.
-    calibration: float = 0.6  # The share of its first disagreement with the user that is taken off its boxes.
-    near_side: int = 191  # Pixels of its window while the target is followed.
-
 
 @helper
 def clear_score(tuning: Tuning) -> float:

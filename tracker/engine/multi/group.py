@@ -161,7 +161,7 @@ class MultiTracker:
         """Advance the targets whose match is clear and that no other could claim. Returns how each fared."""
         targets, outcomes = [self._targets[id] for id in ids], dict.fromkeys(ids, UNDECIDED)
         # A user's function may fail, and must then find no target advanced.
-        rooms = np.zeros(len(ids)) if self._config.calls_back else np.array([one.room for one in targets])
+        rooms = np.zeros(len(ids)) if self._config.calls_back else np.full(len(ids), np.inf)
         limit_rooms(np.array([one.state.memory.parts.expected for one in targets]).reshape(-1, 5), rooms)
         for key, picture in pictures.items():
             if group := [place for place, target in enumerate(targets) if target.format.key == key]:
@@ -177,8 +177,7 @@ class MultiTracker:
         budget = max(len(self._targets) // _TARGETS_A_SEARCH, 2)
         further = [id for id in self._turns if id in waiting][:budget]
         self._turns = [id for id in self._turns if id not in further] + further
-        # The network may find what the filter does not.
-        idle = {id for id in unmatched if id not in further and not self._config.network}
+        idle = {id for id in unmatched if id not in further}
         for id in unmatched - idle:
             queries[id] = self._query(id, pictures)
             first[id] = first_candidate(queries[id])
@@ -189,8 +188,8 @@ class MultiTracker:
         def carry_out(id: int) -> None:
             commit(queries[id], candidates[id], decide(self._config.tuning, candidates[id]), id in further)
 
-        # Only searches and the network leave the GIL for long. On the rest, threads would hold each other up.
-        candidates = self._threads.map(gather, list(queries) if self._config.network else further)
+        # Only searches leave the GIL for long. On the rest, threads would hold each other up.
+        candidates = self._threads.map(gather, further)
         candidates |= {id: gather(id) for id in queries if id not in candidates}
         self._contest.settle({id: one for id, one in self._targets.items() if id not in idle}, candidates)
         self._threads.map(carry_out, list(candidates))

@@ -75,6 +75,13 @@ def _nearness(side: int) -> np.ndarray:
     return (0.5 + 0.5 * np.cos(np.pi * points(side) / points(TRAINED_SIDE)[-1])).prod(axis=1)
 
 
+def load_network(folder: object) -> Network:
+    """From the weights in `folder`, or in the usual places if that is None."""
+    if not isinstance(folder, str | os.PathLike | None):
+        raise InputError(f"weights must be a folder, not {folder!r}")
+    return Network(folder, ready=(TRAINED_SIDE,))
+
+
 def context_side(w: Any, h: Any) -> Any:
     """The side of the square round a target that makes `TEMPLATE_SIDE` pixels of a patch."""
     return ((1.5 * w + 0.5 * h) * (0.5 * w + 1.5 * h)) ** 0.5
