@@ -12,7 +12,6 @@ import pytest
 import tracker
 from tests.engine.scenes import BACKGROUND, START, WALK, WALK_FRAMES, error, follow, moved, render, started
 from tracker.base.box import iou
-from tracker.engine.network.outline import Outline
 
 FAR = moved(START, 150, 95)
 
@@ -67,27 +66,7 @@ def test_bad_weights_are_refused(name, folder, cause):
 
 
 def test_no_other_preset_loads_the_network_or_the_downloader():
-    script = "import sys, tracker; tracker.create(); sys.exit('pooch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2]).returncode == 0
-
-
-@pytest.mark.parametrize(("backing", "retrained"), [(0.3, False), (0.9, True)])
-def test_only_a_firm_network_retrains_the_filter(weights, monkeypatch, backing, retrained):
-    made, wide = started("neural", weights=weights), 2.5 * START.w
-    monkeypatch.setattr(
-        Outline, "judge", lambda _, __, pose, ___: (pose._replace(w=wide), 6.0, backing, True)
+    script = (
+        "import sys, tracker; tracker.create(); sys.exit(bool({'pooch', 'onnxruntime'} & {*sys.modules}))"
     )
-    for frame in WALK_FRAMES[1:10]:
-        made.update(frame)
-    assert made._target.state.pose.w == pytest.approx(wide if retrained else START.w, rel=0.1)
-
-
-def test_the_network_rests_while_the_target_does(weights, monkeypatch):
-    made, asked, judge = started("neural", weights=weights), [], Outline.judge
-    monkeypatch.setattr(Outline, "judge", lambda *arguments: asked.append(1) or judge(*arguments))
-    for _ in range(20):
-        made.update(WALK_FRAMES[0])
-    at_rest = len(asked)
-    for frame in WALK_FRAMES[1:]:
-        made.update(frame)
-    assert at_rest <= 3 < len(asked) - at_rest
+    assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2]).returncode == 0

@@ -29,11 +29,6 @@ def cut(side, x=0, y=0):
     return patch.transpose(2, 0, 1).astype(np.float32)
 
 
-def assert_same(boxes, expected):
-    """OpenCV 4 divides its sums among the threads that are free, so there they round differently."""
-    np.testing.assert_allclose(boxes, expected, atol=1e-3 if cv2.__version__.startswith("4.") else 0, rtol=0)
-
-
 def boxes_at(network, x):
     return network.search(network.embed(cut(TEMPLATE_SIDE)), cut(191, x))[1]
 
@@ -44,11 +39,7 @@ def centred(x, y, w, h):
 
 @pytest.fixture
 def network(weights):
-    """With OpenCV's own threads running, as on any machine with several cores."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(3)
-    yield Network(weights)
-    cv2.setNumThreads(before)
+    return Network(weights)
 
 
 @pytest.mark.parametrize("side", SEARCH_SIDES)
@@ -81,20 +72,14 @@ def test_copies_give_the_same_boxes(network):
 def test_threads_give_the_same_boxes(network):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(boxes_at, [network] * 16, range(16)))
-    assert_same(together, [boxes_at(network, x) for x in range(16)])
-
-
-def test_the_boxes_do_not_depend_on_the_number_of_opencv_threads(network):
-    with_three = boxes_at(network, 5)
-    cv2.setNumThreads(1)
-    assert_same(boxes_at(network, 5), with_three)
+    np.testing.assert_array_equal(together, [boxes_at(network, x) for x in range(16)])
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_process_gives_the_same_boxes(network):
     here = boxes_at(network, 5)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert_same(pool.apply_async(boxes_at, (network, 5)).get(60), here)
+        np.testing.assert_array_equal(pool.apply_async(boxes_at, (network, 5)).get(60), here)
 
 
 def test_many_targets_load_the_files_once(weights, tmp_path, monkeypatch):
@@ -104,7 +89,7 @@ def test_many_targets_load_the_files_once(weights, tmp_path, monkeypatch):
         shutil.copyfile(file, folder / file.name)
     first = boxes_at(Network(folder), 5)
     shutil.rmtree(folder)
-    monkeypatch.delattr(cv2.dnn, "readNetFromONNX")
+    monkeypatch.delattr("tracker.engine.network.nanotrack.load")
     np.testing.assert_array_equal(boxes_at(Network(folder), 5), first)
 
 

@@ -6,22 +6,26 @@ in every patch, so a smaller patch sees less of the frame.
 
 import os
 import struct
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tracker.base.errors import InputError
-from tracker.base.opencv import cv2
+from tracker.engine.network.runtime import load
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 STRIDE = 16  # Pixels from one cell of features to the next.
 TEMPLATE_SIDE, TRAINED_SIDE = 127, 255
 SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # A smaller window loses the target.
 # The authors' penalty on a change of size or shape, and their weight on nearness to the middle.
 _PENALTY, _WINDOW_SHARE = 0.138, 0.455
+_BACKBONE, _HEAD = range(2)
 
 
 class Network:
@@ -32,15 +36,14 @@ class Network:
         from tracker.engine.network.weights import chosen_folder  # Its downloader is slow to import.
 
         self._folder = chosen_folder(folder)
-        _parts(self._folder)
-        for side in ready:
-            _load(self._folder, side)
+        _session(self._folder, _BACKBONE, TEMPLATE_SIDE)
+        for part, side in product((_BACKBONE, _HEAD), ready):
+            _session(self._folder, part, side)
 
     def embed(self, patch: np.ndarray) -> np.ndarray:
         """The template, (96, 8, 8), of the target in a patch of `TEMPLATE_SIDE`."""
-        backbone, _ = _parts(self._folder)
-        side = _side_of(patch, [TEMPLATE_SIDE])
-        return backbone.run(side, {"input": patch[None]}, ["output"])[0][0]
+        backbone = _session(self._folder, _BACKBONE, _side_of(patch, [TEMPLATE_SIDE]))
+        return backbone.run(["output"], {"input": patch[None]})[0][0]
 
     def search(self, template: np.ndarray, patch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A candidate for each of `points(side)`, in a patch whose side is among `SEARCH_SIDES`.
@@ -49,10 +52,10 @@ class Network:
             The scores, (n,) from 0 to 1, and the boxes, (n, 4) as centre x, centre y, width and height, in
             pixels of the patch and from its centre.
         """
-        backbone, head = _parts(self._folder)
         side = _side_of(patch, SEARCH_SIDES)
-        (features,) = backbone.run(side, {"input": patch[None]}, ["output"])
-        logits, edges = head.run(side, {"input1": template[None], "input2": features}, ["output1", "output2"])
+        backbone, head = _session(self._folder, _BACKBONE, side), _session(self._folder, _HEAD, side)
+        (features,) = backbone.run(["output"], {"input": patch[None]})
+        logits, edges = head.run(["output1", "output2"], {"input1": template[None], "input2": features})
         (background, target), edges = logits.reshape(2, -1), edges.reshape(4, -1).T
         before, after = edges[:, :2], edges[:, 2:]  # From each point to the left and top, and the other two.
         boxes = np.hstack([points(side) + (after - before) / 2, np.maximum(before + after, 1e-3)])
@@ -105,50 +108,25 @@ def _side_of(patch: np.ndarray, sides: Sequence[int]) -> int:
     return side
 
 
-class _Part:
-    """The backbone or the head. Each call borrows a loaded net, so threads never share one.
-
-    There is no lock, which a fork could leave held. OpenCV's number of threads is left to the program,
-    because it holds for the whole process and is not safe to change while another thread is in OpenCV.
-    """
-
-    def __init__(self, file: Path) -> None:
-        self._content = file.read_bytes()
-        self._idle: defaultdict[int, list[cv2.dnn.Net]] = defaultdict(list)
-
-    def run(self, side: int, inputs: dict[str, np.ndarray], outputs: list[str]) -> Sequence[np.ndarray]:
-        try:
-            net = self._idle[side].pop()
-        except IndexError:
-            net = cv2.dnn.readNetFromONNX(np.frombuffer(_resized(self._content, side), np.uint8))
-        for name, value in inputs.items():
-            net.setInput(value, name)
-        results = net.forward(outputs)
-        self._idle[side].append(net)
-        return results
-
-
 @cache
-def _parts(folder: Path | None) -> tuple[_Part, _Part]:
+def _contents(folder: Path | None) -> tuple[bytes, ...]:
+    """The backbone's file and the head's."""
     from tracker.engine.network.weights import find_weights
 
-    backbone, head = find_weights("nanotrack-v3", folder)
-    return _Part(backbone), _Part(head)
+    return tuple(file.read_bytes() for file in find_weights("nanotrack-v3", folder))
 
 
 @cache
-def _load(folder: Path | None, side: int) -> None:
-    """OpenCV sets a net up on its first run."""
-    network = Network(folder)
-    template = network.embed(np.zeros((3, TEMPLATE_SIDE, TEMPLATE_SIDE), np.float32))
-    network.search(template, np.zeros((3, side, side), np.float32))
+def _session(folder: Path | None, part: int, side: int) -> "InferenceSession":
+    """All targets and threads share it."""
+    return load(_resized(_contents(folder)[part], side))
 
 
 def _resized(content: bytes, side: int) -> bytes:
     """The backbone's or the head's file, for patches of `side` pixels.
 
-    The layers work at any size, but the files spell out the shapes for 255 pixels. Checksums fix their every
-    byte, so those numbers are replaced where they stand, which spares a dependency on the onnx package.
+    The layers work at any size, but the files spell out the shapes for 255 pixels, and ONNX Runtime takes no
+    other. Checksums fix their every byte, so those numbers are replaced where they stand.
     """
     for old, new in zip(_spellings(TRAINED_SIDE), _spellings(side), strict=True):
         content = content.replace(old, new)
