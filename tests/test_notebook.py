@@ -15,29 +15,33 @@ from tests.engine.scenes import START, WALK, WALK_FRAMES, moved
 from tracker.results.drawing.overlay import LOST, colour_of
 
 FRAME = WALK_FRAMES[0]
+RESULT = tracker.Result(START, 1.0, True)
 
 
 def has(picture, colour):
     return bool((picture == colour).all(axis=2).any())
 
 
-def test_every_form_of_one_result_draws_the_same_and_leaves_the_frame():
-    frame, result = FRAME.copy(), tracker.Result(START, 1.0, True)
-    forms = [
-        result,
-        [result],
-        {1: result},
-        START,
-        np.array(START),
-        [START],
-        next(tracker.track([frame], START)),
-    ]
+@pytest.mark.parametrize("kind", ["result", "box"])
+def test_every_form_of_one_result_draws_the_same_and_leaves_the_frame(kind):
+    frame = FRAME.copy()
+    forms = {
+        "result": [RESULT, [RESULT], {1: RESULT}, next(tracker.track([frame], START))],
+        "box": [START, np.array(START), [START], {1: tuple(START)}],
+    }[kind]
     first, *others = (tracker.draw(frame, form) for form in forms)
     assert all(np.array_equal(first, other) for other in others)
     assert np.array_equal(frame, FRAME)
     assert has(first, colour_of(1))
     changed = np.argwhere((first != FRAME).any(axis=2))
     assert abs(changed[:, 1].min() - START.x) < 3 > abs(changed[:, 0].max() - START.y - START.h)
+
+
+def test_a_bare_box_is_drawn_with_no_confidence(monkeypatch):
+    tags = []
+    monkeypatch.setattr("tracker.results.drawing.overlay.draw_tag", lambda _, text, *rest: tags.append(text))
+    tracker.draw(FRAME, [START, START, RESULT], labels={2: "car"})
+    assert tags == ["#1", "#2  car", "#3  100%"]
 
 
 def test_ids_losses_and_labels_show_on_any_kind_of_frame():

@@ -1,5 +1,6 @@
 """The public `draw`: results on a frame, as the annotated video shows them."""
 
+import math
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
@@ -14,7 +15,7 @@ from tracker.results.drawing.overlay import Overlay
 
 
 def draw(frame: np.ndarray, results: Any, labels: Mapping[int, str] | None = None) -> np.ndarray:
-    """A new 8-bit BGR picture of `frame`, with each target's box, id and confidence.
+    """A new 8-bit BGR picture of `frame`, with each target's box, id and, if it has one, confidence.
 
     Args:
         frame: Any frame that a tracker takes. It is not changed.
@@ -30,7 +31,7 @@ def draw(frame: np.ndarray, results: Any, labels: Mapping[int, str] | None = Non
     targets = tuple(
         TargetResult(
             as_box(getattr(result, "box", result)),
-            getattr(result, "confidence", 1.0),
+            getattr(result, "confidence", math.nan),
             getattr(result, "found", True),
             id=int(id),
             label=str((labels or {}).get(id, "")),

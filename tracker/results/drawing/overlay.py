@@ -121,11 +121,8 @@ def _draw_target(picture: np.ndarray, target: TargetResult, box: Box, unit: floa
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
     lines = [corners] if target.found else _dashes(corners, 9 * unit)
     _draw_lines(picture, lines, colour, weight)
-    words = (
-        f"#{target.id}",
-        target.label[:_LONGEST_LABEL],
-        f"{target.confidence:.0%}" if target.found else "LOST",
-    )
+    confidence = "" if math.isnan(target.confidence) else f"{target.confidence:.0%}"
+    words = f"#{target.id}", target.label[:_LONGEST_LABEL], confidence if target.found else "LOST"
     draw_tag(picture, "  ".join(filter(None, words)), (left - weight / 2, top), colour, unit)
 
 
