@@ -134,6 +134,23 @@ def test_lasot_leaves_out_flagged_frames(tmp_path):
     np.testing.assert_array_equal(sequence.boxes[::2], square_boxes(4)[::2])
 
 
+@pytest.mark.parametrize("layout", ["{kind}/{name}", "{name}", "LaSOTBenchmark/{kind}/{name}"])
+def test_lasot_is_scored_on_its_test_set_unless_others_are_named(tmp_path, layout):
+    def names(*only):
+        dataset = load_dataset(tmp_path, only)
+        return [sequence.name for sequence in dataset.sequences], list(map(str, dataset.failures))
+
+    for name in ("cat-1", "cat-10", "dog-2"):
+        folder = tmp_path / layout.format(kind=name[:3], name=name)
+        touch_frames(folder / "img", range(1, 4), digits=8)
+        write_boxes(folder / "groundtruth.txt", square_boxes(3) + ONE)
+    (tmp_path / "testing_set.txt").write_bytes(b"cat-1\r\ndog-2 \r\n\r\n")
+    assert names() == (["cat-1", "dog-2"], [])
+    assert names("cat-10") == (["cat-10"], [])
+    (tmp_path / "testing_set.txt").write_text("cat-1\nfox-3\nfox-5")
+    assert names() == (["cat-1"], ["testing_set.txt: 2 of its 3 sequences are missing, such as fox-3"])
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_got10k_follows_its_list_and_its_labels(tmp_path, encoding):
     for name, rows in (("a", 3), ("unlisted", 3), ("test", 1)):

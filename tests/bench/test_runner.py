@@ -67,6 +67,24 @@ def test_every_form_of_answer_is_read_and_a_loss_holds_the_last_box(monkeypatch)
         follow_scripted(monkeypatch, lambda frame: (1, 2, 3), square_frames(2))
 
 
+@pytest.mark.parametrize("form", [tuple, list, np.array])
+@pytest.mark.parametrize(
+    ("second", "found"),
+    [(0.9, True), (0.0, True), (np.array([-3.0]), True), (None, True), (True, True), (np.False_, False)],
+)
+def test_a_box_may_come_before_a_score_or_a_flag(monkeypatch, form, second, found):
+    trace = follow_scripted(monkeypatch, lambda frame: (form([1, 2, 3, 4]), second), square_frames(2))
+    assert (trace.boxes[1].tolist(), trace.found[1]) == ([1, 2, 3, 4] if found else list(FIRST), found)
+
+
+@pytest.mark.parametrize(
+    "answer", [(np.ones(4), np.ones(4)), (np.ones(2), np.ones(2)), (np.ones((2, 4)), 0.9), (3.0, 4.0)]
+)
+def test_a_pair_that_is_not_plainly_one_box_is_refused(monkeypatch, answer):
+    with pytest.raises(InputError, match=r"update returned .*: expected .*\(box, score\)"):
+        follow_scripted(monkeypatch, lambda frame: answer, square_frames(2))
+
+
 def test_decoding_and_warm_up_stay_off_the_clock(monkeypatch):
     spent, costs = [], itertools.chain([1000], itertools.repeat(1))
 

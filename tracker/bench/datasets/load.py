@@ -49,7 +49,7 @@ def load_dataset(path: Path, only: tuple[str, ...] = ()) -> Dataset:
     wanted = set().union(*map(_expand, only))
     sequences: dict[str, Sequence] = {}
     failures = []
-    entries = _discover(path, 0) if path.is_dir() else [video_entry(path)]
+    entries = _discover(path, 0, bool(only)) if path.is_dir() else [video_entry(path)]
     for name, read in entries:
         key = otb.plain_name(name)
         if only and not any(key in (item, item.rpartition("-")[0]) for item in wanted):
@@ -84,8 +84,11 @@ def _expand(name: str) -> set[str]:
     return otb.members(lists[word]) if word in lists else {otb.plain_name(name)}
 
 
-def _discover(folder: Path, depth: int) -> Iterator[Entry]:
-    """The sequences in a folder that lies `depth` levels inside the data set."""
+def _discover(folder: Path, depth: int, by_name: bool) -> Iterator[Entry]:
+    """The sequences in a folder that lies `depth` levels inside the data set.
+
+    A user who chooses sequences `by_name` may also choose from outside LaSOT's test set.
+    """
     try:
         children = sorted((path for path in folder.iterdir() if path.name[0] != "."), key=natural_key)
     except OSError as error:
@@ -102,11 +105,29 @@ def _discover(folder: Path, depth: int) -> Iterator[Entry]:
     elif has_frames and depth:
         yield folder.name, partial(_refuse, f"{folder} has frames but no ground-truth file")
     elif depth < _DEEPEST:
-        listing = folder / "list.txt"
-        lines = decode(listing, read_bytes(listing)).splitlines() if listing.is_file() else []
+        listed = [folder / name for name in _read_names(folder / "list.txt")]
         folders = [path for path in children if path.is_dir() and path.name not in _NO_SEQUENCES]
-        for child in [folder / line.strip() for line in lines if line.strip()] or folders:
-            yield from _discover(child, depth + 1)
+        inside = (entry for child in listed or folders for entry in _discover(child, depth + 1, by_name))
+        yield from inside if by_name else _test_set(inside, folder / "testing_set.txt")
+
+
+def _test_set(entries: Iterator[Entry], listing: Path) -> Iterator[Entry]:
+    """The entries that LaSOT's list names, or all if there is no list. It gives names, and not paths."""
+    names = _read_names(listing)
+    missing = dict.fromkeys(names)
+    for name, read in entries:
+        if name in names or not names:
+            missing.pop(name, None)
+            yield name, read
+    if missing:
+        cause = f"{len(missing)} of its {len(names)} sequences are missing, such as {next(iter(missing))}"
+        yield listing.name, partial(_refuse, cause)
+
+
+def _read_names(listing: Path) -> list[str]:
+    """The lines of a file that need not exist."""
+    lines = decode(listing, read_bytes(listing)).splitlines() if listing.is_file() else []
+    return [line.strip() for line in lines if line.strip()]
 
 
 def _refuse(cause: str) -> list[Sequence]:

@@ -7,7 +7,7 @@ import tempfile
 import time
 import zipfile
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -94,21 +94,43 @@ def warm_up(contender: Contender, frame: np.ndarray, box: Box) -> None:
 
 
 def read_answer(answer: Any, last: Box) -> tuple[Box, bool]:
-    """Take a result with `.box`, OpenCV's `(ok, box)`, a bare box or None. A result holds its own box."""
+    """Take a result with `.box`, a pair that has a box, a bare box or None. A result holds its own box."""
     found, numbers = True, answer
     if hasattr(answer, "box"):
         found, numbers = getattr(answer, "found", True), answer.box
     elif isinstance(answer, tuple | list) and len(answer) == 2:
-        found, numbers = answer[0], answer[1] if answer[0] else None
+        found, numbers = _read_pair(answer)
     if numbers is None:
         return last, False
     try:
         box = Box(*map(float, numbers))
     except (TypeError, ValueError):
-        raise InputError(
-            f"update returned {reprlib.repr(answer)}: expected (x, y, w, h), (ok, box), a Result or None"
-        ) from None
+        raise _unreadable(answer) from None
     return (box, bool(found)) if all(map(math.isfinite, box)) and box.w > 0 and box.h > 0 else (last, False)
+
+
+def _read_pair(pair: Sequence[Any]) -> tuple[bool, Any]:
+    """Whether the target is found, and its box or None, from `(ok, box)`, `(box, ok)` or `(box, score)`."""
+    first, second = pair
+    if _is_one_value(first):
+        return (True, second) if first else (False, None)
+    if not _is_one_value(second):
+        raise _unreadable(pair)
+    # A score has no known scale, so only False can say that the target is lost.
+    lost = isinstance(second, bool | np.bool_) and not second
+    return (False, None) if lost else (True, first)
+
+
+def _is_one_value(value: Any) -> bool:
+    """Whether it is a flag, a number or None, perhaps alone in an array or a tensor."""
+    return math.prod(value.shape) == 1 if hasattr(value, "shape") else not isinstance(value, Iterable)
+
+
+def _unreadable(answer: Any) -> InputError:
+    return InputError(
+        f"update returned {reprlib.repr(answer)}: expected (x, y, w, h), (ok, box), (box, score), a Result "
+        "or None"
+    )
 
 
 def make_folder(folder: Path) -> None:
