@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tracker
@@ -87,5 +88,12 @@ def test_presets_take_their_options(preset):
             assert isinstance(tracker.create(preset, **{name: value}), tracker.Tracker)
 
 
-def test_a_box_is_still_four_numbers():
-    assert tuple(tracker.Box(1, 2, 3, 4)) == (1, 2, 3, 4)
+def test_a_trackers_box_goes_wherever_four_numbers_do():
+    frame, first = np.random.default_rng(0).random((90, 120)), [40, 30, 24, 32]
+    subject = tracker.create("kcf")
+    subject.init(frame, first)
+    box = subject.update(frame).box
+    x, y, w, h = box
+    assert [x, y, w, h] == [box.x, box.y, box.w, box.h] == pytest.approx(first, abs=0.1)
+    assert json.loads(json.dumps(box)) == np.array(box).tolist() == [*box[:2], *box[2:]]
+    assert (box.xyxy, box.center) == ((x, y, x + w, y + h), (x + w / 2, y + h / 2))
