@@ -11,6 +11,7 @@ from tracker.base.errors import TrackerError
 from tracker.engine.result import Inspection, Result
 
 if TYPE_CHECKING:
+    from tracker import reference
     from tracker.bench.notebook import benchmark
     from tracker.engine.core import Tracker
     from tracker.engine.multi.group import MultiTracker
@@ -33,6 +34,7 @@ __all__ = [
     "benchmark",
     "create",
     "draw",
+    "reference",
     "track",
 ]
 
@@ -53,6 +55,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "reference":
+            return import_module("tracker.reference")
         if name not in _HOMES:
             raise AttributeError(f"module 'tracker' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(_HOMES[name]), name)

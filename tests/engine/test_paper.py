@@ -1,80 +1,80 @@
-"""`paper=True` against CSK and KCF written out in plain NumPy."""
+"""`paper=True` against `tracker.reference`, which is CSK and KCF in plain NumPy."""
 
 import numpy as np
 import pytest
 
-from tests.engine.scenes import START, boxes, follow, moved, render, texture
-from tests.maths.plain import fhog
-from tracker import Box
+from tests.engine.scenes import START, WALK_FRAMES, boxes, follow, moved, render, texture
+from tracker import Box, reference
+from tracker.bench.datasets.load import load_dataset
 
-fft, ifft = np.fft.fft2, np.fft.ifft2
+ON_PIXELS = {
+    "cell": 1,
+    "kernel": lambda x, z: reference.gaussian_correlation(x, z, sigma=0.2),
+    "learning_rate": 0.075,
+}
+# The papers' parameters, where they differ from KCF's on fHOG.
+OPTIONS = {
+    "kcf": {},
+    "dcf": {"kernel": reference.linear_correlation},
+    "kcf:kernel=polynomial": {"kernel": reference.polynomial_correlation},
+    "kcf:features=grey": ON_PIXELS | {"features": lambda grey: grey - grey.mean()},
+    "csk": ON_PIXELS
+    | {"features": lambda grey: grey - 0.5, "padding": 1.0, "label_sigma": 1 / 16, "regularization": 1e-2},
+}
 
-# cell, padding, label, sigma, lambda, rate, degree
-CSK = 1, 1.0, 1 / 16, 0.2, 1e-2, 0.075, 7
-KCF = 4, 1.5, 0.1, 0.5, 1e-4, 0.02, 9
-KCF_GREY = 1, 1.5, 0.1, 0.2, 1e-4, 0.075, 7
 
-
-def plain_tracker(frames, box, features, kernel, parameters):
-    cell, padding, label, sigma, lam, rate, degree = parameters
-    step = 2 if box.w * box.h >= 100**2 else 1
-    grid = (np.array([box.h, box.w]) // step * (1 + padding)).astype(int) // cell
-    taper = np.outer(*map(np.hanning, grid))
-    down, across = (np.fft.fftfreq(n, 1 / n) for n in grid)
-    y_hat = fft(
-        np.exp(-(down[:, None] ** 2 + across**2) / (2 * label**2 * box.w * box.h / (step * cell) ** 2))
-    )
-
-    def spectrum(frame, centre):
-        size = grid * cell * step
-        corner = np.floor(centre - size / 2 + 0.5).astype(int)
-        rows, columns = ((corner[i] + np.arange(size[i])).clip(0, frame.shape[i] - 1) for i in (0, 1))
-        grey = frame[np.ix_(rows, columns)] @ (0.114, 0.587, 0.299) / 255
-        return fft(taper * features(grey.reshape(1, -1, step, size[1] // step, step).mean(axis=(2, 4))))
-
-    def correlate(x_hat, z_hat):
-        dot, n = ifft((x_hat.conj() * z_hat).sum(axis=0)).real, x_hat.size
-        distance = (abs(x_hat) ** 2 + abs(z_hat) ** 2).sum() / dot.size - 2 * dot
-        k = {
-            "linear": dot / n,
-            "polynomial": (dot / n + 1) ** degree,
-            "gaussian": np.exp(-distance / sigma**2 / n),
-        }
-        return fft(k[kernel])
-
-    def train(frame, centre):
-        x_hat = spectrum(frame, centre)
-        return x_hat, y_hat / (correlate(x_hat, x_hat) + lam)
-
-    centre = np.array(box.center[::-1])
-    template, alpha = train(frames[0], centre)
-    for frame in frames[1:]:
-        response = ifft(alpha * correlate(template, spectrum(frame, centre))).real
-        row, column = np.unravel_index(response.argmax(), response.shape)
-        centre = centre + np.array([down[row], across[column]]) * cell * step
-        x_hat, new_alpha = train(frame, centre)
-        template, alpha = (1 - rate) * template + rate * x_hat, (1 - rate) * alpha + rate * new_alpha
-        yield centre[1] - box.w / 2, centre[0] - box.h / 2, box.w, box.h
+def agreed_boxes(frames, box, name="kcf"):
+    """The reference's boxes, once it is checked that the compiled tracker gives the same."""
+    plain = reference.Tracker(**OPTIONS[name])
+    plain.init(frames[0], box)
+    expected = boxes([plain.update(frame) for frame in frames[1:]])
+    np.testing.assert_allclose(boxes(follow(name, frames, box, paper=True)), expected, atol=1e-6, rtol=0)
+    return expected
 
 
 @pytest.mark.parametrize("box", [START, Box(11, 150, 33, 27), Box(60, 50, 110, 101)])
-@pytest.mark.parametrize(
-    ("name", "features", "kernel", "parameters"),
-    [
-        ("csk", lambda grey: grey - 0.5, "gaussian", CSK),
-        ("kcf", fhog, "gaussian", KCF),
-        ("dcf", fhog, "linear", KCF),
-        ("kcf:kernel=polynomial", fhog, "polynomial", KCF),
-        ("kcf:features=grey", lambda grey: grey - grey.mean(), "gaussian", KCF_GREY),
-    ],
-)
-def test_boxes_equal_those_of_a_plain_tracker(name, features, kernel, parameters, box):
+@pytest.mark.parametrize("name", OPTIONS)
+def test_boxes_equal_those_of_the_reference(name, box):
     truth = [moved(box, 3.1 * i, round(8 * np.sin(i / 3)) + 0.1 * (i > 0)) for i in range(16)]
     frames = [render(at, sprite=texture(1, box.h, box.w)) for at in truth]
-    results = follow(name, frames, box, paper=True)
-    expected = list(plain_tracker(frames, box, features, kernel, parameters))
-    np.testing.assert_allclose(boxes(results), expected, atol=1e-6)
-    np.testing.assert_allclose(expected, truth[1:], atol=8)
+    np.testing.assert_allclose(agreed_boxes(frames, box, name), truth[1:], atol=8)
+
+
+@pytest.mark.parametrize(
+    "box", [(100.3, 90.7, 40.6, 47.5), (118, 110, 3, 9), (-30, -9, 44, 40), (0, 0, 320, 240)]
+)
+def test_they_agree_on_odd_boxes(box):
+    agreed_boxes(WALK_FRAMES[:6], box)
+
+
+def test_they_agree_on_a_target_that_leaves_the_frame():
+    scene = texture(2, 120, 400)
+    found = agreed_boxes([scene[:, 8 * i : 8 * i + 160] for i in range(12)], Box(30, 40, 40, 40))
+    assert min(found[:, 0] + found[:, 2] / 2) == 0
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda frame: frame[..., 1],
+        lambda frame: np.dstack([frame, frame[..., 0]]),
+        lambda frame: frame / 255,
+        lambda frame: frame.astype("u2") * 16,
+        lambda frame: frame[..., 0] / 1e4 - 40,
+        lambda frame: np.where(frame > 230, np.nan, frame / 255),
+    ],
+    ids=["grey", "BGRA", "float", "12 bits", "thermal", "NaN"],
+)
+def test_they_agree_on_every_kind_of_frame(convert):
+    found = agreed_boxes([convert(frame) for frame in WALK_FRAMES[:10]], START)
+    assert found[-1, 0] - START.x == pytest.approx(2.3 * 9, abs=4)
+
+
+@pytest.mark.parametrize("name", ["Crossing", "Freeman1", "MotorRolling"], ids=["colour", "grey", "halved"])
+def test_they_agree_on_real_footage(otb, name):
+    (sequence,) = load_dataset(otb / name).sequences
+    found = agreed_boxes(list(sequence.frames(range(30))), sequence.boxes[0])
+    assert np.ptp(found, axis=0).max() > 8
 
 
 def test_the_papers_trackers_never_give_up():

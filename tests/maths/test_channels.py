@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.maths import plain
+from tracker import reference
 from tracker.maths.features import colour, hog
 from tracker.maths.features.channels import box_window, cosine_window
 from tracker.maths.features.orientation import orientation_channels
@@ -23,7 +24,7 @@ def compiled_fhog(patch):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_fhog_equals_plain_numpy(shape):
     patch = random_patch(shape)
-    np.testing.assert_allclose(compiled_fhog(patch), plain.fhog(patch), atol=1e-5)
+    np.testing.assert_allclose(np.dstack(compiled_fhog(patch)), reference.fhog(np.dstack(patch)), atol=1e-5)
 
 
 @pytest.mark.parametrize("degrees", [0, 40, 100, 180, 260, 340])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tracker import reference
 from tracker.maths.compute.fourier import BACKENDS, Fourier, recentre, transform, unpack
 from tracker.maths.filters.response import find_peak, label_spectrum
 from tracker.maths.filters.ridge import KERNEL_NAMES, Ridge, make_kernel, respond_ridge, train_ridge
@@ -10,15 +11,15 @@ from tracker.maths.filters.ridge import KERNEL_NAMES, Ridge, make_kernel, respon
 SHAPES = [(1, 6, 6), (2, 5, 7), (3, 4, 9), (5, 7, 6)]  # channels, rows, columns
 LAMBDA, SIGMA, DEGREE = 1e-2, 0.9, 3
 GRAM = {
-    "linear": lambda a, b: a @ b.T / a.shape[1],
-    "polynomial": lambda a, b: (a @ b.T / a.shape[1] + 1) ** DEGREE,
-    "gaussian": lambda a, b: np.exp(-((a[:, None] - b) ** 2).sum(axis=2) / (SIGMA**2 * a.shape[1])),
+    "linear": reference.linear_kernel,
+    "polynomial": lambda a, b: reference.polynomial_kernel(a, b, DEGREE),
+    "gaussian": lambda a, b: reference.gaussian_kernel(a, b, SIGMA),
 }
 
 
 def all_shifts(x):
-    """Row s is the patch as it would look from a window moved by s."""
-    return np.array([np.roll(x, (-i, -j), (1, 2)).ravel() for i, j in np.ndindex(x.shape[1:])])
+    """The compiled kernels take a patch with its channels first, and the reference with them last."""
+    return reference.cyclic_shifts(np.dstack(x))
 
 
 def real(spectrum, shape):
@@ -57,8 +58,8 @@ def response_to(ridge, z):
 def test_alpha_and_response_equal_dense_kernel_ridge(kernel, shape, backend):
     x, z = np.random.default_rng(3).normal(0, 0.6, (2, *shape))
     ridge, samples = Trained(kernel, x, backend), all_shifts(x)
-    y = real(ridge.label, shape)
-    alpha = np.linalg.solve(GRAM[kernel](samples, samples) + LAMBDA * np.eye(len(y)), y)
+    y = reference.label(*shape[1:], 1.0).ravel()
+    alpha = reference.ridge_kernel(GRAM[kernel](samples, samples), y, LAMBDA)
     np.testing.assert_allclose(real(ridge.alpha, shape), alpha, atol=1e-8, rtol=0)
     expected = GRAM[kernel](all_shifts(z), samples) @ alpha
     np.testing.assert_allclose(response_to(ridge, z).ravel(), expected, atol=1e-8, rtol=0)
@@ -69,8 +70,8 @@ def test_the_linear_kernel_equals_the_primal_and_the_dual_solution(shape):
     x, z = np.random.default_rng(4).normal(size=(2, *shape))
     ridge = Trained("linear", x)
     samples, tests, y = all_shifts(x) / x.size**0.5, all_shifts(z) / x.size**0.5, real(ridge.label, shape)
-    primal = np.linalg.solve(samples.T @ samples + LAMBDA * np.eye(x.size), samples.T @ y)
-    dual = np.linalg.solve(samples @ samples.T + LAMBDA * np.eye(len(y)), y)
+    primal = reference.ridge_primal(samples, y, LAMBDA)
+    dual = reference.ridge_dual(samples, y, LAMBDA)
     np.testing.assert_allclose(real(ridge.alpha, shape), dual, atol=1e-8, rtol=0)
     np.testing.assert_allclose(samples.T @ real(ridge.alpha, shape), primal, atol=1e-8, rtol=0)
     np.testing.assert_allclose(response_to(ridge, z).ravel(), tests @ primal, atol=1e-8, rtol=0)

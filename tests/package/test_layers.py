@@ -14,7 +14,7 @@ LAYERS = [
     {"editor", "window", "bench", "adapters"},
     {"runs"},
     {"results"},
-    {"media"},
+    {"media", "reference"},
     {"engine"},
     {"maths"},
     {"base"},
