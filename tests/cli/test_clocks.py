@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import tifffile
 
 from tests.media.footage import ffmpeg, flat, read, save, values
 from tests.results import throw
+from tracker import Project
 from tracker.base.opencv import cv2
 from tracker.media.sources import open_source
 
@@ -157,3 +159,21 @@ def test_an_acquisition_that_was_stopped_early_gives_the_frames_that_it_took(fol
     assert values("a.ome.tif") == [0, 1, 2, 3]
     with open_source("a.ome.tif") as source:
         assert source.times.tolist() == [0, 2, 4, 6]
+
+
+@pytest.mark.parametrize("way", [(), ("--both-ways",)])
+def test_a_source_that_records_no_time_is_given_none(run, way):
+    tifffile.imwrite("cells.tif", cells((30 + i, 30) for i in range(5)))
+    command = ("track", "cells.tif", "--box", "18,18,24,24", "--out", "a.csv", "--out", "a.jsonl", *way)
+    for flags, cell, value in (((), "", None), (("--fps", 8), "0.5", 0.5)):
+        assert run(*command, *flags).status == 0
+        assert list(csv.DictReader(Path("a.csv").read_text().splitlines()))[4]["time"] == cell
+        assert json.loads(Path("a.jsonl").read_text().splitlines()[4])["time"] == value
+
+
+def test_a_projects_table_has_no_time_until_it_is_given_a_rate():
+    project = Project(list(cells((30 + i, 30) for i in range(3))), "fast")
+    project.mark(0, (18, 18, 24, 24))
+    assert np.isnan(project.table()["time"]).tolist() == [True] * 3
+    project.fps = 8
+    assert project.table()["time"].tolist() == [0, 0.125, 0.25]

@@ -19,7 +19,7 @@ def run(*arguments):
 
 def track(balloon, boxes, *outs):
     flags = [part for out in outs for part in ("--out", out)]
-    run("track", balloon, "--tracker", "kcf", "--end", 12, "--boxes", boxes, *flags)
+    run("track", balloon, "--tracker", "kcf", "--end", 12, "--fps", 30, "--boxes", boxes, *flags)
 
 
 def table(name, *columns):

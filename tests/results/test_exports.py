@@ -120,17 +120,13 @@ def test_motmetrics_reads_the_boxes_back(tmp_path):
     assert (tmp_path / "a.txt").read_text().startswith("11,1,11.5,21,30,40,0.75,1,1,-1\n")
 
 
-@pytest.mark.parametrize("truth", ["gt/gt.txt", "a.zip"])
 @pytest.mark.parametrize("first_id", [0, 1])
-def test_trackeval_counts_every_box_as_ground_truth_and_as_results(tmp_path, truth, first_id):
+def test_trackeval_counts_every_box_as_ground_truth_and_as_results(tmp_path, first_id):
     trackeval = pytest.importorskip("trackeval")
-    label = "" if truth == "a.zip" else "car"
-    frames = [replace(f, targets=(replace(f.targets[0], id=first_id), *f.targets[1:])) for f in story(label)]
+    frames = [replace(f, targets=(replace(f.targets[0], id=first_id), *f.targets[1:])) for f in story()]
     for folder in ("gt", "ours/data"):
         (tmp_path / folder).mkdir(parents=True)
-    export("mot", tmp_path / truth, frames), export("mot", tmp_path / "ours/data/clip.txt", frames)
-    if truth == "a.zip":
-        shutil.unpack_archive(tmp_path / truth, tmp_path)
+    export("mot", tmp_path / "gt/gt.txt", frames), export("mot", tmp_path / "ours/data/clip.txt", frames)
     config = {"GT_FOLDER": str(tmp_path), "TRACKERS_FOLDER": str(tmp_path), "TRACKERS_TO_EVAL": ["ours"]}
     config |= {"SEQ_INFO": {"clip": 16}, "SKIP_SPLIT_FOL": True, "GT_LOC_FORMAT": "{gt_folder}/gt/gt.txt"}
     reader = trackeval.datasets.MotChallenge2DBox(config)
@@ -144,8 +140,8 @@ def test_trackeval_counts_every_box_as_ground_truth_and_as_results(tmp_path, tru
 def test_a_mot_zip_file_holds_the_rows_and_the_names_of_their_classes(tmp_path):
     with zipfile.ZipFile(export("mot", tmp_path / "a.zip", story("red\ncafé"))) as archive:
         assert archive.read("gt/gt.txt").split()[1:3] == [
-            b"12,1,12.5,21,30,40,1,2,1,-1",
-            b"12,7,181,-9,40,30,1,1,1,-1",
+            b"12,1,11.5,20,30,40,1,2,1",
+            b"12,7,180,-10,40,30,1,1,1",
         ]
         assert archive.read("gt/labels.txt").decode() == "object\nred café"
 
@@ -198,23 +194,29 @@ def test_cvat_tracks_that_stop_before_the_video_does_are_closed(tmp_path):
     assert root.findtext("meta/task/stop_frame") == "99"
 
 
-def test_datumaro_reads_the_cvat_tracks_back(tmp_path):
+@pytest.mark.parametrize("format", ["cvat", "mot_seq"])
+def test_datumaro_reads_what_is_for_cvat_back(tmp_path, format):
     """Datumaro brings its own OpenCV, so it runs in an environment of its own."""
     if not (os.environ.get("TRACKER_DATUMARO") and shutil.which("uv")):
         pytest.skip("set TRACKER_DATUMARO=1 to let uv download Datumaro")
     script = """
 import json, sys, datumaro
-data = datumaro.Dataset.import_from(sys.argv[1], "cvat")
+data = datumaro.Dataset.import_from(*sys.argv[1:])
 print(json.dumps([
-    [item.attributes["frame"], box.attributes["track_id"], *map(float, box.get_bbox())]
-    for item in data for box in item.annotations if not box.attributes["outside"]
+    [int(item.attributes.get("frame", item.id)), box.attributes["track_id"], *map(float, box.get_bbox())]
+    for item in data for box in item.annotations if not box.attributes.get("outside")
 ]))
 """
     command = ["uv", "run", "-q", "--no-project", "--isolated", "--with", "datumaro", "python", "-c", script]
-    done = subprocess.run([*command, export("cvat", tmp_path / "a.xml")], capture_output=True, text=True)
+    if format == "cvat":
+        path, first = export("cvat", tmp_path / "a.xml"), 0
+    else:
+        path, first = tmp_path / "unpacked", 1
+        shutil.unpack_archive(export("mot", tmp_path / "a.zip"), path)
+    done = subprocess.run([*command, path, format], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert sorted(json.loads(done.stdout)) == [
-        [f.index, t.id, *t.box] for f in story() for t in f.targets if t.found
+        [f.index + first, t.id, *t.box] for f in story() for t in f.targets if t.found
     ]
 
 

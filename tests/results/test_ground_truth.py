@@ -190,3 +190,17 @@ def test_a_spreadsheets_total_is_not_a_box_but_a_target_may_have_that_name(tmp_p
         read_ground_truth(path)
     path.write_text(rows + "Total,22,24,30,40\n")
     assert read_ground_truth(path)[-1].tolist() == [22, 24, 30, 40]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("{},73,98,44,59,1", "absent from every frame"), ("{},1,73,98,44,59,1,2", "not a polygon")],
+)
+def test_as_many_columns_as_a_known_format_has_do_not_make_it_one(read, row, cause):
+    with pytest.raises(InputError, match=f"no header.*{cause}"):
+        read("\n".join(map(row.format, range(1, 5))))
+
+
+def test_a_polygon_may_move_by_a_pixel_a_frame(read):
+    text = "\n".join(f"{x},2,{x + 30},2,{x + 30},42,{x},42" for x in range(1, 5))
+    assert read(text).tolist() == [[x, 2, 30, 40] for x in range(1, 5)]

@@ -1,5 +1,6 @@
 """CVAT's and MOTChallenge's tracks as the user's boxes."""
 
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -65,6 +66,38 @@ def test_mot_rows_that_stand_apart_are_keyframes_and_ignored_ones_are_left_out(r
     (tmp_path / "labels.txt").write_text("bus\ncar\n")
     text = "1,4,11,21,30,40,1,2,1.0\n1,5,11,21,30,40,0,1,1.0\n9,4,11,21,30,40,1,2,1.0\n"
     assert read("mot", text) == [Mark(0, 4, BOX, "car"), Mark(8, 4, BOX, "car")]
+
+
+@pytest.mark.parametrize("name", ["gt.txt", "truth.txt"])
+@pytest.mark.parametrize("rest", ["", ",1,1", ",-1,-1,-1", ",-3.7,-7.1,0"])
+@pytest.mark.parametrize("flags", [("1", "0"), ("1.00", "0.00")])
+def test_ground_truth_of_any_width_has_its_ignored_rows_left_out(read, name, rest, flags):
+    text = "".join(f"1,{id},11,21,30,40,{flag}{rest}\n" for id, flag in enumerate(flags, 1))
+    assert read("mot", text, name) == [Mark(0, 1, BOX)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,1,11,21,30,40,0,-1,-1,-1\n1,2,11,21,30,40,0,-1,-1,-1",
+        "1,1,11,21,30,40,0.8,1,1\n1,2,11,21,30,40,0,1,1",
+        "frame,id,x,y,w,h,class\n1,1,11,21,30,40,1\n1,2,11,21,30,40,0",
+    ],
+)
+def test_a_confidence_or_a_class_of_0_is_no_flag(read, text):
+    assert read("mot", text, "results.txt") == [Mark(0, 1, BOX), Mark(0, 2, BOX)]
+
+
+@pytest.mark.parametrize(
+    "row", ["1,4,10.0,20.0,30.0,40.0,1,1,1.0", "1,4,11,21,30,40,1,1,1,-1"], ids=["CVAT's", "our earlier one"]
+)
+def test_a_mot_zip_file_is_read_in_its_writers_pixels_packed_or_not(tmp_path, row):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("gt/gt.txt", row)
+        archive.writestr("gt/labels.txt", "car")
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path)
+    for name in ("a.zip", "gt/gt.txt"):
+        assert read_input("mot", tmp_path / name) == [Mark(0, 4, BOX, "car")]
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def path(snapshot: Snapshot, id: int) -> tuple[int, bytes]:
 
 def motion(snapshot: Snapshot, id: int) -> dict[str, Any]:
     """A target's values, as the `motion` export has them."""
-    shape, calibration, tracks = snapshot.footage.shape, snapshot.calibration, snapshot.table()
+    shape, calibration, tracks = snapshot.footage.shape, snapshot.calibration, snapshot.tracks()
     moving_origin = isinstance(calibration.origin, int)
     needed = (tracks["id"] == id) | (moving_origin and tracks["id"] == calibration.origin)
     tracks = {name: column[needed] for name, column in tracks.items()}

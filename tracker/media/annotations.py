@@ -11,6 +11,7 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.base.tables.boxtable import POLYGON, Layout, check_pixels, read_box_table
 from tracker.base.tables.delimited import Row, read_table
+from tracker.base.tables.unnamed import is_share, needs_header, values_of
 from tracker.media.images import list_images
 
 # Subtract this from a box whose pixels count from 1, and add it on the way back.
@@ -51,11 +52,28 @@ def read_ground_truth(path: Path, *, any_size: bool = False) -> np.ndarray:
     boxes = [_read_row(row, layout, any_size) for row in rows]
     if not any_size:
         check_pixels(path, boxes)
+    if header is None:
+        _check_unnamed(rows, layout)
     return np.array([box or [math.nan] * 4 for box in boxes])
 
 
 def _is_tlp(row: Row) -> bool:
     return len(row.cells) == _TLP.width and row.number(_TLP.width - 1) in (0, 1)
+
+
+def _check_unnamed(rows: list[Row], layout: Layout | None) -> None:
+    """Refuse rows that have as many columns as TLP's or a polygon's, but whose values are not those."""
+    example = "frame,x,y,w,h,score"
+    if layout is _TLP and all(row.number(_TLP.width - 1) for row in rows):
+        raise needs_header(rows[0], "its last column would make the target absent from every frame", example)
+    if len(rows) > 2 and all(len(row.cells) == _POLYGON.width for row in rows):
+        values = values_of(rows)
+        counts_up = (np.diff(values, axis=0) == 1).all(axis=0)
+        # A polygon that moves by a pixel a frame takes its other corners along.
+        if (counts_up[0] and not counts_up[2::2].any()) or any(map(is_share, values.T)):
+            raise needs_header(
+                rows[0], "its eight columns hold a frame or a score, and not a polygon", example
+            )
 
 
 def _read_row(row: Row, layout: Layout | None, any_size: bool) -> Box | None:

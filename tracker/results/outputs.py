@@ -192,7 +192,9 @@ class OutputPlan:
         if motion:
             check_timed(source.name, source.clock)
         calibration = replace(calibration or Calibration(), pixel=source.pixel)
-        options = replace(self.options, labels=labels, doubt=doubt, angle=has_angle(spec))
+        options = replace(
+            self.options, labels=labels, doubt=doubt, angle=has_angle(spec), timed=source.clock.known
+        )
         with ExitStack() as on_failure:
             drafts = on_failure.enter_context(Drafts([*source.files, *self.inputs]))
             for path in self.projects:

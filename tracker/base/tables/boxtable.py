@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from tracker.base.box import Box
 from tracker.base.errors import InputError
-from tracker.base.limits import MAX_COORDINATE
-from tracker.base.tables.delimited import Row, Table, read_table
+from tracker.base.limits import MAX_ANNOTATION_BYTES, MAX_COORDINATE
+from tracker.base.tables.delimited import Row, Table, check_no_total, numbers, read_table
 from tracker.base.tables.headers import column_keys
 
 POLYGON = ("x", "y", "right", "bottom", "x3", "y3", "x4", "y4")
@@ -24,10 +26,16 @@ _SHAPES = (_RECTANGLE, POLYGON, _CORNERS, _CENTERED)
 
 @dataclass(frozen=True)
 class Layout:
-    """What each column of a table holds, by the keys of `column_keys`, and the `header` that says so."""
+    """What each column of a table holds, by the keys of `column_keys`, and the `header` that `names` them."""
 
     keys: tuple[str, ...]
     header: Row | None = None
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, names: Sequence[str], header: Row) -> "Layout":
+        """From the columns' names, as they were found in a row."""
+        return cls(column_keys(names), header, tuple(names))
 
     @property
     def width(self) -> int:
@@ -73,6 +81,19 @@ class Layout:
         x, y, w, h = values
         return Box(x - w / 2, y - h / 2, w, h) if self.shape == _CENTERED else Box(x, y, w, h)
 
+    def boxes(self, rows: Sequence[Row]) -> np.ndarray:
+        """The boxes of many rows, as (N, 4), each as `box` reads it. A blank one is NaN."""
+        values = np.column_stack([numbers(rows, self.keys.index(key)) for key in self.shape])
+        for index in np.flatnonzero(~(abs(values) <= MAX_COORDINATE).all(axis=1)).tolist():
+            self.box(rows[index])  # It raises the error, unless the whole box is blank.
+        first, second = values[:, :2], values[:, 2:4]
+        if self.shape == POLYGON:
+            corners = values.reshape(-1, 4, 2)
+            return np.hstack([corners.min(axis=1), np.ptp(corners, axis=1)])
+        if self.shape == _CORNERS:
+            return np.hstack([first, second - first])
+        return np.hstack([first - second / 2, second]) if self.shape == _CENTERED else values
+
 
 def read_box_table(
     path: Path, needs: Sequence[str] = (), member: str | None = None
@@ -82,22 +103,36 @@ def read_box_table(
     A header must name a box and the columns in `needs`. One that does not is refused, and never skipped.
     `member` names the table where `path` is a zip file.
     """
-    table = read_table(path, lambda row: any(layout.shape for layout in _readings(row)), member)
+    layout, stream = stream_box_table(path, needs, member)
+    rows = list(stream)
+    check_no_total(rows)
+    return layout and without_picture_size(layout, rows), rows
+
+
+def stream_box_table(
+    path: Path, needs: Sequence[str] = (), member: str | None = None, limit: int = MAX_ANNOTATION_BYTES
+) -> tuple[Layout | None, Iterator[Row]]:
+    """As `read_box_table`, for a long file of at most `limit` bytes. No row is checked against the others."""
+    table = read_table(path, lambda row: any(layout.shape for layout in _readings(row)), member, limit)
     layout = _find_header(table)
     if layout is None:
-        return None, table.rows
+        return None, (row for row in table.body() if not row.is_comment)
     _check_header(layout, needs)
-    rows = table.rows
-    if layout.keys[0] == "label":  # then a row may start with # and be no comment
-        labelled = [row for row in table.comments if row.value_count > 1]
-        rows = sorted(rows + labelled, key=lambda row: row.line)
-    return _without_picture_size(layout, rows), rows
+    assert layout.header
+    names = layout.header.cells  # A file that was written in parts repeats them.
+    label_first = layout.keys[0] == "label"  # Then a row may start with # and be no comment.
+    return layout, (
+        row
+        for row in table.body()
+        if row.cells != names and (not row.is_comment or (label_first and row.value_count > 1))
+    )
 
 
-def check_pixels(path: Path, boxes: Iterable[Box | None]) -> None:
+def check_pixels(path: Path, boxes: Iterable[Box | None] | np.ndarray) -> None:
     """Refuse boxes that are shares of the frame, which would pass for targets under a pixel wide."""
-    sized = [box for box in boxes if box and min(box.w, box.h) > 0]
-    if all(max(map(abs, box)) <= 1 for box in sized) and any(min(box.w, box.h) < 1 for box in sized):
+    table = boxes if isinstance(boxes, np.ndarray) else np.reshape([box for box in boxes if box], (-1, 4))
+    sized = table[table[:, 2:].min(axis=1) > 0]
+    if (abs(sized) <= 1).all() and (sized[:, 2:] < 1).any():
         raise InputError(
             f"the boxes in {path} run from 0 to 1, as shares of the frame: "
             "multiply them by its width and height to get pixels"
@@ -110,18 +145,19 @@ def _readings(row: Row) -> Iterator[Layout]:
         return
     first, *rest = row.cells
     if not rest:
-        yield Layout(column_keys(re.findall(r"\w+", first.rpartition(":")[2])), row)
+        yield Layout.of(re.findall(r"\w+", first.rpartition(":")[2]), row)
         return
-    yield Layout(column_keys(row.cells), row)
+    yield Layout.of(row.cells, row)
     if first in ("#", "%"):
-        yield Layout(column_keys(rest), row)
+        yield Layout.of(rest, row)
     elif " " in first and (row.is_comment or ":" in first):
-        yield Layout(column_keys([first.split()[-1], *rest[:-1], rest[-1].split()[0]]), row)
+        yield Layout.of([first.split()[-1], *rest[:-1], rest[-1].split()[0]], row)
 
 
 def _find_header(table: Table) -> Layout | None:
     """The best header, understood or not, or None if there are only titles and remarks."""
-    width = max((len(row.cells) for row in table.rows or table.comments), default=0)
+    data = [row for row in table.opening if not row.is_comment] or table.opening
+    width = max((len(row.cells) for row in data), default=0)
 
     def is_header(layout: Layout, row: Row) -> bool:
         fits, known = layout.width == width, len(layout.known)
@@ -149,13 +185,15 @@ def _check_header(layout: Layout, needs: Sequence[str]) -> None:
     missing = [key for key in (*needs, *(layout.shape or nearest)) if layout.column(key) is None]
     if missing:
         names = textwrap.shorten(", ".join(layout.header.cells), 120)
+        advice = f"name them {','.join((*needs, *_RECTANGLE))}, or give the box as x1,y1,x2,y2 or cx,cy,w,h"
+        if layout.shape:
+            advice = f"add {' and '.join(missing)} as whole numbers, or rename what holds them"
         raise layout.header.error(
-            f"the header has no column for {', '.join(missing)} among {names!r}: "
-            f"name them {','.join((*needs, *_RECTANGLE))}, or give the box as x1,y1,x2,y2 or cx,cy,w,h"
+            f"the header has no column for {', '.join(missing)} among {names!r}: {advice}"
         )
 
 
-def _without_picture_size(layout: Layout, rows: list[Row]) -> Layout:
+def without_picture_size(layout: Layout, rows: list[Row]) -> Layout:
     """Beside corners, a width and a height are the box's if they agree with them, and else the picture's."""
     if layout.shape != _RECTANGLE:
         return layout

@@ -1,21 +1,24 @@
 """Delimited text as people save it: any common encoding, line end and separator."""
 
 import csv
-import io
 import math
 import re
 import reprlib
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import charset_normalizer
+import numpy as np
 
 from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_ANNOTATION_BYTES
+from tracker.base.tables.nested import spread_boxes
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -25,12 +28,12 @@ _COMMENT = re.compile(r"```|#(?![A-Z/0]+[!?]?$|#+$)")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _SEPARATORS = ";\t,|"
 _SNIFFED_LINES = 50
+_OPENING_ROWS = 1_000  # among which the header and the first data must be
 _LARGEST_COUNT = 2**31 - 1
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     """One row's stripped cells, without trailing blank ones, and where it stands."""
 
     path: Path
@@ -70,6 +73,10 @@ class Row:
             raise self.error(f"the {name} {text!r} is ambiguous: write it without a separator")
         return int(value)
 
+    def holds_text(self, column: int) -> bool:
+        """Whether a cell has a word in it, and not a number, however badly typed."""
+        return any(map(str.isalpha, self.text(column))) and not _is_value(self.text(column))
+
     @property
     def is_comment(self) -> bool:
         """Whether it starts with # or is a code fence."""
@@ -81,50 +88,91 @@ class Row:
         return sum(map(_is_value, self.cells))
 
 
+def numbers(rows: Sequence[Row], column: int) -> np.ndarray:
+    """A column of many rows, each cell as `Row.number` reads it."""
+    with suppress(ValueError, IndexError):  # Plain numbers are read many times faster all at once.
+        cells = [row.cells[column] for row in rows]
+        values = np.array(cells, float)
+        if np.isfinite(values).all() and "_" not in "".join(cells) and not rows[0].decimal_comma:
+            return values
+    return np.array([row.number(column) for row in rows])
+
+
+def whole_numbers(rows: Sequence[Row], column: int, name: str) -> np.ndarray:
+    """A column of many rows, each cell as `Row.whole_number` reads it."""
+    values = numbers(rows, column)
+    for row, plain in zip(rows, (values >= 0) & (values <= _LARGEST_COUNT), strict=True):
+        if not (plain and row.cells[column].isdecimal()):
+            row.whole_number(column, name)
+    return values.astype(int)
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
-    """A file's `rows` of data, the titles and `headings` above them, and the `comments` among them."""
+    """A file's text, which is split as it is read, so that a long one is never held as cells.
 
+    Attributes:
+        headings: The titles, the header and the like, above the data.
+        opening: The first rows under those, comments included.
+    """
+
+    path: Path
+    text: str
     separator: str
+    decimal_comma: bool
     headings: list[Row]
-    rows: list[Row]
-    comments: list[Row]
+    opening: list[Row]
+
+    def body(self) -> Iterator[Row]:
+        """Every row under the headings, comments included."""
+        rows = _split(self.path, self.text, self.separator, self.decimal_comma)
+        return islice(rows, len(self.headings), None)
+
+    @property
+    def rows(self) -> list[Row]:
+        """Every row of data."""
+        rows = [row for row in self.body() if not row.is_comment]
+        check_no_total(rows)
+        return rows
 
 
 def read_table(
-    path: Path, is_header: Callable[[Row], bool] = lambda row: False, member: str | None = None
+    path: Path,
+    is_header: Callable[[Row], bool] = lambda row: False,
+    member: str | None = None,
+    limit: int = MAX_ANNOTATION_BYTES,
 ) -> Table:
     """Read a table. Its data start at the first row of numbers, or under a row that `is_header` accepts."""
-    text = decode(path, read_bytes(path, member))
+    text = decode(path, read_bytes(path, member, limit))
     separator = _choose_separator(text)
-    rows = list(_split(path, text, separator))
+    rows = list(islice(_split(path, text, separator), _OPENING_ROWS))
     start = _start_of_data(rows, is_header)
-    # "1,234" alone could be either kind of number. One "1,5" settles it for the file.
-    decimal_comma = any(
-        "," in cell and _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
-        for row in rows[start:]
-        if not row.is_comment
-        for cell in row.cells
+    # Between commas, a number can hold a comma only if it is quoted.
+    possible = re.search(r'"\s*[+-]?\d*,\d' if separator == "," else ",", text)
+    decimal_comma = bool(possible) and any(
+        map(_has_decimal_comma, islice(_split(path, text, separator), start, None))
     )
-    if decimal_comma:
-        rows = [replace(row, decimal_comma=True) for row in rows]
-    body = [row for row in rows[start:] if not row.is_comment]
-    if len(body) > 2 and _is_total(body[-1], body[:-1]):
-        raise body[-1].error("this row is the total of those above, and not a box: delete it")
-    return Table(separator, rows[:start], body, [row for row in rows[start:] if row.is_comment])
+    opening = [row._replace(decimal_comma=decimal_comma) for row in rows[start:]]
+    return Table(path, text, separator, decimal_comma, rows[:start], opening)
 
 
-def read_bytes(path: Path, member: str | None = None) -> bytes:
-    """A file of annotations, or a `member` of a zip file of them, within the limit on size."""
+def check_no_total(rows: list[Row]) -> None:
+    """Refuse a last row of sums."""
+    if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
+        raise rows[-1].error("this row is the total of those above, and not a box: delete it")
+
+
+def read_bytes(path: Path, member: str | None = None, limit: int = MAX_ANNOTATION_BYTES) -> bytes:
+    """A file of annotations, or a `member` of a zip file of them, of at most `limit` bytes."""
     try:
         with (zipfile.Path(path, member) if member else path).open("rb") as file:
-            data = file.read(MAX_ANNOTATION_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror or f'it holds no {member}'}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise SourceError(f"cannot read {path} as a zip file: {error}") from error
-    if len(data) > MAX_ANNOTATION_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_ANNOTATION_BYTES // 2**20} MiB")
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
     return data
 
 
@@ -137,6 +185,13 @@ def decode(path: Path, data: bytes) -> str:
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not text in a known encoding: save it in UTF-8")
     return str(match).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _has_decimal_comma(row: Row) -> bool:
+    """A cell of 1,234 could be either kind of number. One of 1,5 settles it for the file."""
+    return not row.is_comment and any(
+        "," in cell and _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in row.cells
+    )
 
 
 def _start_of_data(rows: list[Row], is_header: Callable[[Row], bool]) -> int:
@@ -190,7 +245,7 @@ def _is_value(cell: str) -> bool:
 
 def _choose_separator(text: str) -> str:
     """The separator that cuts the first lines into the most numbers, or a space if none cuts them."""
-    lines = list(islice(filter(str.strip, io.StringIO(text)), _SNIFFED_LINES))
+    lines = list(islice(filter(str.strip, _lines(text)), _SNIFFED_LINES))
 
     def merit(separator: str) -> tuple[int, int]:
         cells = [cell for line in lines if separator in line for cell in line.split(separator)]
@@ -200,9 +255,19 @@ def _choose_separator(text: str) -> str:
     return best if merit(best)[0] or not merit(" ")[0] else " "
 
 
-def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
-    """Each row that is not blank, with the number of its first line."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
+
+
+def _split(path: Path, text: str, separator: str, decimal_comma: bool = False) -> Iterator[Row]:
+    """Each row that is not blank."""
+    for line, cells in spread_boxes(_cells(path, text, separator), text):
+        yield Row(path, line, tuple(cells), decimal_comma)
+
+
+def _cells(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The number of each row's first line, and its cells."""
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for raw in reader:
@@ -210,7 +275,7 @@ def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
                 raise InputError(
                     f"{path}, line {line}: a quotation mark is left open, and takes in later rows"
                 )
-            cells = [cell.strip() for cell in raw]
+            cells = list(map(str.strip, raw))
             while cells and not cells[-1]:
                 cells.pop()
             # Files joined from several tools change separator part-way.
@@ -218,7 +283,7 @@ def _split(path: Path, text: str, separator: str) -> Iterator[Row]:
                 pieces = re.split(r"\s*[;,]\s*|\s+", cells[0])
                 cells = pieces if all(map(_is_value, pieces)) else cells
             if cells:
-                yield Row(path, line, tuple(cells))
+                yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}; is a quotation mark left open?") from error

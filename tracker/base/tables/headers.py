@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-# For each meaning: its plain names, and then names that count only where no column has a plain one.
+# For each meaning: its plain names, and then names that count only where no column has an earlier one.
 _BOX_NAMES = {
     "x": (
         "x left",
@@ -27,7 +27,7 @@ _OTHER_NAMES = {
         "id track trackid target targetid objectid",
         "trackerid trackingid objid object instanceid identity",
     ),
-    "label": ("label name class", "classname category labelname"),
+    "label": ("label", "classname labelname categoryname", "name", "class", "category"),
     "absent": ("absent", "islost"),
 }
 _MEANINGS = {
@@ -39,7 +39,7 @@ _MEANINGS = {
 _INITIALS = {"l": "left", "t": "top", "r": "right", "b": "bottom"}
 _BOX_PREFIX = re.compile(r"^(boundingbox|bbox|box|bb|rect)")
 _OTHER_PREFIX = re.compile(r"^(roi|gt|target|object|obj)")
-_LAST_RANK = 3
+_LAST_RANK = 9
 _ASIDE = re.compile(r"[(\[].{0,20}[)\]]")
 # An aside such as (px) is ignored, but one of these changes what the numbers mean.
 _OTHER_MEASURE = re.compile(r"%|cent|norm|\b(mid|middle|[cmuµμn]?m|inch|inches)\b")

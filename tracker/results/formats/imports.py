@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,34 +11,53 @@ from pathlib import Path
 
 from tracker.base.errors import InputError
 from tracker.base.tables.boxtable import Layout, read_box_table
-from tracker.base.tables.delimited import Row, decode, read_bytes
+from tracker.base.tables.delimited import Row, decode, numbers, read_bytes
+from tracker.base.tables.unnamed import is_flag
 from tracker.results.answers import Mark
 from tracker.results.formats.cvattask import Task
 from tracker.results.formats.marks import checked_marks, from_cell, read_marks
-from tracker.results.formats.mot import LABELS_IN_ZIP, ROWS_IN_ZIP, names_beside
+from tracker.results.formats.mot import LABELS_IN_ZIP, ROWS_IN_ZIP, is_named_as_truth, names_beside
 
-_MOT = Layout(("frame", "id", "x", "y", "w", "h"))
-_MOT_FLAG, _MOT_CLASS, _MOT_TRUTH_WIDTH = 6, 7, 9
+MOT = Layout(("frame", "id", "x", "y", "w", "h"))
+MOT_SCORE, _MOT_CLASS, _MOT_Z = 6, 7, 9
+_FLAG_NAME = re.compile(r"(?i)conf|score|flag|not.?ignore|consider|active|valid|mark")
 
 
 def read_mot(path: Path) -> list[Mark]:
     """The rows of a MOTChallenge file, or of CVAT's zip file of one, with frames and pixels from 0."""
     header, rows = read_box_table(path, needs=("frame", "id"), member=ROWS_IN_ZIP if _is_zip(path) else None)
-    layout = header or _MOT
+    layout = header or MOT
     classes, names = _class_names(path), _target_names(path)
+    origin = 0 if _is_cvats(path, rows) else 1
     found = []
-    for row in rows:
-        if len(row.cells) == _MOT_TRUTH_WIDTH and row.text(_MOT_FLAG) == "0":  # ground truth to be ignored
-            continue
+    for row in _not_ignored(path, rows, header):
         frame = row.whole_number(layout.keys.index("frame"), "frame", least=1)
         id, box = row.whole_number(layout.keys.index("id"), "id"), layout.box(row)
         if box is None:
             raise row.error("expected frame, id, left, top, width and height")
         label = names.get(str(id), "") if names or not classes else classes.get(row.number(_MOT_CLASS), "")
-        found.append((Mark(frame - 1, id, box._replace(x=box.x - 1, y=box.y - 1), label), row))
+        found.append((Mark(frame - 1, id, box._replace(x=box.x - origin, y=box.y - origin), label), row))
     if not found:
         raise InputError(f"{path} holds no boxes: expected rows of frame, id, left, top, width and height")
     return checked_marks(path, found + _ends(found))
+
+
+def _is_cvats(path: Path, rows: list[Row]) -> bool:
+    """Whether it is CVAT's zip file, packed or not, in which pixels count from 0.
+
+    CVAT writes no z. MOTChallenge does, and so did our own zip files while their pixels counted from 1.
+    """
+    unpacked = path.absolute().match(ROWS_IN_ZIP) and path.with_name("labels.txt").is_file()
+    return (_is_zip(path) or unpacked) and not any(row.text(_MOT_Z) for row in rows)
+
+
+def _not_ignored(path: Path, rows: list[Row], header: Layout | None) -> list[Row]:
+    """The seventh column of ground truth is 0 for a row to be ignored. In results it is a confidence."""
+    if not rows or (header and not any(map(_FLAG_NAME.search, header.names[MOT_SCORE:_MOT_CLASS]))):
+        return rows
+    flags = numbers(rows, MOT_SCORE)
+    is_truth = _is_zip(path) or is_named_as_truth(path) or (is_flag(flags) and flags.any())
+    return [row for row, flag in zip(rows, flags, strict=True) if flag != 0] if is_truth else rows
 
 
 def _class_names(path: Path) -> dict[float, str]:

@@ -13,11 +13,13 @@ from tracker.base.errors import InputError
 from tracker.base.files import write_text
 from tracker.base.limits import MAX_TARGETS
 from tracker.base.tables.boxtable import Layout, check_pixels, read_box_table
-from tracker.base.tables.delimited import Row
+from tracker.base.tables.delimited import Row, numbers
+from tracker.base.tables.unnamed import is_flag, is_share, needs_header
 from tracker.results.answers import Mark
 
 _USUAL = Layout(("frame", "id", "x", "y", "w", "h", "label"))
 BOXES_HEADER = ",".join(_USUAL.keys) + "\n"
+_THINNEST = 4  # A box that is at most a pixel high, and this many wide, is taken for a misreading.
 # A spreadsheet runs such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -37,10 +39,27 @@ def read_marks(path: Path) -> list[Mark]:
     header, rows = read_box_table(path, needs=("frame", "id"))
     if not rows:
         raise InputError(f"{path} holds no boxes: expected rows of {BOXES_HEADER.strip()}")
+    if header is None:
+        _check_usual(rows)
     layout = header or _USUAL
     if layout.column("label") is None and layout.width == _USUAL.width - 1:
         layout = replace(layout, keys=(*layout.keys, "label"))  # labels added by hand, under no heading
     return checked_marks(path, [(_read_mark(row, layout), row) for row in rows])
+
+
+def _check_usual(rows: list[Row]) -> None:
+    """Refuse rows that have as many columns as a boxes file, but whose values show them to be others."""
+    boxed = [row for row in rows if row.value_count >= _USUAL.width - 1]
+    if not boxed or any(len(row.cells) > _USUAL.width for row in rows):
+        return
+    widths, heights = (numbers(boxed, _USUAL.keys.index(side)) for side in "wh")
+    if (is_share(heights) or is_flag(heights)) and widths.min() > _THINNEST:
+        cause = "its sixth column, which should be the height, looks like a score or a class"
+    elif all(row.value_count == _USUAL.width for row in boxed) and is_share(numbers(boxed, _USUAL.width - 1)):
+        cause = "its seventh column, which should be the label, looks like a score"
+    else:
+        return
+    raise needs_header(rows[0], cause, "frame,id,x,y,w,h,score, or give a MOTChallenge file as mot:FILE")
 
 
 def _read_mark(row: Row, layout: Layout) -> Mark:

@@ -21,6 +21,7 @@ class ExportOptions:
         split: The last share of a data set's frames, which is held out for validation.
         doubt: Whether CSV and JSON Lines have this column.
         angle: The same.
+        timed: Whether the frames' times are real. If not, those two formats leave them blank.
         task: The CVAT file that the marks came from, which a `cvat` output is an edited copy of.
     """
 
@@ -29,6 +30,7 @@ class ExportOptions:
     split: float = 0.0
     doubt: bool = False
     angle: bool = False
+    timed: bool = True
     task: Task | None = None
 
     def __post_init__(self) -> None:

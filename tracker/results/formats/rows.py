@@ -68,8 +68,8 @@ def open_json_lines(file: FileDraft, options: ExportOptions) -> RowOutput:
 
 
 def _values(frame: TrackedFrame, target: TargetResult, options: ExportOptions) -> dict[str, Any]:
-    row = row_of(target, target.doubt)
-    named = columns(frame.index, frame.time, target.id, row, doubt=options.doubt, angle=options.angle)
+    row, time = row_of(target, target.doubt), frame.time if options.timed else math.nan
+    named = columns(frame.index, time, target.id, row, doubt=options.doubt, angle=options.angle)
     return {name: None if math.isnan(value) else value for name, value in named.items()}
 
 

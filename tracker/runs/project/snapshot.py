@@ -101,6 +101,11 @@ class Snapshot:
 
     def table(self) -> dict[str, np.ndarray]:
         """The columns of the CSV, for what has been tracked so far."""
+        tracks = self.tracks()
+        return tracks if self.clock.known else tracks | {"time": np.full(len(tracks["time"]), np.nan)}
+
+    def tracks(self) -> dict[str, np.ndarray]:
+        """As `table`, for measuring. Without a clock it has the times of playing, to smooth a path by."""
         frames, ids, rows = self.paths()
         return columns(frames, self.times[frames], ids, rows.T, doubt=True, angle=has_angle(self.edits.spec))
 
@@ -108,7 +113,7 @@ class Snapshot:
         """The columns of `summary:`, for what has been tracked so far."""
         labels = {id: target.label for id, target in self.edits.targets.items()}
         return summary_table(
-            Path(self.footage.name).name, self.table(), labels, self.calibration, self.footage.shape
+            Path(self.footage.name).name, self.tracks(), labels, self.calibration, self.footage.shape
         )
 
 
