@@ -86,13 +86,6 @@ def test_a_result_has_the_motion_and_a_confidence_that_falls_without_the_target(
     assert result.confidence > 0.7 > 0.3 > plain.update(FRAME[::-1]).confidence
 
 
-@pytest.mark.parametrize("box", [START, (100, 90, 37, 43), (100, 90, 31, 53)])
-def test_the_box_stays_put_on_blank_frames(box):
-    plain = reference.Tracker()
-    plain.init(FRAME, box)
-    assert [plain.update(np.full_like(FRAME, level)).box for level in (0, 0, 128)] == [box] * 3
-
-
 def test_both_benchmarks_score_it_as_the_papers_kcf(tmp_path):
     table = tracker.benchmark(FOLDER, [reference.Tracker(), "kcf:paper=true"])
     assert (

@@ -135,9 +135,7 @@ def detect(alpha: Array, x: Array, z: Array, kernel: Correlation = gaussian_corr
 
 def peak(response: Array) -> Array:
     """The shift with the highest score, as (down, right) in cells."""
-    # The first of equal scores wins. On a blank frame, all are equal but for rounding, and that is no shift.
-    highest = np.isclose(response, response.max(), rtol=1e-9, atol=1e-12)
-    row, column = np.unravel_index(highest.argmax(), response.shape)
+    row, column = np.unravel_index(response.argmax(), response.shape)
     return np.array([_shifts(response.shape[0])[row], _shifts(response.shape[1])[column]])
 
 
