@@ -58,6 +58,7 @@ def test_whenever_a_second_export_fails_there_is_one_whole_set_and_the_next_run_
     tmp_path, format, fail
 ):
     first, second = export(format, tmp_path / "first"), second_export(format, tmp_path / "second")
+    finished = contents(second)
     for folder in (first, second):
         (folder / "notes.md").write_text("mine")
     seen = []
@@ -67,6 +68,9 @@ def test_whenever_a_second_export_fails_there_is_one_whole_set_and_the_next_run_
         assert status in (KILLED, REFUSED, DONE)
         seen.append([contents(first), contents(second)].index(contents(folder)))
         second_export(format, folder)
+        if (kept := folder.with_name("set.new-1")).exists():
+            assert (fail, seen[-1], contents(kept)) == (fill_the_disk, 0, finished)
+            shutil.rmtree(kept)
         assert (contents(folder), list(folder.parent.iterdir())) == (contents(second), [folder])
         if status == DONE:
             break
@@ -80,10 +84,31 @@ def test_a_kill_between_two_renames_is_undone_by_the_next_run(tmp_path, monkeypa
 
     folder = export("yolo", tmp_path / "set")
     earlier = contents(folder)
-    monkeypatch.setattr("tracker.base.files.folder._exchange", lambda *names: False)
+    monkeypatch.setattr("tracker.base.files.moving.exchange", lambda *names: False)
     assert in_child("yolo", folder, kill_before_the_second, 0) == KILLED
     export("yolo", folder, [])
     assert (contents(folder), list(tmp_path.iterdir())) == (earlier, [folder])
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_kill_at_any_rename_loses_none_of_the_users_files(tmp_path, monkeypatch, inside):
+    def kill_at_the_chosen_rename(event, details):
+        if event == "os.rename" and next(renames) == step:
+            kill(event, details)
+
+    monkeypatch.setattr("tracker.base.files.moving.exchange", lambda *names: False)
+    second = contents(second_export("coco", tmp_path / "second"))
+    for step in itertools.count():
+        (tmp_path / str(step)).mkdir()
+        folder, renames = export("coco", tmp_path / str(step) / "set"), itertools.count()
+        (folder / "images/mine.png").write_text("mine")
+        monkeypatch.chdir(folder if inside else tmp_path)
+        status = in_child("coco", folder, kill_at_the_chosen_rename, 0)
+        assert second.items() <= contents(second_export("coco", folder)).items()
+        assert b"mine" in contents(folder.parent).values() and not list(folder.parent.rglob(".set-*"))
+        if status != KILLED:
+            break
+    assert step > 2
 
 
 @pytest.mark.parametrize("format", ["yolo", "coco", "csv", "cvat", "otb"])

@@ -1,7 +1,7 @@
 """All that one run writes, from claiming each path to putting the results in their places."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
@@ -53,7 +53,9 @@ class Drafts:
             main.companions.append(draft := FileDraft(path))
         return draft
 
-    def folder(self, path: Path, group_of: Callable[[Path], str | None]) -> FolderDraft:
+    def folder(
+        self, path: Path, group_of: Callable[[Path], str | None], caches: Collection[Path] = ()
+    ) -> FolderDraft:
         """Claim a folder. The arguments are those of `FolderDraft`."""
         if path == STANDARD_OUTPUT:
             raise OutputError("a data set is a folder, and cannot go to standard output: name a folder")
@@ -65,7 +67,7 @@ class Drafts:
                 for file in map(Path.resolve, self._inputs):
                     if file.is_relative_to(real) and group_of(file.relative_to(real)) is not None:
                         raise _overwrites_input(file)
-            draft = FolderDraft(path, group_of)
+            draft = FolderDraft(path, group_of, caches)
             self._held.enter_context(locked(draft.home))
             draft.clear()
         self._folders.append(draft)
@@ -93,12 +95,25 @@ class Drafts:
                 draft.place()
 
     def commit(self, *, replace: bool = True) -> None:
-        """Put the drafts in their places. Without `replace`, only those whose place is free."""
+        """Put the drafts in their places. Without `replace`, only those whose place is free.
+
+        One that fails costs no other its turn. The first failure is raised, with the others as its notes.
+        """
         drafts: list[FileDraft | FolderDraft] = [*self._files, *self._folders]  # a file may be in a folder
-        self.spared = [draft.path for draft in drafts if draft.would_replace and not replace]
+        self.spared, failures = [], []
         for draft in drafts:
-            if draft.path not in self.spared:
-                draft.commit()
+            try:
+                with writing(draft.path):
+                    if not replace and draft.would_replace:
+                        self.spared.append(draft.path)
+                    else:
+                        draft.commit()
+            except OutputError as error:
+                failures.append(error)
+        if failures:
+            for further in failures[1:]:
+                failures[0].add_note(str(further))
+            raise failures[0]
 
     @cached_property
     def _input_identities(self) -> set[object]:
@@ -132,7 +147,8 @@ def write_work(path: Path, data: bytes, earlier: bytes | None, inputs: Iterable[
         draft.write(data)
         draft.flush_to_disk()
         known = earlier or b""
-        draft.place(lambda target: target.stat().st_size == len(known) and target.read_bytes() == known)
+        with draft.kept_on_failure():
+            draft.place(lambda target: target.stat().st_size == len(known) and target.read_bytes() == known)
 
 
 def _identity(path: Path) -> object:

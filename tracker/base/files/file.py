@@ -1,18 +1,20 @@
 """One file while it is being written."""
 
 import contextlib
+import errno
 import filecmp
 import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
-from tracker.base.files.failures import STANDARD_OUTPUT, writing
-from tracker.base.files.ledger import Ledger, is_replaceable, remove, set_aside
-from tracker.base.files.locks import hidden_beside
+from tracker.base.files.failures import STANDARD_OUTPUT, not_placed, writing
+from tracker.base.files.ledger import Ledger, announce_aside, is_replaceable, name_aside, remove
+from tracker.base.files.locks import UNSUPPORTED, hidden_beside
+from tracker.base.files.moving import is_there, keep_finished, rename, rename_together
 
 
 def file_behind(path: Path) -> Path | None:
@@ -46,7 +48,7 @@ class FileDraft:
     @property
     def would_replace(self) -> bool:
         """Whether it is hidden, and an earlier file is in its place."""
-        return bool(self._hidden and self.target and self.target.exists() and self.target.stat().st_size)
+        return bool(self._hidden and self.target and is_there(self.target) and self.target.stat().st_size)
 
     def write(self, data: bytes) -> None:
         """Hand all of `data` to the operating system. A file never ends on a part of it."""
@@ -79,45 +81,62 @@ class FileDraft:
                 return
             position = self._file and self._file.tell()
             self.close()  # Windows renames no open file
-            self._hidden.touch()
-            if self.target.is_file():
-                with contextlib.suppress(OSError):  # not every disk has permissions
-                    shutil.copymode(self.target, self._hidden)
-                if not (may_go(self.target) or same_content(self.target, self._hidden)):
-                    set_aside(self.target)
-            self._hidden.replace(self.target)
+            if not self._started:
+                self._hidden.touch()
+            _replace(self.target, self._hidden, may_go)
             self._hidden, self._started = None, True
             if position:
                 self.seek(position)
 
-    def commit(self, main: Path | None = None) -> None:
+    def commit(self) -> None:
         """Place it and its companions for good, unless it is hidden and was not written without a fault."""
-        self.close()
-        if (
-            not self.target
-            or not self._started
-            or any(one._failed and one._hidden for one in (self, *self.companions))
-        ):
+        together = [self, *self.companions]
+        for one in together:
+            one.close()
+        if not self.target or not self._started or any(one._failed and one._hidden for one in together):
             return
-        ledger = Ledger(self.target.parent)
-        ledger.add([self.target], main, content=self._hidden)
-        self.place()
-        for companion in self.companions:
-            companion.commit(self.target)
+        with self.kept_on_failure():
+            ledger = Ledger(self.target.parent)
+            for one in together:
+                if one.target and one._started:
+                    listing = ledger if one.target.parent == self.target.parent else Ledger(one.target.parent)
+                    listing.add([one.target], None if one is self else self.target, content=one._hidden)
+                    one.place()
         for outdated in ledger.companions_of(self.target) - {one.target for one in self.companions}:
             remove(outdated)
 
+    @contextlib.contextmanager
+    def kept_on_failure(self) -> Iterator[None]:
+        """For placing it once it is finished. If that fails, NAME.csv is kept as NAME.new-1.csv."""
+        self.close()  # a network disk may only now report that a write failed
+        try:
+            yield
+        except OSError as error:
+            kept, still_hidden = [], False
+            for one in (self, *self.companions):
+                if one._started and (hidden := one._hidden) and (target := one.target):
+                    kept.append(keep_finished(hidden, target.parent, f"{target.stem}.new", target.suffix))
+                    still_hidden |= kept[-1] == hidden
+                    one._hidden, one._started = None, False
+            raise not_placed(self.path, error, kept, still_hidden=still_hidden) from error
+
     def flush_to_disk(self) -> None:
         with writing(self.path):
-            if self.target:
-                os.fsync(self._opened().fileno())
+            try:
+                if self.target:
+                    os.fsync(self._opened().fileno())
+            except OSError as error:
+                if error.errno not in (*UNSUPPORTED, errno.EINVAL):  # some network disks cannot
+                    raise
 
     def close(self) -> None:
         """Give up the handle, since a process may open only so many files."""
         file, self._file = self._file, None
         if file:
+            failed_before, self._failed = self._failed, True
             with writing(self.path):
                 file.close()
+            self._failed = failed_before
 
     def discard(self) -> None:
         """Delete what is still hidden."""
@@ -135,6 +154,18 @@ class FileDraft:
             mode = "r+b" if self._started else "wb"
             self._file, self._started = (self._hidden or self.path).open(mode, buffering=0), True
         return self._file
+
+
+def _replace(target: Path, draft: Path, may_go: Callable[[Path], bool]) -> None:
+    if is_there(target):
+        with contextlib.suppress(OSError):  # not every disk has permissions
+            shutil.copymode(target, draft)
+        if not (may_go(target) or same_content(target, draft)):
+            kept = name_aside(target)
+            rename_together([(target, kept), (draft, target)])
+            announce_aside(target, kept)
+            return
+    rename(draft, target)
 
 
 def same_content(one: Path, other: Path) -> bool:

@@ -6,15 +6,14 @@ survives a copy. A line holds a file's hash, its name and, if it goes with anoth
 
 import contextlib
 import hashlib
-import itertools
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from tracker.base.files.failures import writing
+from tracker.base.files.moving import is_there, rename, rename_together, unused
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lines = defaultdict[str, set[tuple[str, ...]]](set)  # by name: the hash, and the main output
-        with contextlib.suppress(OSError):  # without it, files are kept that need not be
+        with contextlib.suppress(OSError):  # without the list, every file counts as the user's
             for line in (folder / NAME).read_text("ascii", "replace").splitlines():
                 if len(words := line.split()) == 3:
                     self._lines[words[1]].add((words[0], words[2]))
@@ -67,15 +66,18 @@ def _quoted(name: str) -> str:
 def is_replaceable(path: Path) -> bool:
     """Whether writing here loses nothing: there is no file, an empty one, or our own unedited output."""
     with writing(path):
-        if not path.exists():
+        if not is_there(path):
             return True
         return path.is_file() and (not path.stat().st_size or Ledger(path.parent).vouches_for(path))
 
 
-def set_aside(path: Path) -> None:
-    """Rename NAME.csv to NAME.kept-1.csv, or the next free number."""
-    kept = unused(path.parent, f"{path.stem}.kept", path.suffix)
-    path.rename(kept)
+def name_aside(path: Path) -> Path:
+    """For NAME.csv, this is NAME.kept-1.csv, or the next free number."""
+    return unused(path.parent, f"{path.stem}.kept", path.suffix)
+
+
+def announce_aside(path: Path, kept: Path) -> None:
+    """Say where an earlier file or folder has gone."""
     _log.warning("Warning: the earlier %s may hold your own work, so it is kept as %s.", path.name, kept)
 
 
@@ -84,12 +86,12 @@ def set_aside_together(paths: Iterable[Path], home: Path) -> None:
     paths = list(paths)
     if not paths:
         return
-    folder = unused(home, "kept")
-    for path in paths:
-        kept = folder / path.relative_to(home)
-        with writing(kept):
+    with writing(home):
+        folder = unused(home, "kept")
+        moves = [(path, folder / path.relative_to(home)) for path in paths]
+        for _, kept in moves:
             kept.parent.mkdir(parents=True, exist_ok=True)
-            path.rename(kept)
+        rename_together(moves)
     announce_kept(folder)
 
 
@@ -106,10 +108,6 @@ def remove(path: Path) -> None:
         if is_replaceable(path):
             path.unlink(missing_ok=True)
         else:
-            set_aside(path)
-
-
-def unused(folder: Path, stem: str, suffix: str = "") -> Path:
-    """STEM-1, or the next number that is free."""
-    paths = (folder / f"{stem}-{number}{suffix}" for number in itertools.count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+            kept = name_aside(path)
+            rename(path, kept)
+            announce_aside(path, kept)

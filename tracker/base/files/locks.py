@@ -11,6 +11,9 @@ from filelock import FileLock, Timeout
 
 from tracker.base.errors import OutputError
 
+# What a disk answers to a call that it lacks. The last two differ on macOS.
+UNSUPPORTED = (errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
+
 
 def hidden_beside(path: Path, kind: str) -> Path:
     """It is the same in every run, so that each clears what a killed one left, and is never too long."""
@@ -22,17 +25,19 @@ def locked(path: Path, patience: float = 0.0) -> Iterator[None]:
     """Be the only writer of `path`, after waiting so many seconds for another. A killed process lets go."""
     name = hidden_beside(path, "lock")
     name.open("ab").close()  # the library would make a missing folder, and hide other causes
-    lock = FileLock(name, timeout=patience, thread_local=False)
+    # The library's fallback takes any lock file for a running writer's, even one that a killed run left.
+    lock = FileLock(name, timeout=patience, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
     except Timeout:
         raise OutputError(f"another run is writing {path}: wait for it, or choose another name") from None
     except OSError as error:
-        if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):  # some network disks have no locks
+        if error.errno not in (*UNSUPPORTED, errno.ENOLCK):  # some network disks have no locks
             raise
     try:
         yield
     finally:
         with contextlib.suppress(OSError):  # before letting go, so that it is never another's lock
             name.unlink()
-        lock.release()
+        with contextlib.suppress(OSError):  # the work is done, and the lock ends with the process
+            lock.release()
