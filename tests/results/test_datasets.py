@@ -155,6 +155,25 @@ def test_a_copy_of_a_set_is_replaced_with_nothing_set_aside(tmp_path, caplog, fo
     assert all("the data set leaves out" in message for message in caplog.messages)
 
 
+@pytest.mark.parametrize("inside", [False, True])
+@pytest.mark.parametrize(("split", "caches"), [(0, ["labels"]), (0.5, ["labels/train", "labels/val"])])
+def test_ultralytics_caches_go_with_the_labels_that_they_were_made_from(
+    tmp_path, monkeypatch, split, caches, inside
+):
+    folder = export("yolo", tmp_path / "set", split=split)
+    fresh = contents(folder)
+    for name in [*caches, "mine"]:
+        (folder / f"{name}.cache").write_text("the old boxes")
+    monkeypatch.chdir(folder if inside else tmp_path)
+    assert contents(export("yolo", folder, split=split)) == sorted([*fresh, "mine.cache"])
+
+
+def test_ultralytics_copy_of_an_image_is_set_aside_with_a_new_export(tmp_path):
+    (export("yolo", tmp_path) / "images/frame_000010.npy").write_text("the old picture")
+    arrays = [name for name in contents(export("yolo", tmp_path)) if name.endswith(".npy")]
+    assert arrays == ["kept-1/images/frame_000010.npy"]
+
+
 @pytest.mark.parametrize("way", ["in one step", "by two renames", "from inside"])
 def test_the_users_files_and_edits_outlast_the_swap(tmp_path, monkeypatch, way):
     folder = export("yolo", tmp_path / "set")
@@ -162,7 +181,7 @@ def test_the_users_files_and_edits_outlast_the_swap(tmp_path, monkeypatch, way):
     for name in ("notes.md", "images/mine.png", "labels/frame_000011.txt"):
         (folder / name).write_text("mine")
     if way == "by two renames":
-        monkeypatch.setattr("tracker.base.files.folder._exchange", lambda *names: False)
+        monkeypatch.setattr("tracker.base.files.moving.exchange", lambda *names: False)
     monkeypatch.chdir(folder if way == "from inside" else tmp_path)
     export("yolo", folder, every=5)
     found, fresh = (footage.contents(each) for each in (folder, export("yolo", tmp_path / "fresh", every=5)))

@@ -17,6 +17,10 @@ from tracker.results.answers import TargetResult, TrackedFrame
 SIGNATURE = "Written by kcf-tracker. A new export to this folder replaces it."
 PARTS = ("train", "val")
 _FRAME_FILE = re.compile(r"(?:images|labels)/(?:train/|val/)?(frame_\d{6,})\.(?:jpg|png|txt)")
+# Ultralytics reads these in place of the labels, and misses a change that keeps the files' sizes.
+_LABEL_CACHES = [Path("labels.cache"), *(Path("labels", f"{part}.cache") for part in PARTS)]
+# It also reads these in place of the images. They are set aside, since a user's arrays may have such names.
+_IMAGE_CACHE = re.compile(r"images/(?:train/|val/)?frame_\d{6,}\.npy")
 
 _log = logging.getLogger(__name__)
 
@@ -71,7 +75,7 @@ def claim_folder(path: Path, drafts: Drafts, indexes: Sequence[str]) -> FolderDr
 
     `indexes` are the names that the files which describe such a set can have. Each opens with `SIGNATURE`.
     """
-    folder = drafts.folder(path, partial(_group_of, indexes))
+    folder = drafts.folder(path, partial(_group_of, indexes), _LABEL_CACHES)
     with writing(path):
         signed = [
             SIGNATURE.encode() in index.read_bytes()[:200]
@@ -87,5 +91,7 @@ def _group_of(indexes: Sequence[str], name: Path) -> str | None:
     """An edited label is kept with its image, and with the indexes, which name its classes."""
     if name.as_posix() in (*indexes, "images", "labels"):
         return ""
+    if _IMAGE_CACHE.fullmatch(name.as_posix()):
+        return "arrays"
     match = _FRAME_FILE.fullmatch(name.as_posix())
     return match[1] if match else None
