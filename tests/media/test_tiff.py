@@ -160,6 +160,58 @@ def test_several_stage_positions_are_not_run_together(tmp_path):
         open_source(tmp_path / "a.ome.tif")
 
 
+def scaled(path, **options):
+    """The time of a small stack's second frame, and its pixel."""
+    tifffile.imwrite(path, np.zeros((2, 8, 8), np.uint8), **options)
+    with open_source(path) as frames:
+        return frames.times[1], frames.scale
+
+
+@pytest.mark.parametrize(
+    ("unit", "seconds"),
+    [
+        *zip(["ys", "zs", "as", "fs", "ps", "ns", "µs", "ms"], np.logspace(-24, -3, 8), strict=True),
+        *zip(["cs", "ds", "s", "das", "hs"], np.logspace(-2, 2, 5), strict=True),
+        *zip(["ks", "Ms", "Gs", "Ts", "Ps", "Es", "Zs", "Ys"], np.logspace(3, 24, 8), strict=True),
+        *[("min", 60), ("h", 3600), ("d", 86400)],
+    ],
+)
+def test_every_unit_of_time_that_ome_has_is_read(tmp_path, unit, seconds):
+    step = {"TimeIncrement": 3, "TimeIncrementUnit": unit}
+    moments = {"Plane": {"DeltaT": [1, 4], "DeltaTUnit": [unit] * 2}}
+    for tags in (step, moments):
+        time, _ = scaled(tmp_path / "a.ome.tif", metadata={"axes": "TYX"} | tags)
+        assert time / seconds == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    ("unit", "seconds"),
+    [
+        ("ds", 0.1),
+        ("Ms", 1e-3),
+        ("MSEC", 1e-3),
+        ("us", 1e-6),
+        ("m", 60),
+        ("Mins", 60),
+        ("hrs", 3600),
+        ("days", 86400),
+    ],
+)
+def test_imagejs_unit_of_time_is_read_as_people_type_it(tmp_path, unit, seconds):
+    time, _ = scaled(tmp_path / "a.tif", imagej=True, metadata={"axes": "TYX", "finterval": 3, "tunit": unit})
+    assert time / seconds == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    ("unit", "millimetres"),
+    [("pm", 1e-9), ("Å", 1e-7), ("dm", 100), ("Mm", 1e9), ("thou", 0.0254), ("ft", 304.8)],
+)
+def test_a_pixels_height_may_have_another_of_omes_units_than_its_width(tmp_path, unit, millimetres):
+    sides = {"PhysicalSizeX": 1, "PhysicalSizeXUnit": "mm", "PhysicalSizeY": 2, "PhysicalSizeYUnit": unit}
+    _, pixel = scaled(tmp_path / "a.ome.tif", metadata={"axes": "TYX"} | sides)
+    assert (pixel.width, pixel.height / millimetres, pixel.unit) == (1, pytest.approx(2), "mm")
+
+
 def test_track_follows_the_chosen_channel(tmp_path):
     frames = np.array([[np.zeros_like(frame[..., 1]), frame[..., 1]] for frame in scene()][:5])
     tifffile.imwrite(tmp_path / "a.tif", frames, imagej=True, metadata={"axes": "TCYX"})
