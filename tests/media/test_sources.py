@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 
-from tests.media.footage import encode, numbered, read, remux
+from tests.media.footage import encode, ffmpeg, numbered, read, remux, stamps
 from tests.media.mjpeg import read_stamp
 from tracker.base.errors import InputError, SourceError
 from tracker.media.libav import av
@@ -108,6 +108,31 @@ def test_an_avi_with_b_frames_starts_at_time_zero(tmp_path):
     for codec in ("libx264", "mpeg4"):
         frames = read(encode(tmp_path / "a.avi", numbered(), "-bf", 2, codec=codec))
         assert [round(frame.time * 25, 6) for frame in frames] == list(range(COUNT))
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".webm", ".ts", ".avi"])
+@pytest.mark.parametrize("order", [(1, 0), (0, 1)], ids=["first", "last"])
+def test_a_larger_still_beside_the_film_is_passed_over(tmp_path, suffix, order):
+    still = "-f", "lavfi", "-i", "color=s=320x240:d=0.04"
+    maps = "-map", order[0], "-map", order[1], "-q:v", 2
+    path = ffmpeg(*still, *maps, tmp_path / f"a{suffix}", pictures=numbered(20))
+    assert stamps(read(path)) == list(range(20))
+    assert stamps(read(path, start=15)) == list(range(15, 20))
+
+
+@pytest.mark.parametrize(
+    ("other", "flags", "order"),
+    [
+        ("s=96x32", (0, 0), (1, 0)),
+        ("s=320x240", (0, "default"), (1, 0)),
+        ("s=192x64", ("default",) * 2, (0, 1)),
+    ],
+    ids=["the larger", "the default", "the first of equals"],
+)
+def test_one_of_two_films_is_chosen(tmp_path, other, flags, order):
+    noise = "-f", "lavfi", "-i", f"color={other}:d=0.8,noise=alls=100:allf=t"
+    maps = "-map", order[0], "-map", order[1], "-disposition:0", flags[0], "-disposition:1", flags[1]
+    assert stamps(read(ffmpeg(*noise, *maps, tmp_path / "a.mkv", pictures=numbered(20)))) == list(range(20))
 
 
 def test_colours_are_converted_by_the_files_own_matrix(tmp_path):

@@ -35,12 +35,34 @@ def open_input(where: Path | str) -> InputContainer:
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream | None:
-    """The first moving picture that can be decoded. FFmpeg also offers cover art, and text as a terminal."""
-    for stream in container.streams.video:
-        playable = stream.codec_context is not None and stream.codec_context.name != "ansi"
-        if playable and not stream.disposition & Disposition.attached_pic:
-            return stream
-    return None
+    """The film that a file holds, beside which there may be stills, previews and cover art.
+
+    FFmpeg's own `best` takes a still that is marked as the default, and chooses between the two lenses of a
+    360° camera by their bit rates. Here the first of equals is taken.
+    """
+
+    def merit(stream: av.VideoStream) -> tuple[bool, bool, int]:
+        return not _is_still(stream), Disposition.default in stream.disposition, stream.width * stream.height
+
+    return max(filter(_is_playable, container.streams.video), key=merit, default=None)
+
+
+def _is_playable(stream: av.VideoStream) -> bool:
+    """FFmpeg also offers cover art as video, and text as a terminal."""
+    codec = stream.codec_context
+    return codec is not None and codec.name != "ansi" and not stream.disposition & Disposition.attached_pic
+
+
+def _is_still(stream: av.VideoStream) -> bool:
+    """Whether its header counts one frame or, without a count, leaves no time for a second."""
+    if stream.frames:
+        return stream.frames == 1
+    if not stream.average_rate:  # it takes two frames to measure a rate
+        return True
+    seconds = float((stream.duration or 0) * (stream.time_base or 0))
+    if tag := re.fullmatch(r"00:00:(\d\d\.\d+)", stream.metadata.get("DURATION", "")):  # Matroska's
+        seconds = float(tag[1])
+    return round(seconds * stream.average_rate) == 1
 
 
 def has_flag(container: InputContainer, flag: Flags) -> bool:
