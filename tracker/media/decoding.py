@@ -185,6 +185,7 @@ class Decoder:
 
 def _slowdown(tags: dict[str, str], fps: float) -> float:
     """Android stores slow motion and time-lapses at an ordinary rate, with the rate of filming in a tag."""
+    tags = {name.lower(): value for name, value in tags.items()}  # Matroska stores names in upper case
     try:
         slowdown = float(tags["com.android.capture.fps"]) / fps
     except (KeyError, ValueError):
