@@ -201,10 +201,9 @@ def tracks(path):
     for number in range(count):
         with av.open(path) as video:
             track = video.streams.audio[number]
-            planar = av.AudioResampler("fltp")
-            samples = np.hstack(
-                [one.to_ndarray() for frame in video.decode(track) for one in planar.resample(frame)]
-            )
+            packed = av.AudioResampler("flt")
+            pieces = (one for frame in video.decode(track) for one in packed.resample(frame))
+            samples = np.vstack([one.to_ndarray().reshape(one.samples, -1) for one in pieces]).T
             pitches = np.abs(np.fft.rfft(samples, track.rate)).argmax(axis=1) * (samples.std(axis=1) > 0.01)
             found.append((track.disposition.value, track.language, pitches.round(-2).tolist()))
     return found
@@ -235,6 +234,84 @@ def test_every_sound_track_is_kept_with_its_flags_and_channels(tmp_path, suffix)
         == [(0, "eng", [0]), (1, "deu", [500]), (0, "eng", [0, 0, 0, 0, 900, 0])]
     )
     assert b"48.8" not in written.read_bytes()
+
+
+def with_sound(path, layout, sounding):
+    """A clip whose sound has a tone of 500 Hz in some channels, at the level that `sounding` gives each."""
+    count = av.AudioLayout(layout).nb_channels
+    samples = np.zeros((48000, count), np.float32)
+    for channel, level in sounding.items():
+        samples[:, channel] = level * np.sin(2 * np.pi * 500 * np.arange(48000) / 48000)
+    codec = "pcm_f32le" if "channels" in layout else "wavpack"  # only the second names its loudspeakers
+    with av.open(path, "w") as output:
+        pictures = output.add_stream("mpeg4", 25, width=192, height=64)
+        track = output.add_stream(codec, 48000, layout=layout)
+        frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), "flt", layout)
+        frame.rate, frame.pts = 48000, 0
+        output.mux(track.encode(frame) + track.encode(None))
+        for image in numbered(25):
+            output.mux(pictures.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        output.mux(pictures.encode(None))
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".webm"])
+@pytest.mark.parametrize(
+    ("layout", "sounding", "pitches"),
+    [
+        ("9 channels", {8: 0.5}, [500]),
+        ("16 channels", {3: 0.5}, [500]),
+        ("3 channels", {2: 0.5}, [500, 500, 0]),
+        ("7.1.4", {11: 0.5}, [500, 500, 0]),
+        ("FL+FR+BL", {2: 0.5}, [500, 500, 0]),
+    ],
+)
+def test_a_channel_that_has_no_loudspeaker_is_heard_from_the_front(
+    tmp_path, suffix, layout, sounding, pitches
+):
+    source = with_sound(tmp_path / "in.mkv", layout, sounding)
+    [(_, _, heard)] = tracks(copy(source, tmp_path / f"out{suffix}"))
+    assert heard[:3] == pitches
+
+
+@pytest.mark.parametrize(("sideways", "pitches"), [(0.4, [500, 0]), (0, [500, 500]), (-0.4, [0, 500])])
+def test_ambisonic_sound_becomes_stereo_with_each_voice_on_its_side(tmp_path, sideways, pitches):
+    pcm = with_sound(tmp_path / "pcm.mkv", "4 channels", {0: 0.4, 1: sideways})
+    source = ffmpeg("-i", pcm, "-c:a", "libopus", "-mapping_family", 2, tmp_path / "in.mkv")
+    assert tracks(copy(source, tmp_path / "out.mp4"))[0][2] == pitches
+
+
+def test_sound_that_is_damaged_throughout_gets_one_warning(tmp_path, caplog):
+    source = ffmpeg(
+        *("-f", "lavfi", "-i", "sine=d=1", "-c:a", "aac", "-bsf:a", "noise=1", tmp_path / "in.mkv"),
+        pictures=numbered(25),
+    )
+    assert len(read(copy(source, tmp_path / "out.mp4"))) == 25
+    assert caplog.text.count("parts of sound track 1 cannot be decoded") == 1
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("given", [".mov", ".mkv"])
+def test_no_tag_chapter_or_subtitle_of_the_source_is_written(tmp_path, given, suffix):
+    (chapters := tmp_path / "a.txt").write_text(
+        ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=1\ntitle=Secret\n"
+    )
+    (subtitles := tmp_path / "a.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nSecret\n")
+    tags = [
+        word
+        for owner in ("-metadata", "-metadata:s")
+        for name in ("title", "handler_name", "artist", "comment", "location", "language")
+        for word in (owner, f"{name}=Secret")
+    ]
+    source = ffmpeg(
+        *("-f", "lavfi", "-i", "sine=d=1", "-i", subtitles, "-i", chapters, "-map", 0, "-map", 1, "-map", 2),
+        *("-c:a", "aac", "-c:s", "mov_text" if given == ".mov" else "srt", *tags, tmp_path / f"in{given}"),
+        pictures=numbered(25),
+    )
+    written = copy(source, tmp_path / f"out{suffix}")
+    assert source.read_bytes().count(b"Secret") > 5 and b"secret" not in written.read_bytes().lower()
+    with av.open(written) as video:
+        assert [stream.type for stream in video.streams] == ["video", "audio"]
 
 
 def test_a_sound_track_that_cannot_be_decoded_is_named_and_costs_no_other(tmp_path, caplog):
@@ -274,9 +351,10 @@ def test_a_video_is_about_as_large_as_ffmpegs_own(tmp_path):
     )
 
 
-def test_slow_motion_is_written_to_play_slowly(tmp_path):
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_slow_motion_is_written_to_play_slowly(tmp_path, suffix):
     tag = "-movflags", "use_metadata_tags", "-metadata", "com.android.capture.fps=200"
-    source = ffmpeg(*tag, tmp_path / "in.mp4", pictures=numbered(10))
+    source = ffmpeg(*tag, tmp_path / f"in{suffix}", pictures=numbered(10))
     assert [frame.time for frame in read(source)] == pytest.approx(np.arange(10) / 200)
     assert [frame.time for frame in read(copy(source, tmp_path / "a.mp4"))] == pytest.approx(
         np.arange(10) / 25

@@ -2,12 +2,14 @@
 
 import contextlib
 import logging
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import cast
 
 import numpy as np
 
+from tracker.media.channels import Mixer
 from tracker.media.clock import LONGEST_PAUSE, SteadyTime
 from tracker.media.libav import Flags, InputContainer, OutputContainer, av, has_flag, picture_stream
 
@@ -16,8 +18,10 @@ _log = logging.getLogger(__name__)
 _RATE = 48_000  # samples a second; the one rate that every encoder here takes
 _BITS_A_CHANNEL = 64_000  # a second
 _JITTER = _RATE // 50  # samples by which a time may be off before sound is cut or silence added
+_MANY_FAILURES = 5  # packets; the first few after a jump may fail though nothing is damaged
 _RUN_UP_SECONDS = 1.0  # decoders need some sound before the first that counts
-_LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}  # those that every encoder here takes
+_LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[A-Za-z]{2})?")  # as in "eng" or "fre-ca"
+_DAMAGED = "Warning: parts of sound track %d cannot be decoded, and are silent."
 
 
 def playable_tracks(source: InputContainer) -> list[int]:
@@ -37,15 +41,17 @@ class Soundtrack:
     def __init__(
         self, source: InputContainer, number: int, start: float, output: OutputContainer, codec: str
     ) -> None:
-        self._source, self._start, self._output = source, start, output
+        self._source, self._number, self._start, self._output = source, number, start, output
         self._track = track = source.streams.audio[number]
-        self._channels = next((count for count in _LAYOUTS if count >= track.channels), max(_LAYOUTS))
-        self._layout = _LAYOUTS[self._channels]
-        self._stream = cast(av.AudioStream, output.add_stream(codec, _RATE, layout=self._layout))
+        self._mixer = Mixer(track.layout, _RATE)
+        self._layout = self._mixer.layout
+        self._channels = self._layout.nb_channels
+        self._stream = cast(av.AudioStream, output.add_stream(codec, _RATE, layout=self._layout.name))
         self._stream.bit_rate = _BITS_A_CHANNEL * self._channels
         self._stream.disposition = track.disposition.value  # type: ignore[assignment]
-        for key in track.metadata.keys() & {"language", "title", "handler_name"}:
-            self._stream.metadata[key] = track.metadata[key]
+        # A tag may name a person or a place, so only a language's code is kept.
+        if track.language and _LANGUAGE_CODE.fullmatch(track.language):
+            self._stream.metadata["language"] = track.language
         self._chunks = self._in_step()
         self._waiting = self._silence(0)
         self._written = 0
@@ -57,7 +63,8 @@ class Soundtrack:
                 self._waiting = next(self._chunks)
                 continue
             samples, self._waiting = self._waiting[:, :missing], self._waiting[:, missing:]
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", self._layout)
+            # The channels are interleaved, since PyAV 15 miscounts eight that are stored apart.
+            frame = av.AudioFrame.from_ndarray(samples.T.flatten()[None], "flt", self._layout)
             frame.rate, frame.time_base, frame.pts = _RATE, Fraction(1, _RATE), self._written
             self._output.mux(self._stream.encode(frame))
             self._written += frame.samples
@@ -82,17 +89,18 @@ class Soundtrack:
             yield self._silence(_RATE)
 
     def _decoded(self) -> Iterator[tuple[float | None, np.ndarray]]:
-        """Pieces of sound with their times. Damage is skipped, since the pictures report it."""
-        resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # broadcasts change their form midway
-        with contextlib.suppress(av.FFmpegError):
+        """Pieces of sound with their times. Damage is skipped, with a warning."""
+        failures = 0
+        with contextlib.suppress(av.FFmpegError):  # the pictures report a file that breaks off
             for packet, offset in self._packets():
-                with contextlib.suppress(av.FFmpegError):
+                try:
                     for frame in packet.decode():
-                        form = frame.format.name, frame.layout.name, frame.rate
-                        if form not in resamplers:
-                            resamplers[form] = av.AudioResampler("fltp", self._layout, _RATE)
-                        for piece in resamplers[form].resample(frame):
-                            yield None if piece.time is None else piece.time + offset, piece.to_ndarray()
+                        for seconds, samples in self._mixer.convert(frame):
+                            yield None if seconds is None else seconds + offset, samples
+                except av.FFmpegError:
+                    failures += 1
+                    if failures == _MANY_FAILURES:
+                        _log.warning(_DAMAGED, self._number + 1)
 
     def _packets(self) -> Iterator[tuple[av.Packet, float]]:
         """The track's packets from shortly before `start`, each with what to add to its time."""
