@@ -16,6 +16,7 @@ EXTRAS = PROJECT["project"]["optional-dependencies"]
 IMPORT_NAMES = {"opencv-python": "cv2", "pillow": "PIL", "pyyaml": "yaml", "vot-trax": "trax"}
 # Those that a dependency is sure to bring, and dlib, which is used only where the user has it.
 UNDECLARED = {"dask", "llvmlite", "dlib"}
+OPENCV_AFTER_4_10 = "opencv-python=4.11 opencv-python=4.13 opencv-python=5.1"
 
 
 def name_of(requirement):
@@ -73,19 +74,15 @@ def test_a_missing_extra_is_named(extra, use):
     ("system", "machine", "release", "python", "lacks"),
     [
         ("linux", "x86_64", "5.22.0-20.generic", "3.14", ""),
-        ("linux", "x86_64", "6.8.0", "3.15", "pyfftw=0.15"),
+        ("linux", "x86_64", "6.8.0", "3.15", "pyfftw=0.15 onnxruntime=1.19.2"),
         ("win32", "AMD64", "11", "3.11", ""),
-        ("win32", "ARM64", "11", "3.11", "pyfftw=0.15"),
-        ("darwin", "x86_64", "22.6.0", "3.11", "numba=0.63 opencv-python=4.13 opencv-python=5.1"),
-        (
-            "darwin",
-            "arm64",
-            "21.6.0",
-            "3.11",
-            "av=16 pyfftw=0.15 opencv-python=4.11 opencv-python=4.13 opencv-python=5.1",
-        ),
-        ("darwin", "arm64", "22.6.0", "3.11", "av=16 pyfftw=0.15 opencv-python=5.1"),
-        ("darwin", "arm64", "23.0.0", "3.11", "opencv-python=5.1"),
+        ("win32", "ARM64", "11", "3.12", "pyfftw=0.15"),
+        ("darwin", "x86_64", "21.6.0", "3.12", f"numba=0.63 {OPENCV_AFTER_4_10}"),
+        ("darwin", "x86_64", "21.6.0", "3.13", f"numba=0.63 onnxruntime=1.19.2 {OPENCV_AFTER_4_10}"),
+        ("darwin", "x86_64", "22.6.0", "3.13", "numba=0.63 opencv-python=4.13 opencv-python=5.1"),
+        ("darwin", "arm64", "22.6.0", "3.13", "av=16 pyfftw=0.15 opencv-python=5.1"),
+        ("darwin", "arm64", "22.6.0", "3.14", "av=16 pyfftw=0.15 onnxruntime=1.19.2 opencv-python=5.1"),
+        ("darwin", "arm64", "23.0.0", "3.14", "opencv-python=5.1"),
         ("darwin", "arm64", "24.0.0", "3.11", ""),
     ],
 )
@@ -99,5 +96,5 @@ def test_no_machine_is_asked_for_a_version_that_has_no_wheel_there(system, machi
         ranges = [item.specifier for item in asked if item.name == name]
         return bool(ranges) and all(version in versions for versions in ranges)
 
-    recent = "av=16 numba=0.63 pyfftw=0.15 opencv-python=4.11 opencv-python=4.13 opencv-python=5.1"
+    recent = f"av=16 numba=0.63 pyfftw=0.15 onnxruntime=1.19.2 {OPENCV_AFTER_4_10}"
     assert {pair for pair in recent.split() if not takes(*pair.split("="))} == set(lacks.split())
