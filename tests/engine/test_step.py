@@ -16,10 +16,8 @@ from tracker.maths.features.patch import Pose
 POSE = Pose(50.0, 50.0, 20.0, 20.0)
 
 
-@pytest.fixture(params=["kcf", "accurate", "neural"])
+@pytest.fixture(params=["kcf", "accurate"])
 def name(request):
-    if request.param == "neural":
-        request.getfixturevalue("weights")
     return request.param
 
 

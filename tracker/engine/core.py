@@ -7,6 +7,7 @@ import numpy as np
 from tracker.base.box import BoxLike
 from tracker.base.errors import StateError
 from tracker.engine.config import Config
+from tracker.engine.pair import start_target
 from tracker.engine.result import Inspection, Result
 from tracker.engine.target import LiveTarget
 
@@ -24,7 +25,7 @@ class Tracker:
 
     def init(self, frame: np.ndarray, box: BoxLike) -> None:
         """Start on a target, forgetting any earlier one."""
-        self._target = LiveTarget(self._config, frame, box, self._target)
+        self._target = start_target(self._config, frame, box, self._target)
 
     def update(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Result:
         """Find the target in the next frame. With `hint`, an (x, y) centre, search there."""

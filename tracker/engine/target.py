@@ -42,6 +42,11 @@ class LiveTarget:
         """What `follow` takes."""
         return self.rig.bundle.address, self.state.memory.address, self.rig.samples[0].address
 
+    @property
+    def result(self) -> Result:
+        """The answer for the latest frame."""
+        return self.state.result
+
     def step(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Result:
         """One frame. If the match is clear, it is one compiled call."""
         picture = self.format.read(frame)

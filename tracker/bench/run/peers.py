@@ -75,10 +75,20 @@ class NanoTrackPeer(Peer):
     """The network of the `neural` preset, without the filter."""
 
     def __init__(self) -> None:
-        from tracker.bench.run.network_peer import NanoTrack
+        from tracker.engine.presets import configure  # The other peers need no compiled kernel.
 
-        network = NanoTrack()
-        self.init, self.update = network.init, network.update
+        self._network = configure("neural", {}).network
+
+    def init(self, frame: np.ndarray, box: Box) -> None:
+        from tracker.engine.network.nanotrack import NanoTrack
+        from tracker.maths.features.frame import FrameFormat
+
+        assert self._network
+        self._format = FrameFormat.of(frame, box)
+        self._tracker = NanoTrack(self._network, self._format.read(frame), box)
+
+    def update(self, frame: np.ndarray) -> Box:
+        return self._tracker.step(self._format.read(frame))[0]
 
 
 def _from_contrib(name: str, factory: str) -> OpenCVPeer:

@@ -14,6 +14,7 @@ from tracker.engine.decide import Candidate, decide
 from tracker.engine.multi.contest import Contest, limit_rooms
 from tracker.engine.multi.detections import Attendance, RecentFrames, crowded, pair_up, read_detections
 from tracker.engine.multi.threads import Threads
+from tracker.engine.pair import Pair, start_target
 from tracker.engine.presets import configure
 from tracker.engine.propose import Query, first_candidate, is_sought, propose, wants_more
 from tracker.engine.result import Inspection, Result
@@ -60,7 +61,7 @@ class MultiTracker:
     def add(self, frame: np.ndarray, box: BoxLike) -> int:
         """Start following a box, and return its id."""
         _check_count(len(self._targets) + 1)
-        target = LiveTarget(self._config, frame, box)
+        target = start_target(self._config, frame, box)
         if not self._last_id:  # No detector has answered, so there is none to wait for.
             self._recent.age = 0
         id = self._admit(target)
@@ -84,10 +85,11 @@ class MultiTracker:
         unmatched = {id for id in outcomes if outcomes[id] == UNMATCHED}
         if queries or unmatched:
             self._finish(queries, unmatched, pictures)
+        self._ask_networks(pictures, queries)
         self._recent.add(frame)
         for attendance in self._attendance.values():
             attendance.frames += 1
-        return {id: self._targets[id].state.result for id in self.ids}
+        return {id: self._targets[id].result for id in self.ids}
 
     def correct(self, target: int, frame: np.ndarray, box: BoxLike, age: int = 0) -> None:
         """Move one target to a box that is `age` frames old, keeping what its tracker has learned."""
@@ -131,7 +133,7 @@ class MultiTracker:
                 self._targets[id].correct(frame, box, age, in_view=not covered[number])
                 self._attendance[id] = Attendance(self._attendance[id].hits + 1)
             else:
-                target = LiveTarget(self._config, first, box)
+                target = start_target(self._config, first, box)
                 for picture in later:
                     target.step(picture)
                 ids[number] = self._admit(target)
@@ -152,9 +154,7 @@ class MultiTracker:
     def switch(self, tracker: str, frame: np.ndarray, **options: Any) -> None:
         """Restart every target under another preset, from its last box in `frame`, keeping the ids."""
         config = configure(tracker, options)
-        self._targets = {
-            id: LiveTarget(config, frame, old.state.result.box) for id, old in self._targets.items()
-        }
+        self._targets = {id: start_target(config, frame, old.result.box) for id, old in self._targets.items()}
         self._config = config
 
     def _follow(self, ids: list[int], pictures: dict[str, Picture]) -> dict[int, int]:
@@ -195,6 +195,16 @@ class MultiTracker:
         self._threads.map(carry_out, list(candidates))
         for id in idle:
             self._targets[id].give_up()
+
+    def _ask_networks(self, pictures: dict[str, Picture], queries: dict[int, Query]) -> None:
+        """With `neural`, end the frame of each pair, whose filter has been advanced."""
+        pairs = {id: target for id, target in self._targets.items() if isinstance(target, Pair)}
+
+        def conclude(id: int) -> None:
+            hint = queries[id].expected[:2] if id in queries and queries[id].hinted else None
+            pairs[id].conclude(pictures[pairs[id].format.key], hint)
+
+        self._threads.map(conclude, list(pairs))
 
     def _query(self, id: int, pictures: dict[str, Picture], hint: Iterable[float] | None = None) -> Query:
         return self._targets[id].query(pictures[self._targets[id].format.key], hint)

@@ -14,8 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tracker.base.box import Box, box_round
 from tracker.base.errors import InputError
 from tracker.engine.network.runtime import load
+from tracker.maths.features.frame import Picture
+from tracker.maths.features.patch import Pose, sample
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -25,6 +28,8 @@ TEMPLATE_SIDE, TRAINED_SIDE = 127, 255
 SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # A smaller window loses the target.
 # The authors' penalty on a change of size or shape, and their weight on nearness to the middle.
 _PENALTY, _WINDOW_SHARE = 0.138, 0.455
+_SIZE_RATE = 0.348  # The share of a change of size that they believe, at a score of 1.
+_SMALLEST_SIDE = 10.0  # Pixels.
 _BACKBONE, _HEAD = range(2)
 
 
@@ -60,6 +65,44 @@ class Network:
         before, after = edges[:, :2], edges[:, 2:]  # From each point to the left and top, and the other two.
         boxes = np.hstack([points(side) + (after - before) / 2, np.maximum(before + after, 1e-3)])
         return 0.5 + 0.5 * np.tanh((target - background).astype(float) / 2), boxes
+
+
+class NanoTrack:
+    """The network alone as a tracker, with its authors' frame step. It keeps its first template for ever.
+
+    A picture is a frame as `FrameFormat.read` gives it.
+
+    Attributes:
+        box: Where the target is. The next step searches round it, so a caller may move it.
+        score: From 0 to 1, how sure the network was in the last step. It never reports a loss.
+    """
+
+    def __init__(self, network: Network, picture: Picture, box: Box) -> None:
+        self._network, self._template = network, network.embed(_cut(picture, box, TEMPLATE_SIDE))
+        self.box, self.score = box, 1.0
+
+    def step(self, picture: Picture, side: int = TRAINED_SIDE) -> tuple[Box, float]:
+        """Move to the best box in the next frame. A smaller `side` is quicker, and does not see as far."""
+        self.box, self.score = self.look(picture, self.box, side)
+        return self.box, self.score
+
+    def look(self, picture: Picture, near: Box, side: int = TRAINED_SIDE) -> tuple[Box, float]:
+        """The box and the score that a step from `near` would give. It changes nothing."""
+        scores, boxes = self._network.search(self._template, _cut(picture, near, side))
+        boxes *= context_side(near.w, near.h) / TEMPLATE_SIDE
+        merits, penalised = rank_boxes(scores, boxes, near.w, near.h, side)
+        best, limits = merits.argmax(), picture.shape[1::-1]
+        centre = np.clip(near.center + boxes[best, :2], 0, limits)
+        size = near[2:] + _SIZE_RATE * penalised[best] * (boxes[best, 2:] - near[2:])
+        size = np.clip(size, _SMALLEST_SIDE, limits)
+        return box_round(*centre.tolist(), *size.tolist()), float(scores[best])
+
+
+def _cut(picture: Picture, box: Box, side: int) -> np.ndarray:
+    patch, extent = np.empty((3, side, side), np.float32), context_side(box.w, box.h) * side / TEMPLATE_SIDE
+    sample(picture, Pose(*box.center, extent, extent), patch, 0, side)
+    patch *= 255
+    return patch.clip(0, 255, out=patch)
 
 
 def rank_boxes(
