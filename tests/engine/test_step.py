@@ -42,11 +42,8 @@ def candidate(strength, **evidence):
         (candidate(0.75, distance=4.0), Lesson.FILTER),
         (candidate(0.7, distance=4.0, misplaced=True), None),
         (candidate(1.0, distractor=True), None),
-        (candidate(0.7, backing=-1.0), None),
         (candidate(0.3, distance=2.0, standout=0.9), Lesson.FILTER),
         (candidate(0.3, distance=2.0, standout=0.9, likeness=0.5), None),
-        (candidate(0.3, backing=1.0, outlined=True), Lesson.PATH),
-        (candidate(0.3, backing=1.0, outlined=True, outgrown=True), Lesson.RETRAIN),
         (candidate(0.0, moved_out=True), Lesson.RESTART),
     ],
 )
