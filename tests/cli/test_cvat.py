@@ -7,6 +7,7 @@ import pytest
 
 from tests.media.footage import encode
 from tests.runs.clips import frames, true_box
+from tracker import Project
 
 
 def box(frame, more="", inside=""):
@@ -19,7 +20,7 @@ TAXI, BUS = (f'<attribute name="kind">{kind}</attribute>' for kind in ("taxi", "
 LANE = '<polygon frame="10" keyframe="1" outside="0" points="100,80;150,80;150,110" />'
 
 
-@pytest.fixture(params=[(), ("--both-ways",)], ids=["forward", "both ways"])
+@pytest.fixture(params=["forward", "both ways", "through a project"])
 def round_trip(run, request):
     def round_trip(meta, *flags):
         encode("square.mp4", frames(40))
@@ -29,8 +30,14 @@ def round_trip(run, request):
             f'</task></meta><track id="0" label="car" source="manual" group_id="3">{boxes}</track>'
             f'<track id="1" label="lane">{LANE}</track><tag label="rain" frame="10"/></annotations>'
         )
-        command = "track", "square.mp4", "--tracker", "kcf", "--boxes", "task.xml", "--out", "back.xml"
-        assert run(*command, *flags, *request.param).status == 0
+        command = "track", "square.mp4", "--tracker", "kcf", "--boxes", "task.xml", *flags
+        if request.param == "through a project":
+            assert run(*command, "--out", "project:a.json").status == 0
+            Path("task.xml").unlink()
+            command = "track", "a.json"
+        assert (
+            run(*command, *["--both-ways"] * (request.param == "both ways"), "--out", "back.xml").status == 0
+        )
         return ElementTree.parse("back.xml")
 
     return round_trip
@@ -70,3 +77,18 @@ def test_keyframes_beyond_the_run_stay(round_trip):
         for box in round_trip("", "--start", 20, "--end", 23).iter("box")
     ]
     assert boxes == [(frame, "0") for frame in (10, 20, 21, 22, 30)]
+
+
+@pytest.mark.parametrize("round_trip", ["through a project"], indirect=True)
+def test_a_projects_later_edits_outrank_the_file_that_it_came_from(round_trip):
+    round_trip("")
+    project, moved = Project.load("a.json"), true_box(20)._replace(y=true_box(20).y + 3)
+    project.mark(20, moved, id=0)
+    project.rename(0, "van")
+    project.remove(1)
+    assert project.mark(0, (100, 5, 30, 30)) == 1
+    project.export("back.xml")
+    van, added = ElementTree.parse("back.xml").iter("track")
+    box = van.find("box[@frame='20']")
+    assert (van.get("label"), float(box.get("ytl")), box.findtext("attribute")) == ("van", moved.y, "bus")
+    assert added.get("label") == "object" and added.find("polygon") is None

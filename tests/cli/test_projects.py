@@ -139,7 +139,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, arguments, message):
     Path("old.csv").write_text("earlier")
     make_project("p.json")
     Project("square", "kcf").save("empty.json")
-    Path("newer.json").write_text(Path("p.json").read_text().replace('"format": 2', '"format": 3'))
+    Path("newer.json").write_text(Path("p.json").read_text().replace('"format": 3', '"format": 4'))
     before = files()
     done = run("track", *arguments.split(), "--out", "old.csv")
     (line,) = done.lines

@@ -60,13 +60,17 @@ def test_the_examples_of_effects_write_what_they_say(run):
 
 
 @BOTH_KINDS
-@pytest.mark.parametrize("effect", ["fill", "follow:64x64"])
-def test_an_effect_keeps_every_frame_and_the_sound_and_names_the_frames_that_it_missed(run, effect, kind):
+@pytest.mark.parametrize(
+    ("effect", "warning"), [("fill", "covered wherever it may be"), ("follow:64x64", "no target to follow")]
+)
+def test_an_effect_keeps_every_frame_and_the_sound_and_names_the_frames_that_it_missed(
+    run, effect, warning, kind
+):
     frames = [np.full_like(frame, 128) if index >= 25 else frame for index, frame in enumerate(scene())]
     encode("talk.mp4", frames, sound=beep(0.8))
     box = ["--box", box_text(scene().boxes(5)[0]), "--start", 5]
     said = succeed(run, "track", "talk.mp4", *box, "--effect", effect, "--video", "a.mp4", *kind)
-    assert re.search("(covered wherever it may be|no target to follow) in frames 25-29", said)
+    assert f"{warning} in frames 25-29" in said
     assert len(decode("a.mp4")[0]) == 25
     assert hear("a.mp4")[0] == pytest.approx(0.6, abs=0.003)
 

@@ -164,3 +164,8 @@ def test_a_crop_too_large_for_the_frame_is_enlarged_from_the_largest_that_fits()
 def test_an_unknown_effect_is_refused(text):
     with pytest.raises(InputError, match=re.escape(repr(text))):
         parse_effect(text)
+
+
+def test_the_crop_does_not_swing_round_a_leap_between_two_shots_that_look_alike():
+    corners, _, _ = crop_corners("follow:100x100", [seen(100)] * 30 + [seen(260)] * 30)
+    np.testing.assert_allclose(corners[:, 0], [70] * 30 + [230] * 30, atol=0.1)

@@ -100,7 +100,7 @@ def test_an_unsolved_project_keeps_its_marks(saved, seen):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(format=3, targets="new"), "newer version"),
+        (lambda d: d.update(format=4, targets="new"), "newer version"),
         (lambda d: d.update(format="1"), "format"),
         (lambda d: d.pop("kind"), "not a project"),
         (lambda d: d.update(trackr="kcf"), "trackr"),

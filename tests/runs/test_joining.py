@@ -5,7 +5,7 @@ import numpy as np
 from tracker import Box
 from tracker.maths.features.signature import SIZE
 from tracker.results.table import DOUBT
-from tracker.runs.finding.joining import finish
+from tracker.runs.finding.joining import Looks, finish
 from tracker.runs.finding.tracklets import Tracklet
 
 FRAMES = range(80)
@@ -14,12 +14,12 @@ RED, BLUE = np.eye(2, SIZE, dtype=np.float32)
 
 def tracks(*walks):
     """Each walk gives a frame's x and look."""
-    tracklets = [Tracklet("") for _ in walks]
+    tracklets = [Tracklet("", 0) for _ in walks]
     for tracklet, walk in zip(tracklets, walks, strict=True):
         for frame in FRAMES:
             x, look = walk(frame)
             tracklet.add(frame, Box(x, 100, 30, 60), 1.0, look)
-    return finish(tracklets, list(FRAMES), 1, FRAMES, (640, 480), generous=False)
+    return finish(tracklets, Looks(list(FRAMES), 1, FRAMES, (640, 480), []), faces=False)[0]
 
 
 def test_two_tracklets_that_swapped_their_objects_are_untangled_by_look():

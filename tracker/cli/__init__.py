@@ -15,7 +15,7 @@ import click
 from tracker.base.errors import TrackerError
 from tracker.cli import bench
 from tracker.cli.commands import batch, compile_kernels, edit, track, webcam
-from tracker.cli.messages import plain_lines, say
+from tracker.cli.messages import described, plain_lines, say
 
 
 @click.group(
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         hint = f" (see {context.command_path} --help)" if context else ""
         status = _fail(error.format_message() + hint, error.exit_code)
     except TrackerError as error:
-        status = _fail(". ".join([str(error), *getattr(error, "__notes__", ())]), 1)
+        status = _fail(described(error), 1)
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted.")
         status = 128 + signal.SIGINT

@@ -8,25 +8,23 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from tracker.base.errors import InputError, TrackerError
 from tracker.base.files import STANDARD_OUTPUT, Drafts, writing
 from tracker.bench.report.tables import printable
 from tracker.bench.run.workers import run_calls
-from tracker.cli.driver import measured
-from tracker.cli.messages import counted, say
-from tracker.cli.solving import describe, doubt_lines, find_all
+from tracker.cli.messages import counted, described, holding_back, say, warn
+from tracker.cli.solving import carry_out
+from tracker.cli.summaries import write_together
 from tracker.editor.opening import open_project
-from tracker.results.formats.measures import write_summary
 from tracker.results.measuring.calibration import Calibration
-from tracker.results.measuring.summary import Table, stacked
-from tracker.results.outputs import OutputPlan
+from tracker.results.measuring.summary import Table
+from tracker.results.outputs import OutputPlan, check_timed
 from tracker.runs.finding.finders import Finder
-from tracker.runs.project.project import Export, Project
+from tracker.runs.project.project import Project, forget_other_searches, keep_earlier_file
 from tracker.runs.project.storage import is_project, project_name, read
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
+_FAILED = 1  # The exit status.
 
 
 class _Model(NamedTuple):
@@ -37,49 +35,56 @@ class _Model(NamedTuple):
     size: tuple[int, int]
 
 
+class _Outcome(NamedTuple):
+    """What there is to say of one video or project, its exit status, and its summary if that was wanted."""
+
+    lines: list[str]
+    status: int
+    summary: Table
+
+
 def run_batch(
     sources: Sequence[Path],
     pattern: OutputPlan,
-    finders: Sequence[str],
+    finders: Sequence[Finder],
     like: Path | None,
     jobs: int,
     scheduler: str | None,
-) -> None:
-    """Carry out `pattern` for each video or project, and raise at the end if any failed."""
+) -> int:
+    """Carry out `pattern` for each video or project, and return the exit status. Raises if any failed."""
     if not (pattern.paths or finders) or STANDARD_OUTPUT in pattern.paths:
         raise InputError("batch writes files: give --out, --video or --plot a pattern such as {name}.csv")
-    # A worker may run in another folder, so every path that it gets is absolute.
-    finders = [str(what) if isinstance(what := Finder.of(text).what, Path) else text for text in finders]
     model = _model_in(like) if like else None
     shared = [one for one in pattern.exports if one[0] == "summary" and not _FIELD.search(str(one[1]))]
     pattern = replace(pattern, exports=[one for one in pattern.exports if one not in shared])
     plans = {source: _plan_for(source, pattern) for source in sources}
     _check_apart(plans)
+    # A worker may run in another folder, so every path that it gets is absolute.
     calls = {
-        source: partial(_export, source.absolute(), plan, finders, model, bool(shared))
+        source: partial(_run_one, source.absolute(), plan, finders, model, bool(shared))
         for source, plan in plans.items()
     }
     tables: dict[Path, Table] = {}
-    with Drafts([*sources, *([like] if like else [])]) as drafts:
+    inputs = [*sources, like, *(finder.what for finder in finders)]
+    with Drafts(path for path in inputs if isinstance(path, Path)) as drafts:
         files = [drafts.file(_in_a_folder(path)) for _, path in shared]
         for source, outcome in run_calls(calls, jobs=jobs, scheduler=scheduler):
             if isinstance(outcome, TrackerError):
-                lines = [f"Failed: {outcome}"]
-            else:
-                lines, tables[source] = outcome
-            for line in lines:
+                outcome = _Outcome([f"Failed: {outcome}"], _FAILED, {})
+            for line in outcome.lines:
                 say(printable(f"{source}: {line}"))
+            if outcome.status > _FAILED:  # It was interrupted.
+                return outcome.status
+            if not outcome.status:
+                tables[source] = outcome.summary
         for file in files if tables else ():
-            named = (
-                tables[one] | {"source": np.full(len(tables[one]["id"]), str(one))}
-                for one in plans
-                if one in tables
-            )
-            write_summary(file, stacked(list(named)))
+            for name in write_together(file, {str(source): tables.get(source) for source in plans}):
+                warn(printable(f"the rows of {name} in {file.path} are those of an earlier run."))
         drafts.commit(replace=bool(tables))
     if failed := len(plans) - len(tables):
         raise TrackerError(f"{failed:,} of {counted(len(plans), 'project')} failed")
     say(f"Exported {counted(len(plans), 'project')}.")
+    return 0
 
 
 def _model_in(path: Path) -> _Model:
@@ -89,40 +94,50 @@ def _model_in(path: Path) -> _Model:
     )
 
 
-def _export(
-    path: Path, plan: OutputPlan, finders: Sequence[str], model: _Model | None, summarise: bool
-) -> tuple[list[str], Table]:
-    """Find, solve and export in one video or project. Returns what there is to say of it, and its summary."""
-    project, home = (Project.load(path), None) if is_project(path) else open_project(str(path))
-    snapshot = project.snapshot()
-    if model and model.calibration and snapshot.footage.shape[1::-1] != model.size:
-        sizes = ("{}x{}".format(*size) for size in (snapshot.footage.shape[1::-1], model.size))
+def _run_one(
+    path: Path, plan: OutputPlan, finders: Sequence[Finder], model: _Model | None, summarise: bool
+) -> _Outcome:
+    """Do for one video or project what `track` would."""
+    with holding_back() as lines:
+        try:
+            project, home = (Project.load(path), None) if is_project(path) else open_project(str(path))
+            if home and not (finders or project.snapshot().edits.targets):
+                raise InputError(
+                    "it is not a project, and has none beside it: give --find, or mark it with edit"
+                )
+            if model:
+                _lend(model, project, home)
+            if home:
+                finders = _still_to_run(finders, project, home)
+            if home and os.path.realpath(home) not in map(os.path.realpath, plan.projects):
+                plan = replace(plan, projects=[*plan.projects, home])
+            if summarise:
+                check_timed(path.name, project.snapshot().clock)
+            for output in plan.paths:
+                _in_a_folder(output)
+            status = carry_out(project, plan, finders, model.calibration if model else project.calibration)
+            return _Outcome(lines, status, project.summary() if summarise and not status else {})
+        except TrackerError as error:
+            return _Outcome([*lines, f"Failed: {described(error)}"], _FAILED, {})
+
+
+def _lend(model: _Model, project: Project, home: Path | None) -> None:
+    """Take the model's tracker, and check that its calibration fits."""
+    size = project.snapshot().footage.shape[1::-1]
+    if model.calibration and size != model.size:
+        sizes = ("{}x{}".format(*one) for one in (size, model.size))
         raise InputError(f"it is {', and the calibration of --like is for '.join(sizes)}")
-    if model:
-        project.tracker = model.spec
-    if not (finders or snapshot.edits.targets or not home):
-        raise InputError("it is not a project, and has none beside it: give --find, or mark it with edit")
-    # A video's project that has targets was searched by an earlier run, or is the user's own work.
-    lines = find_all(project, finders) if finders and not (home and snapshot.edits.targets) else []
-    if model:
-        project.calibration = project.calibration.updated(model.calibration)
-    if home:
-        project.solve()
-        project.save(home)
-    for output in plan.paths:
-        _in_a_folder(output)
-    if plan.paths:
-        export = Export(project, plan)
-        with export.outputs:
-            export.write()
-        lines += (f"Warning: {text}" for text in export.outputs.warnings())
-    summary = project.summary() if summarise else {}
-    return [
-        *lines,
-        *measured(summary),
-        *doubt_lines(project.snapshot()),
-        f"{describe(project.snapshot())}.",
-    ], summary
+    project.tracker = model.spec
+    if home and project.calibration and project.calibration != model.calibration:
+        keep_earlier_file(project, home)  # That calibration may have been drawn for this video.
+
+
+def _still_to_run(finders: Sequence[Finder], project: Project, home: Path) -> list[Finder]:
+    """A video's project keeps only the searches that are asked for again, and need not repeat those."""
+    keys = {finder.key(project.tracker): finder for finder in finders}
+    if finders and forget_other_searches(project, keys):
+        keep_earlier_file(project, home)  # The user may have worked on those targets.
+    return [finder for key, finder in keys.items() if key not in project.snapshot().edits.searches]
 
 
 def _in_a_folder(path: Path) -> Path:

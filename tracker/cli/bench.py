@@ -9,7 +9,7 @@ import click
 
 from tracker.base.errors import TrackerError
 from tracker.bench import PROTOCOLS
-from tracker.cli.flags import jobs_flag, scheduler_flag
+from tracker.cli.flags import Command, jobs_flag, scheduler_flag
 from tracker.cli.messages import counted, progress, say
 from tracker.engine.spec import DEFAULT_PRESET, PRESET_NAMES
 
@@ -49,7 +49,7 @@ _sequences = click.option(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @_dataset
 @_trackers
 @_out
@@ -84,7 +84,7 @@ def bench(
     _report(evaluation, out, jobs)
 
 
-@click.command()
+@click.command(cls=Command)
 @_dataset
 @click.argument("results", type=_PATH, nargs=-1, required=True)
 @_out

@@ -31,7 +31,7 @@ def within_range(marks: list[Mark], source: Source, request: Request, plan: Outp
     """The marks that a forward run can follow."""
     early = [mark for mark in marks if mark.box and mark.frame < source.start]
     late = [mark for mark in marks if mark.box and request.leaves_out(mark.frame)]
-    if plan.hides and (left_out := early + late):
+    if plan.hiding and (left_out := early + late):
         raise InputError(
             f"target {left_out[0].id} is marked on frame {left_out[0].frame}, outside --start and --end, and "
             f"{source.name} can only be read once: save it as a file first, or the target would show"

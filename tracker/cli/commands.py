@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from tracker.base.errors import OutputError
-from tracker.cli.flags import SOURCE_FLAGS, jobs_flag, scheduler_flag, with_flags
+from tracker.cli.flags import SOURCE_FLAGS, Command, jobs_flag, scheduler_flag, with_flags
 from tracker.cli.messages import say
 from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
@@ -32,9 +32,11 @@ _OUTPUT_FLAGS = [
     ),
     click.option(
         "--effect",
+        "effects",
         metavar="E",
+        multiple=True,
         help="Hide the targets in every picture with blur, pixelate or fill, "
-        "or crop --video by follow:WxH[:ID].",
+        "or crop --video by follow:WxH[:ID]. Give it twice for both.",
     ),
     click.option(
         "--plot", metavar="FILE", type=_FILE, help="Draw the tracks or their motion (.png, .svg, .pdf)."
@@ -44,13 +46,22 @@ _OUTPUT_FLAGS = [
         "--split", metavar="F", type=float, default=0.0, help="Hold out a data set's last share, as in 0.2."
     ),
 ]
-_find_flag = click.option(
-    "--find",
-    "finders",
-    metavar="faces|motion[:COUNT]|FILE",
-    multiple=True,
-    help="Find the targets: every face, what moves before a still camera, or the boxes in a detector's file.",
-)
+_FIND_FLAGS = [
+    click.option(
+        "--find",
+        "finders",
+        metavar="faces|motion[:COUNT]|FILE",
+        multiple=True,
+        help="Find the targets: every face, what moves before a still camera, or the boxes in a detector's "
+        "file.",
+    ),
+    click.option(
+        "--find-every",
+        metavar="N",
+        type=int,
+        help="Look for faces only on every Nth frame. That is quicker, but can miss one that shows briefly.",
+    ),
+]
 _FLAGS = [
     click.option(
         "--box",
@@ -66,7 +77,7 @@ _FLAGS = [
         help="A CSV of frame,id,x,y,w,h[,label] to start or correct targets, where a blank box ends a track. "
         "Or the tracks of cvat:FILE or mot:FILE.",
     ),
-    _find_flag,
+    *_FIND_FLAGS,
     click.option(
         "--tracker",
         "spec",
@@ -104,11 +115,12 @@ _FLAGS = [
 def _run(**arguments: Any) -> int:
     from tracker.cli.tracking import run
 
-    given = click.get_current_context().get_parameter_source("spec") != ParameterSource.DEFAULT
-    return run(Request(spec_given=given, **arguments))
+    source_of = click.get_current_context().get_parameter_source
+    arguments |= {f"{name}_given": source_of(name) != ParameterSource.DEFAULT for name in ("spec", "start")}
+    return run(Request(**arguments))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("source", metavar="SOURCE|PROJECT")
 @click.option(
     "--both-ways",
@@ -136,7 +148,7 @@ def _read_size(
     return int(sides[1]), int(sides[2])
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--camera", metavar="N", type=int, default=0, show_default=True, help="The camera's number.")
 @click.option("--size", metavar="WxH", callback=_read_size, help="The size to ask it for, such as 1280x720.")
 @with_flags(_FLAGS)
@@ -152,33 +164,38 @@ def webcam(camera: int, size: tuple[int, int] | None, **arguments: Any) -> int:
 
 for _flag in webcam.params:
     if isinstance(_flag, click.Option):
-        _flag.hidden = _flag.name not in ("camera", "size", "spec", "finders", "outs", "video", "effect")
+        _flag.hidden = _flag.name not in ("camera", "size", "spec", "finders", "outs", "video", "effects")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("sources", metavar="VIDEO|PROJECT...", type=_FILE, nargs=-1, required=True)
 @click.option(
     "--like", metavar="PROJECT", type=_FILE, help="Lend each this one's calibration, zones and tracker."
 )
-@with_flags([_find_flag, *_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
+@with_flags([*_FIND_FLAGS, *_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
 def batch(
     sources: tuple[Path, ...],
     like: Path | None,
     finders: tuple[str, ...],
+    find_every: int | None,
     jobs: int,
     scheduler: str | None,
     **outputs: Any,
-) -> None:
+) -> int:
     """Find, solve and export in many videos or projects. One that fails does not stop the rest.
 
-    Each video gets a project beside it, from which a second run goes on. Each output is a pattern, such as
+    Each video gets a project beside it, from which a second run goes on unless --find has changed.
+    Each output is a pattern, such as
     --out "tracks/{name}.csv": {name} is a project's name without .track.json or .json, and {folder} is the
     folder that it is in. A summary without either is one table for all.
     """
     from tracker.cli.batch import run_batch
     from tracker.results.outputs import OutputPlan
+    from tracker.runs.finding.finders import Finder
 
-    run_batch(sources, OutputPlan.parse(**outputs), finders, like, jobs, scheduler)
+    return run_batch(
+        sources, OutputPlan.parse(**outputs), Finder.all_of(finders, find_every), like, jobs, scheduler
+    )
 
 
 @click.command("compile")
@@ -199,7 +216,7 @@ def compile_kernels() -> None:
     click.echo(f"The tracker is compiled, and kept in {folder}")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("source", metavar="[SOURCE|PROJECT]", required=False)
 @click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=0, help="By default, a free one.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")

@@ -49,12 +49,12 @@ def drive(
         summary += " There was no box, so no earlier tracks were replaced."
     elif plan.paths:
         summary += f" Wrote {listed(plan.paths)}."
-    for line in (*measured(outputs.summary()), *lines, summary):
+    for line in (*_measured(outputs.summary()), *lines, summary):
         say(line)
     return 0
 
 
-def measured(summary: Table | None) -> list[str]:
+def _measured(summary: Table | None) -> list[str]:
     """The measurements of the first few targets, in words."""
     lines = list(sentences(summary)) if summary else []
     rest = [f"The summary: output has {counted(len(lines) - _MOST_TARGETS, 'more target')}."]

@@ -1,11 +1,25 @@
 """The flags that commands in several files share."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from tracker.base.limits import MAX_JOBS
+
+
+class Command(click.Command):
+    """Refuses a flag that is given twice, unless it is meant to be. click itself would keep the last."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        _, _, given = self.make_parser(context).parse_args(list(arguments))
+        for flag, count in Counter(given).items():
+            if count > 1 and not flag.multiple:
+                raise click.UsageError(f"{flag.opts[0]} is given more than once: keep one", context)
+        if {"jobs", "scheduler"} <= {flag.name for flag in given}:
+            raise click.UsageError("--jobs cannot apply with --scheduler, whose cluster has its own", context)
+        return super().parse_args(context, arguments)
 
 
 def with_flags(flags: list[Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

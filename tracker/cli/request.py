@@ -20,13 +20,14 @@ class Request:
     boxes: Sequence[str]
     boxes_file: str | None
     finders: Sequence[str]
+    find_every: int | None
     spec: str
     spec_given: bool
     both_ways: bool
     outs: Sequence[str]
     video: Path | None
     plot: Path | None
-    effect: str | None
+    effects: Sequence[str]
     every: int
     split: float
     ruler: str | None
@@ -35,6 +36,7 @@ class Request:
     zones: Sequence[str]
     show: bool
     start: int
+    start_given: bool
     end: int | None
     fps: float | None
     channel: int | None

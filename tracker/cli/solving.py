@@ -3,6 +3,8 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from tracker.base.box import Box
 from tracker.base.errors import InputError
@@ -18,67 +20,71 @@ from tracker.results.outputs import OutputPlan
 from tracker.runs.finding.finders import Finder
 from tracker.runs.project.project import Export, Project, add_found, add_marks, find_tracks
 from tracker.runs.project.snapshot import Snapshot
-from tracker.runs.project.solver import Progress
 from tracker.runs.project.storage import is_project
 
 _MOST_DOUBTS = 20
 
 
 def run_both_ways(
-    request: Request, plan: OutputPlan, calibration: Calibration, boxes: list[Box], planned: list[Mark]
+    request: Request,
+    plan: OutputPlan,
+    finders: Sequence[Finder],
+    calibration: Calibration,
+    boxes: list[Box],
+    planned: list[Mark],
 ) -> int:
     """Carry out a request, and return the exit status."""
     if request.boxes_file and parse_input(request.boxes_file)[0] != "boxes":
         planned = with_closed_gaps(planned)
     project = (
-        _load(request, boxes, planned)
+        _load(request, plan, boxes, planned)
         if is_project(request.source)
         else _create(request, plan, boxes, planned)
     )
-    project.calibration = project.calibration.updated(calibration)
-    cancel = threading.Event()
-    if request.finders:
-        Export.check(project, plan)
-        with stopping_on_signals(cancel.set) as signals, _steps() as advance:
-            lines = find_all(project, request.finders, advance, cancel)
+    return carry_out(project, plan, finders, project.calibration.updated(calibration))
+
+
+def carry_out(project: Project, plan: OutputPlan, finders: Sequence[Finder], calibration: Calibration) -> int:
+    """Find, solve and export, saying how it goes. Returns the exit status."""
+    files = [finder.what for finder in finders if isinstance(finder.what, Path)]
+    plan, cancel = replace(plan, inputs=[*plan.inputs, *files]), threading.Event()
+    if finders:
+        Export.check(project, plan, calibration)
+        with stopping_on_signals(cancel.set) as signals:
+            lines = [line for finder in finders for line in _find(project, finder, cancel)]
         if signals:
             say(f"Interrupted by {signals[0].name}: stopped before writing anything.")
             return 128 + signals[0]
+        edits, name = project.snapshot().edits, project.snapshot().footage.name
+        if not (edits.targets or (plan.hiding and edits.has_strays)):
+            raise InputError(f"{finders[-1].nothing_found} in {name}, so nothing was written")
         for line in lines:
             say(line)
+    project.calibration = calibration  # Only now, since its origin may be a target that was just found.
     export = Export(project, plan)
     verb = "Exported" if export.snapshot.solved else "Solved"
 
     def work() -> list[str]:
         with _steps() as advance:
             export.write(advance, cancel)
-        return [*doubt_lines(export.snapshot), f"{verb} {describe(export.snapshot)}."]
+        return [*_doubt_lines(export.snapshot), f"{verb} {_describe(export.snapshot)}."]
 
     return drive(plan, export.outputs, work, cancel.set)
 
 
-def find_all(
-    project: Project,
-    finders: Sequence[str],
-    progress: Progress | None = None,
-    cancel: threading.Event | None = None,
-) -> list[str]:
-    """Run each finder, and say what it added. A project that is then without a target is an error."""
-    lines = []
-    for finder in map(Finder.of, finders):
-        tracks = find_tracks(project, finder, progress, cancel)
-        added = counted(len(add_found(project, tracks)), "new target")
-        lines.append(f"Found {added}." if tracks else f"Warning: {finder.nothing_found}.")
-        if finder.count and 0 < len(tracks) < finder.count:
-            lines.append(f"Warning: only {len(tracks)} of the {finder.count} animals ever moved.")
-    if not (project.snapshot().edits.targets or (cancel and cancel.is_set())):
-        raise InputError(
-            f"{finder.nothing_found} in {project.snapshot().footage.name}, so nothing was written"
-        )
-    return lines
+def _find(project: Project, finder: Finder, cancel: threading.Event) -> Iterator[str]:
+    """Run a finder, and say what it added."""
+    with _steps() as advance:
+        search = find_tracks(project, finder, advance, cancel)
+    if not search:
+        return
+    added = counted(len(add_found(project, search)), "new target")
+    yield f"Found {added}." if search.tracks else f"Warning: {finder.nothing_found}."
+    if finder.count and 0 < len(search.tracks) < finder.count:
+        yield f"Warning: only {len(search.tracks)} of the {finder.count} animals ever moved."
 
 
-def describe(snapshot: Snapshot) -> str:
+def _describe(snapshot: Snapshot) -> str:
     """Such as `2 targets through 80 frames, with 1 doubt`."""
     targets, frames, doubts = snapshot.edits.targets, snapshot.footage.frames, snapshot.doubts()
     return (
@@ -87,7 +93,7 @@ def describe(snapshot: Snapshot) -> str:
     )
 
 
-def doubt_lines(snapshot: Snapshot) -> Iterator[str]:
+def _doubt_lines(snapshot: Snapshot) -> Iterator[str]:
     """The worst doubts, one to a line."""
     doubts = snapshot.doubts()
     for doubt in doubts[:_MOST_DOUBTS]:
@@ -109,19 +115,21 @@ def _create(request: Request, plan: OutputPlan, boxes: list[Box], planned: list[
     marks = [
         mark
         for mark in marks
-        if mark.frame < footage.count or (mark.box and (plan.hides or not request.leaves_out(mark.frame)))
+        if mark.frame < footage.count or (mark.box and (plan.hiding or not request.leaves_out(mark.frame)))
     ]
     if not (request.finders or any(mark.box for mark in marks)):
         raise no_box(request.start)
-    add_marks(project, marks)
+    add_marks(project, marks, plan.options.task)
     return project
 
 
-def _load(request: Request, boxes: list[Box], planned: list[Mark]) -> Project:
-    for name, value in request.source_options.items():
-        if value is not None and (name, value) != ("start", 0) and name != "fps":
-            raise InputError(f'a project keeps its own --{name}: change "{name}" under "source" in its file')
+def _load(request: Request, plan: OutputPlan, boxes: list[Box], planned: list[Mark]) -> Project:
     project = Project.load(str(request.source), **request.users_code())
+    own = {"start": 0} | project.snapshot().footage.options
+    for name, value in request.source_options.items():
+        given = request.start_given if name == "start" else value is not None
+        if given and name != "fps" and value != own.get(name):
+            raise InputError(f'a project keeps its own --{name}: change "{name}" under "source" in its file')
     if request.spec_given:
         project.tracker = request.spec
     if request.fps is not None:
@@ -134,7 +142,7 @@ def _load(request: Request, boxes: list[Box], planned: list[Mark]) -> Project:
                 f"id {mark.id} is {label!r} in the project and {mark.label!r} in {request.boxes_file}: "
                 "give it the same label there to correct that target, or another id to add one"
             )
-    add_marks(project, planned)
+    add_marks(project, planned, plan.options.task)
     for box in boxes:
         project.mark(project.snapshot().footage.frames[0], box)
     return project

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from tracker.base.errors import InputError
@@ -35,7 +34,7 @@ def run(request: Request) -> int:
     calibration = Calibration.parse(request.ruler, request.plane, request.origin, request.zones)
     wanted = request.outs or request.video or request.plot or request.show
     outs = request.outs if wanted else [f"csv:{STANDARD_OUTPUT}"]
-    plan = OutputPlan.parse(outs, request.video, request.plot, request.effect, request.every, request.split)
+    plan = OutputPlan.parse(outs, request.video, request.plot, request.effects, request.every, request.split)
     if calibration and not plan.measures:
         raise InputError(
             "a ruler, plane, origin or zone is for measurements: add --out motion:FILE, summary:FILE or "
@@ -47,12 +46,11 @@ def run(request: Request) -> int:
         task = Task(path) if format == "cvat" else None
         planned = task.marks if task else read_input(format, path)
         plan = replace(plan, options=replace(plan.options, task=task), inputs=[path])
-    files = [finder.what for finder in map(Finder.of, request.finders) if isinstance(finder.what, Path)]
-    plan = replace(plan, inputs=[*plan.inputs, *files])
+    finders = Finder.all_of(request.finders, request.find_every)
     if request.both_ways or plan.projects or is_project(request.source):
         if request.show:
             raise InputError("the window of --show tracks forwards only: to work on a project, use edit")
-        return run_both_ways(request, plan, calibration, boxes, planned)
+        return run_both_ways(request, plan, finders, calibration, boxes, planned)
     with open_for_tracking(
         request.source, request.spec, **request.source_options, **request.users_code()
     ) as source:
@@ -62,17 +60,21 @@ def run(request: Request) -> int:
             check_display()
         marks = gather_marks(boxes, planned, source, request)
         # A forward run has no doubts, and does not hide a target before its first mark.
-        if not ((plan.hides or request.finders) and source.seekable):
-            return _run_forwards(
-                request, plan, calibration, source, within_range(marks, source, request, plan)
-            )
+        if not ((plan.hiding or request.finders) and source.seekable):
+            marks = within_range(marks, source, request, plan)
+            return _run_forwards(request, plan, finders, calibration, source, marks)
         if request.show:
             marks = _mark_in_window(request, plan, calibration, source, marks)
-    return run_both_ways(request, plan, calibration, [], marks)
+    return run_both_ways(request, plan, finders, calibration, [], marks)
 
 
 def _run_forwards(
-    request: Request, plan: OutputPlan, calibration: Calibration, source: Source, marks: list[Mark]
+    request: Request,
+    plan: OutputPlan,
+    finders: list[Finder],
+    calibration: Calibration,
+    source: Source,
+    marks: list[Mark],
 ) -> int:
     labels = {mark.id: mark.label for mark in marks}
     if not (request.show or request.finders):
@@ -83,7 +85,7 @@ def _run_forwards(
         request.spec,
         marks=marks,
         output=lambda frame: outputs.write(frame),
-        **_live_finder(request, source),
+        **_live_finder(finders, source),
         **request.users_code(),
     )
     outputs = plan.open(source, spec=request.spec, labels=labels, calibration=calibration)
@@ -92,7 +94,7 @@ def _run_forwards(
             plan, outputs, partial(play if request.show else track_all, pipeline, plan), pipeline.stop
         )
     finally:
-        if plan.hides and outputs.frames:
+        if plan.hiding and outputs.frames:
             warn("a source that is read once cannot be checked for drift: watch the result.")
     if request.finders and not outputs.had_box:
         if plan.video and plan.video not in outputs.spared:  # It would pass for one with its faces hidden.
@@ -103,18 +105,17 @@ def _run_forwards(
     return status
 
 
-def _live_finder(request: Request, source: Source) -> dict[str, Any]:
+def _live_finder(finders: list[Finder], source: Source) -> dict[str, Any]:
     """The keyword for a `Pipeline`, if anything is to be found."""
-    if not request.finders:
+    if not finders:
         return {}
-    if {Finder.of(text).what for text in request.finders} != {"faces"}:
+    if [finder.what for finder in finders] != ["faces"]:
         raise InputError(
             f"{source.name} can only be read once, so only faces can be found: save it as a file first"
         )
-    from tracker.runs.finding.detectors import faces
     from tracker.runs.finding.live import LiveFinder
 
-    return {"finder": LiveFinder(faces())}
+    return {"finder": LiveFinder(finders[0].look())}
 
 
 def _mark_in_window(
@@ -128,7 +129,7 @@ def _mark_in_window(
         plan.open(source, spec=request.spec, labels={}, calibration=calibration),
         Pipeline(source, request.spec, marks=ahead, **request.users_code()) as pipeline,
     ):
-        run_live(pipeline, plan.effect)
+        run_live(pipeline, plan.hiding)
     return [*(mark for mark in marks if mark.frame < source.start), *pipeline.marks]
 
 
@@ -137,7 +138,7 @@ def play(pipeline: Pipeline, plan: OutputPlan) -> Sequence[str]:
     from tracker.window.loop import run_live
 
     with pipeline:
-        run_live(pipeline, plan.effect if plan.hides else None)
+        run_live(pipeline, plan.hiding)
     return [f"Showed {counted(pipeline.frames_done, 'frame')}."]
 
 

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.engine.spec import PRESET_NAMES
-from tracker.results.drawing.spans import name_frames
+from tracker.results.drawing.spans import Spans
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.table import BOX
 from tracker.runs.project.project import Project
@@ -127,7 +127,7 @@ class Accept(_Action):
         id, first, last = self.doubt
         shown = next((one.frame for one in project.snapshot().doubts() if one == self.doubt), None)
         project.accept(self.doubt)
-        return Change(f"accepted {name_frames(range(first, last + 1))} of {_name(project, id)}", id, shown)
+        return Change(f"accepted {Spans(range(first, last + 1))} of {_name(project, id)}", id, shown)
 
 
 class Preset(_Action):

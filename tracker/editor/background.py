@@ -12,7 +12,7 @@ from tracker.base.errors import InputError, TrackerError
 from tracker.editor.actions import Change
 from tracker.editor.memory import return_freed_memory
 from tracker.runs.finding.finders import Finder
-from tracker.runs.finding.found import Found
+from tracker.runs.finding.found import Search
 from tracker.runs.project.project import Project, add_found, find_tracks
 
 _log = logging.getLogger(__name__)
@@ -121,19 +121,19 @@ class Finding:
         return_freed_memory()
 
     def _search(self) -> None:
-        tracks = find_tracks(self._project, self._finder, self._report, self._cancel)
-        if self._cancel.is_set():
+        search = find_tracks(self._project, self._finder, self._report, self._cancel)
+        if self._cancel.is_set() or not search:
             raise InputError("the search was cancelled, and added nothing")
-        if not tracks:
+        if not search.tracks:
             raise InputError(self._finder.nothing_found)
-        self.said = self._edit(partial(_add, tracks)).said
+        self.said = self._edit(partial(_add, search)).said
 
     def _report(self, done: int, total: int) -> None:
         self.progress = done / total
 
 
-def _add(tracks: list[Found], project: Project) -> Change:
-    if not (ids := add_found(project, tracks)):
+def _add(search: Search, project: Project) -> Change:
+    if not (ids := add_found(project, search)):
         raise InputError("nothing new was found")
     return Change(f"found {len(ids)} target{'s' * (len(ids) > 1)}", ids[0])
 

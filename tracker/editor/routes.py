@@ -2,7 +2,7 @@
 
 import inspect
 import mimetypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
@@ -55,8 +55,7 @@ class Api:
     def reel(self, frames: str, share: float, effect: str = "") -> Response:
         """Several small pictures for playing, one after another."""
         indices = msgspec.convert(frames.split(","), list[int], strict=False)
-        pictures = self._document.pictures.small(indices, share, effect)
-        return _binary(b"".join(pictures), {"X-Ends": ",".join(map(str, accumulate(map(len, pictures))))})
+        return _joined(self._document.pictures.small(indices, share, effect), {})
 
     def crop(self, index: int, x: int, y: int, size: int) -> Response:
         return Response(self._document.pictures.crop(index, x, y, size), media_type="image/jpeg")
@@ -75,9 +74,12 @@ class Api:
     def times(self) -> object:
         return self._project.snapshot().times.round(6).tolist()
 
-    def path(self, id: int) -> Response:
-        first, rows = views.path(self._project.snapshot(), id)
-        return _binary(rows, {"X-First": str(first)})
+    def paths(self, ids: str) -> Response:
+        """Those of several targets, one after another."""
+        snapshot = self._project.snapshot()
+        numbers = msgspec.convert(ids.split(","), list[int], strict=False)
+        firsts, parts = zip(*(views.path(snapshot, id) for id in numbers), strict=True)
+        return _joined(parts, {"X-Firsts": ",".join(map(str, firsts))})
 
     def motion(self, id: int) -> object:
         return views.motion(self._project.snapshot(), id)
@@ -139,7 +141,7 @@ _REQUESTS: dict[str, Callable[..., object]] = {
     "GET /state": Api.state,
     "GET /times": Api.times,
     "GET /project": Api.project_file,
-    "GET /paths/{id:int}": Api.path,
+    "GET /paths": Api.paths,
     "GET /motion/{id:int}": Api.motion,
     "GET /summary": Api.summary,
     "GET /folder": Api.folder,
@@ -190,5 +192,6 @@ def _route(workspace: Workspace, line: str, answer: Callable[..., object]) -> Ro
     return Route(path, endpoint, methods=[method])
 
 
-def _binary(data: bytes, headers: dict[str, str]) -> Response:
-    return Response(data, headers=headers, media_type="application/octet-stream")
+def _joined(parts: Sequence[bytes], headers: dict[str, str]) -> Response:
+    ends = {"X-Ends": ",".join(map(str, accumulate(map(len, parts))))}
+    return Response(b"".join(parts), headers=headers | ends, media_type="application/octet-stream")

@@ -23,13 +23,17 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class TargetResult(Result):
-    """A `Result`, and whose it is. On a `keyframe` the box is the user's own."""
+    """A `Result`, and whose it is. On a `keyframe` the box is the user's own.
+
+    A target that is not `marked` is a finder's, and the user has given it no box.
+    """
 
     _: KW_ONLY
     id: int
     label: str = ""
     keyframe: bool = False
     doubt: bool = False
+    marked: bool = True
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,11 +43,13 @@ class TrackedFrame(Frame):
     Attributes:
         whereabouts: By id, the area in which each target may be whose place is not sure. Such a target need
             not have a box. None in a forward run, which has no hindsight.
+        sightings: What a detector reported on this frame. Hiding covers each, even if it is no target.
     """
 
     targets: tuple[TargetResult, ...] = ()
     marks: tuple[Mark, ...] = ()
     whereabouts: Mapping[int, Box] | None = None
+    sightings: tuple[Box, ...] = ()
 
 
 class Output(Protocol):

@@ -13,7 +13,7 @@ from tracker.engine.spec import parse_spec
 from tracker.media.clock import Clock
 from tracker.media.source import Source
 from tracker.results.answers import Output, TrackedFrame
-from tracker.results.drawing.effects import Effect, parse_effect
+from tracker.results.drawing.effects import Effect, parse_effects
 from tracker.results.drawing.overlay import Overlay
 from tracker.results.drawing.plot import Plot, PlotOutput
 from tracker.results.formats.exports import open_output, parse_output
@@ -60,11 +60,13 @@ class Outputs:
     Attributes:
         whole: Set it once every frame is written. Without that, or without a box, earlier results stay.
         frames: How many have been written.
-        had_box: Whether any of those had a target.
+        had_box: Whether any of those had a target, or a detection to hide.
     """
 
-    def __init__(self, drafts: Drafts, outputs: Iterable[Output], *, live: bool) -> None:
-        self._drafts, self._outputs, self._live = drafts, _Together(outputs), live
+    def __init__(
+        self, drafts: Drafts, outputs: Iterable[Output], effects: Sequence[EffectOutput], *, live: bool
+    ) -> None:
+        self._drafts, self._outputs, self._effects, self._live = drafts, _Together(outputs), effects, live
         self.whole = live  # such a source ends wherever it is stopped, and cannot be read again
         self.frames, self.had_box = 0, False
 
@@ -86,7 +88,7 @@ class Outputs:
         return self._drafts.spared
 
     def write(self, frame: TrackedFrame) -> None:
-        if frame.targets and not self.had_box:
+        if (frame.targets or frame.sightings) and not self.had_box:
             self.had_box = True
             if self._live:
                 self._drafts.place_growing()
@@ -99,7 +101,7 @@ class Outputs:
 
     def warnings(self) -> list[str]:
         """What the user must be told once they are finished, however the run ended."""
-        return [text for one in self._outputs if isinstance(one, EffectOutput) for text in one.warnings()]
+        return [text for effect in self._effects for text in effect.warnings()]
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class OutputPlan:
     Attributes:
         exports: Each format and its path.
         projects: Where a project is saved. That is left to its owner.
+        hiding: The effect that covers the targets in every picture.
+        crop: The effect that makes the video follow one, after any hiding.
         inputs: The files, besides those of the source, that must not be overwritten.
     """
 
@@ -116,7 +120,8 @@ class OutputPlan:
     projects: Sequence[Path] = ()
     video: Path | None = None
     plot: Path | None = None
-    effect: Effect | None = None
+    hiding: Effect | None = None
+    crop: Effect | None = None
     options: ExportOptions = field(default_factory=ExportOptions)
     inputs: Sequence[Path] = ()
 
@@ -126,23 +131,26 @@ class OutputPlan:
         outs: Iterable[PathLike],
         video: PathLike | None = None,
         plot: PathLike | None = None,
-        effect: str | None = None,
+        effects: str | Iterable[str] | None = None,
         every: int = 1,
         split: float = 0.0,
     ) -> Self:
         """Read the values of the command's flags, and refuse those that would have no effect."""
         parsed = [parse_output(os.fspath(text), extra=("project",)) for text in outs]
+        hiding, crop = parse_effects(effects)
         plan = cls(
             [export for export in parsed if export[0] != "project"],
             [path for format, path in parsed if format == "project"],
             Path(video) if video else None,
             Path(plot) if plot else None,
-            None if effect is None else parse_effect(effect),
+            hiding,
+            crop,
             ExportOptions(every=every, split=split),
         )
         if (every > 1 or split) and not plan.has(*DATA_SETS):
             raise InputError("every and split choose the frames of a data set: add a coco: or yolo: output")
-        if plan.effect and not (video or (plan.hides and (plot or plan.has(*DATA_SETS)))):
+        has_pictures = video or plot or plan.has(*DATA_SETS)
+        if (crop and not video) or (hiding and not has_pictures):
             raise InputError("an effect needs a video to be written to, such as --video hidden.mp4")
         return plan
 
@@ -156,11 +164,6 @@ class OutputPlan:
     def measures(self) -> bool:
         """Whether any output heeds a calibration."""
         return bool(self.plot or self.projects or self.has(*MEASURES))
-
-    @property
-    def hides(self) -> bool:
-        """Whether the targets are to be hidden."""
-        return self.effect is not None and self.effect.size is None
 
     def has(self, *formats: str) -> bool:
         """Whether any of these is among the exports."""
@@ -211,20 +214,22 @@ class OutputPlan:
             if self.plot:
                 plot = Plot(f"{name} ({spec})", calibration, motion=motion, timed=source.clock.known)
                 pictures.append(PlotOutput(drafts.file(self.plot), plot))
+            effects = []
             if self.video:
-                pictures.append(self._video(drafts, self.video, source))
-            if self.effect and self.hides:
-                pictures = [EffectOutput(self.effect, source.fps, _Together(pictures))]
+                plain = self.hiding or self.crop
+                picture = (lambda frame: frame.image) if plain else Overlay().draw
+                video: Output = VideoOutput(drafts.file(self.video, grows=True), source, picture)
+                if self.crop:
+                    effects.append(video := EffectOutput(self.crop, source.fps, video))
+                pictures.append(video)
+            if self.hiding:
+                effects.append(EffectOutput(self.hiding, source.fps, _Together(pictures)))
+                pictures = [effects[-1]]
             on_failure.pop_all()
-        return Outputs(drafts, [*tables, *pictures], live=source.live)
+        return Outputs(drafts, [*tables, *pictures], effects, live=source.live)
 
     def check_targets(self, calibration: Calibration, ids: Iterable[int]) -> None:
         """Refuse an origin or a crop that names none of these targets."""
         calibration.check_targets(ids)
-        if self.effect:
-            self.effect.check_targets(ids)
-
-    def _video(self, drafts: Drafts, path: Path, source: Source) -> Output:
-        picture = (lambda frame: frame.image) if self.effect else Overlay().draw
-        video = VideoOutput(drafts.file(path, grows=True), source, picture)
-        return EffectOutput(self.effect, source.fps, video) if self.effect and not self.hides else video
+        if self.crop:
+            self.crop.check_targets(ids)

@@ -123,6 +123,10 @@ class Targets:
         self._check_present(id)
         self._apply(id, None)
 
+    def note_sighting(self, box: Box) -> None:
+        """Keep a detector's box with the current frame, so that it is hidden whatever the trackers say."""
+        self._current = replace(self.current, sightings=(*self.current.sightings, box))
+
     def switch(self, spec: str) -> None:
         """Go on with every target under another preset."""
         self._trackers.switch(spec, self.current.image)

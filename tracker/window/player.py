@@ -251,7 +251,7 @@ class Player:
             return
         path = _new_file("recording", ".mp4")
         try:
-            plan = OutputPlan(video=path, effect=self._hiding)
+            plan = OutputPlan(video=path, hiding=self._hiding)
             self._recording = path, plan.open(self.pipeline.source, spec=self.pipeline.spec, labels={})
             self.say(f"Recording to {path}")
         except OutputError as error:

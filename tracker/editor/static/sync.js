@@ -8,6 +8,7 @@ import { COLUMNS } from "./tracks.js";
 const TRACKING_MS = 80;
 const WORKING_MS = 250;
 const IDLE_MS = 1000;
+const PATHS_A_REQUEST = 200;
 /** @type {Promise<unknown>} One exchange at a time, so that no answer overtakes a newer one. */
 let queue = Promise.resolve();
 let timer = 0;
@@ -51,7 +52,7 @@ async function refresh() {
   try {
     /** @type {Project} */
     const project = await json("state");
-    const paths = new Map(await Promise.all(project.targets.map(pathOf)));
+    const paths = await pathsOf(project.targets);
     const kept = store.selection.filter((id) => paths.has(id));
     const selection = kept.length < store.selection.length ? kept : store.selection;
     update({ project, paths, selection, connected: true });
@@ -65,14 +66,25 @@ async function refresh() {
   timer = setTimeout(poll, store.connected ? wait : IDLE_MS);
 }
 
-/** @param {Target} target */
-async function pathOf({ id, version }) {
-  let path = store.paths.get(id);
-  if (path?.version !== version) {
-    const response = await request(`paths/${id}`);
-    const first = Number(response.headers.get("X-First"));
-    const rows = new Float32Array(await response.arrayBuffer());
-    path = { version, first, last: first + rows.length / COLUMNS - 1, rows };
+/**
+ * Only the paths that have changed are fetched, many to a request, since a street has thousands.
+ * @param {Target[]} targets
+ */
+async function pathsOf(targets) {
+  const ids = new Set(targets.map(({ id }) => id));
+  const paths = new Map([...store.paths].filter(([id]) => ids.has(id)));
+  const changed = targets.filter(({ id, version }) => paths.get(id)?.version !== version);
+  while (changed.length) {
+    const some = changed.splice(0, PATHS_A_REQUEST);
+    const response = await request(`paths?ids=${some.map(({ id }) => id)}`);
+    const [firsts, ends] = ["X-Firsts", "X-Ends"].map((name) =>
+      (response.headers.get(name) ?? "").split(",").map(Number),
+    );
+    const bytes = await response.arrayBuffer();
+    some.forEach(({ id, version }, index) => {
+      const [first, rows] = [firsts[index], new Float32Array(bytes.slice(ends[index - 1], ends[index]))];
+      paths.set(id, { version, first, last: first + rows.length / COLUMNS - 1, rows });
+    });
   }
-  return /** @type {const} */ ([id, path]);
+  return paths;
 }

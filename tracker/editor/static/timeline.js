@@ -96,14 +96,15 @@ function makeRow(id) {
 function listRows() {
   const { targets } = store.project;
   for (const [id, row] of rows) {
-    if (targetOf(id)) continue;
+    if (store.paths.has(id)) continue;
     rows.delete(id);
     inView.unobserve(row.element);
     row.element.remove();
   }
   targets.forEach((target, index) => {
     const row = rows.get(target.id) ?? makeRow(target.id);
-    if (!rows.has(target.id)) list.insertBefore(row.element, list.children[index] ?? null);
+    if (!rows.has(target.id))
+      list.insertBefore(row.element, rows.get(targets[index - 1]?.id)?.element.nextSibling ?? null);
     rows.set(target.id, row);
     row.tick.checked = store.selection.includes(target.id);
     row.element.ariaCurrent = String(row.tick.checked);

@@ -73,6 +73,11 @@ class RecentFrames:
 
 
 def read_detections(detections: Any) -> list[Box]:
+    """As `read_boxes`, but each must have an area."""
+    return [as_box(box) for box in read_boxes(detections)]
+
+
+def read_boxes(detections: Any) -> list[Box]:
     """Read rows of (x, y, w, h), or anything whose `xyxy` has rows of corners."""
     rows = getattr(detections, "xyxy", detections)
     if not isinstance(rows, Iterable) or isinstance(rows, str | bytes | Mapping):
@@ -82,7 +87,7 @@ def read_detections(detections: Any) -> list[Box]:
         if number == MAX_TARGETS:
             raise InputError(f"there are more than {MAX_TARGETS} detections, which is the limit")
         values = as_numbers(row, 4, f"detection {number}")
-        boxes.append(as_box(values if rows is detections else Box.from_xyxy(*values)))
+        boxes.append(Box(*values) if rows is detections else Box.from_xyxy(*values))
     return boxes
 
 

@@ -6,13 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from tracker.base.box import Box
 from tracker.base.opencv import cv2
 from tracker.media.cuts import CutDetector
 from tracker.results.answers import TrackedFrame
-from tracker.results.drawing.spans import name_frames
+from tracker.results.drawing.spans import Spans
 
 _REACH = 0.6  # seconds before and after a frame that steer its crop
 _BORDER = 0.05  # of the crop, which the target keeps clear of where it can
+_LEAP = 0.25  # of the crop. A sudden step of this much is a cut, even if the two shots look alike.
+_SUDDEN = 3.0  # times the step before
 
 
 class Cropper:
@@ -37,19 +40,21 @@ class Cropper:
         self._boxes: deque[np.ndarray] = deque()
         self._unseen = 0  # The latest frames in a row without the target.
         self._cuts, self._shot = CutDetector(), 0
-        self._missed: list[int] = []
+        self._missed = Spans()
+        self._step = 0.0  # The target's latest, as a share of the crop.
 
     def push(self, frame: TrackedFrame) -> Iterator[TrackedFrame]:
         if self._id is None and frame.targets:
             self._id = frame.targets[0].id
         target = next((target for target in frame.targets if target.id == self._id), None)
-        self._shot += self._cuts.is_cut(frame.image)
+        leaps = self._leaps_to(target.box) if target and target.found else False
+        self._shot += self._cuts.is_cut(frame.image) or leaps
         held = self._boxes[-1][:4] if self._boxes else (*self._frame_size / 2, 0, 0)
         row = np.array([*(target.box if target else held), self._shot], float)
         if target and target.found:
             self._pan_to(row)
         else:
-            self._missed.append(frame.index)
+            self._missed.add(frame.index)
             self._unseen += 1
         self._boxes.append(row)
         self._waiting.append(frame)
@@ -61,7 +66,15 @@ class Cropper:
             yield self._crop_next()
 
     def warnings(self) -> list[str]:
-        return [f"The crop had no target to follow in {name_frames(self._missed)}."] if self._missed else []
+        return [f"The crop had no target to follow in {self._missed}."] if self._missed else []
+
+    def _leaps_to(self, box: Box) -> bool:
+        """Whether the target, which was in view on the last frame too, is suddenly far away."""
+        if self._unseen or not self._boxes:
+            return False
+        shift = np.subtract(box.center, Box(*self._boxes[-1][:4]).center)
+        before, self._step = self._step, float(np.abs(shift / self._size).max() / self._scale)
+        return self._step > max(_LEAP, _SUDDEN * before)
 
     def _pan_to(self, row: np.ndarray) -> None:
         """Lead the waiting frames that lack the target to where it is found again."""

@@ -51,6 +51,18 @@ class Effect:
         return Hider(COVERS[self.name])
 
 
+def parse_effects(texts: str | Iterable[str] | None) -> tuple[Effect | None, Effect | None]:
+    """The effect that hides and the one that crops, where each is among the texts."""
+    effects = [parse_effect(text) for text in ([texts] if isinstance(texts, str) else texts or ())]
+    hiding = [effect for effect in effects if not effect.size]
+    crops = [effect for effect in effects if effect.size]
+    if len(hiding) > 1 or len(crops) > 1:
+        raise InputError(
+            f"give at most one effect that hides ({', '.join(COVERS)}) and one that crops (follow:WxH)"
+        )
+    return next(iter(hiding), None), next(iter(crops), None)
+
+
 def parse_effect(text: str) -> Effect:
     """Read `blur`, `pixelate`, `fill` or `follow:WxH[:ID]`."""
     name = text.strip().lower()

@@ -11,7 +11,7 @@ from tracker.base.box import Box, box_round, iou
 from tracker.base.opencv import cv2
 from tracker.media.cuts import CutDetector
 from tracker.results.answers import TargetResult, TrackedFrame
-from tracker.results.drawing.spans import name_frames
+from tracker.results.drawing.spans import Spans
 from tracker.results.reach import RECENT, reach
 
 MARGIN = 0.25  # on each side, as a share of the box's size
@@ -20,6 +20,7 @@ _SURE, _SURE_AFTER_A_CUT = 0.65, 0.85  # the confidence at which a forward run t
 _MOST_LAG = 2.0
 _CELLS = 4  # how much detail is left, across a target
 _DRIFTED_BELOW = 0.3  # the IoU of a correction with the box before it
+_MOST_NAMED = 3  # targets for each kind of warning
 
 Cover = Callable[[np.ndarray, float], np.ndarray]
 
@@ -51,9 +52,10 @@ COVERS: dict[str, Cover] = {"blur": _blur, "pixelate": _pixelate, "fill": _fill}
 class _Account:
     """One target's frames: those in which it is covered, those covered widely, and those to check."""
 
-    covered: list[int] = field(default_factory=list)
-    widely: list[int] = field(default_factory=list)
-    drifted: list[int] = field(default_factory=list)
+    covered: Spans = field(default_factory=Spans)
+    widely: Spans = field(default_factory=Spans)
+    drifted: Spans = field(default_factory=Spans)
+    marked: bool = False
     last_keyframe: int = -1
     recent: deque[Box] = field(default_factory=lambda: deque(maxlen=RECENT))  # Sure boxes, in a forward run.
     unsure_for: float = 0  # Frames since the last of those.
@@ -69,28 +71,34 @@ class _Account:
 
 
 class Hider:
-    """Covers every target's box, and wherever else it may be.
+    """Covers every target's box, wherever else it may be, and all that a detector saw.
 
     To begin in the middle of a video, it needs each target's `smallest` size since its last key frame.
     """
 
     def __init__(self, cover: Cover, smallest: Mapping[int, float] | None = None) -> None:
         self._cover, self._cuts = cover, CutDetector()
-        self._frames: list[int] = []
+        self._frames, self._covered_any = range(0), False
         self._accounts: dict[int, _Account] = defaultdict(_Account)
         for id, size in (smallest or {}).items():
             self._accounts[id].smallest = size
 
     def push(self, frame: TrackedFrame) -> Iterator[TrackedFrame]:
-        self._frames.append(frame.index)
+        self._frames = range(self._frames.start if self._frames else frame.index, frame.index + 1)
         areas = self._foresee(frame) if frame.whereabouts is None else frame.whereabouts
         boxes = {target.id: self._accounts[target.id].allow_for_growth(target) for target in frame.targets}
         # A loss that the user has accepted is still covered widely, but is nothing to warn of.
         accepted = {one.id for one in frame.targets if frame.whereabouts is not None and not one.doubt}
+        for target in frame.targets:
+            self._accounts[target.id].marked = target.marked
+        self._covered_any |= bool(boxes or areas or frame.sightings)
+        for box in frame.sightings:
+            self._paint(frame.image, box, MARGIN)
         for id in sorted(boxes.keys() | areas.keys()):
-            self._accounts[id].covered.append(frame.index)
+            self._accounts[id].covered.add(frame.index)
             if id in areas:
-                self._accounts[id].widely += [frame.index] * (id not in accepted)
+                if id not in accepted:
+                    self._accounts[id].widely.add(frame.index)
                 self._paint(frame.image, areas[id], 0.0)
             if id in boxes:
                 self._paint(frame.image, boxes[id], WIDE_MARGIN if id in areas else MARGIN)
@@ -100,17 +108,16 @@ class Hider:
         return iter(())
 
     def warnings(self) -> list[str]:
-        if self._frames and not self._accounts:
-            return [f"There is no target, so {name_frames(self._frames)} went uncovered."]
+        if self._frames and not self._covered_any:
+            return [f"There is no target, so {Spans(self._frames)} went uncovered."]
+        accounts = sorted(self._accounts.items())
+        # Found targets come and go, so only the gaps of a marked one are worth a warning.
+        uncovered = {id: one.covered.gaps(self._frames) for id, one in accounts if one.marked}
+        widely, drifted = {id: one.widely for id, one in accounts}, {id: one.drifted for id, one in accounts}
         return [
-            f"Target {id} {what} in {name_frames(frames)}, where {why}."
-            for id, account in sorted(self._accounts.items())
-            for frames, what, why in (
-                (set(self._frames).difference(account.covered), "is left uncovered", "it has no track"),
-                (account.widely, "is covered wherever it may be", "its place is in doubt"),
-                (account.drifted, "may show", "its box drifted before you corrected it"),
-            )
-            if frames
+            *_sentences(uncovered, "is left uncovered", "it has no track"),
+            *_sentences(widely, "is covered wherever it may be", "its place is in doubt"),
+            *_sentences(drifted, "may show", "its box drifted before you corrected it"),
         ]
 
     def _foresee(self, frame: TrackedFrame) -> dict[int, Box]:
@@ -124,7 +131,8 @@ class Hider:
                     and not account.unsure_for
                     and iou(account.recent[-1], target.box) < _DRIFTED_BELOW
                 ):
-                    account.drifted += range(account.last_keyframe + 1, frame.index)
+                    for earlier in range(account.last_keyframe + 1, frame.index):
+                        account.drifted.add(earlier)
                 account.last_keyframe = frame.index
             least = _SURE_AFTER_A_CUT if cut or math.isinf(account.unsure_for) else _SURE
             if not account.recent or (target.found and target.confidence >= least):
@@ -148,3 +156,11 @@ class Hider:
         patch = picture[top:bottom, left:right]
         if patch.size:
             patch[:] = self._cover(patch, max(size / _CELLS, 4))
+
+
+def _sentences(frames: Mapping[int, Spans], what: str, why: str) -> list[str]:
+    """One for each of the first few targets that has any such frames, and one for all the rest."""
+    lines = [f"Target {id} {what} in {spans}, where {why}." for id, spans in frames.items() if spans]
+    if len(lines) <= _MOST_NAMED + 1:
+        return lines
+    return [*lines[:_MOST_NAMED], f"Each of {len(lines) - _MOST_NAMED:,} more targets {what} in some frames."]

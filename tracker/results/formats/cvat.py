@@ -11,7 +11,7 @@ from tracker.base.box import Box, box_round
 from tracker.base.files import FileDraft
 from tracker.media.source import Source
 from tracker.results.answers import DEFAULT_LABEL, TrackedFrame
-from tracker.results.formats.cvattask import Task, is_outside
+from tracker.results.formats.cvattask import Task, declare_label, is_outside
 from tracker.results.formats.spelling import decimal, xml_document
 
 _CORNERS = ("xtl", "ytl", "xbr", "ybr")
@@ -61,7 +61,7 @@ class CvatOutput:
             if id not in given:
                 track = SubElement(root, "track", id=str(id), label=self._labels[id], source="semi-auto")
                 track.extend(_drawn(_blank_box(), *shape) for shape in shapes)
-                _declare(root, self._labels[id])
+                declare_label(root, self._labels[id])
             elif given[id].find("box") is not None:
                 copies[given[id]][:] = copy.deepcopy(self._edited(given[id], shapes))
         self._file.write_text(xml_document(root))
@@ -82,7 +82,7 @@ class CvatOutput:
         task = self._task
         assert task is not None
         own = {task.frame_of(box): box for box in track.findall("box")}
-        keys = sorted(frame for frame, box in own.items() if box.get("keyframe") != "0")
+        keys = sorted(own)
         # A forward run does not see a track whose last keyframe comes before its start.
         changed = range(shapes[0][0], self._run.stop)
         boxes = {
@@ -113,12 +113,6 @@ def _drawn(element: Element, frame: int, box: Box, outside: bool) -> Element:
     element.attrib |= {"frame": str(frame), "keyframe": "1", "outside": f"{outside:d}"}
     element.attrib |= dict(zip(_CORNERS, map(decimal, box.xyxy), strict=True))
     return element
-
-
-def _declare(root: Element, label: str) -> None:
-    labels = root.find("meta//labels")
-    if labels is not None and label not in [name.text for name in labels.iterfind("label/name")]:
-        _add_texts(labels, "label", name=label, attributes="")
 
 
 def _add_texts(parent: Element, *nesting: str, **texts: object) -> Element:

@@ -1,10 +1,12 @@
 """A "CVAT for video" file: the marks in its tracks, and the frames that its task has."""
 
+import copy
 import math
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, SubElement, TreeBuilder
 from xml.parsers import expat
 
 from tracker.base.box import Box, box_round
@@ -18,7 +20,7 @@ _LEAST_SIDE = 8.0  # pixels, for a point or a straight line
 
 
 class Task:
-    """The XML, or CVAT's zip file of it.
+    """The XML, or CVAT's zip file of it. With a `text`, that is read, and the `path` is only for messages.
 
     Attributes:
         root: All that the file holds.
@@ -27,10 +29,10 @@ class Task:
         frames: Those of the video that the task has. CVAT refuses a shape on any other.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
         self._path = path
         self._lines: dict[Element, int] = {}
-        self.root = self._parse()
+        self.root = self._parse(text)
         self.tracks: dict[int, Element] = {}
         found: list[tuple[Mark, Row]] = []
         for track in self.root.iter("track"):
@@ -58,6 +60,29 @@ class Task:
             int(last[0]) + 1 if last else sys.maxsize,
             max(int(step[0]), 1) if step else 1,
         )
+
+    def edited(self, targets: Mapping[int, tuple[str, Mapping[int, Box | None]]]) -> "Task":
+        """A copy with only the tracks of those ids, each under its new label.
+
+        A box stays a keyframe only if it is still among the target's marks, which are by frame.
+        """
+        task = copy.deepcopy(self)
+        deleted = {task.tracks.pop(id) for id in self.tracks if id not in targets and self._has_a_shape(id)}
+        for parent in task.root.iter():
+            parent[:] = [child for child in parent if child not in deleted]
+        for id in task.tracks.keys() & targets.keys():
+            track, (label, marks) = task.tracks[id], targets[id]
+            if label and label != track.get("label"):
+                track.set("label", label)
+                declare_label(task.root, label)
+            for box in track.findall("box"):
+                if marks.get(task.frame_of(box)) != (None if is_outside(box) else task.bounds(box)):
+                    box.set("keyframe", "0")
+        return task
+
+    def _has_a_shape(self, id: int) -> bool:
+        """A track without one never became a target, so the user has not deleted it."""
+        return any(shape.tag in _SHAPES and not is_outside(shape) for shape in self.tracks[id])
 
     def frame_of(self, shape: Element) -> int:
         """The frame that a shape is on."""
@@ -107,7 +132,7 @@ class Task:
     def _row(self, element: Element, *names: str) -> Row:
         return Row(self._path, self._lines[element], tuple(element.get(name, "") for name in names))
 
-    def _parse(self) -> Element:
+    def _parse(self, text: str | None) -> Element:
         """ElementTree's own parser would not tell the lines, which messages name."""
         parser, builder = expat.ParserCreate(), TreeBuilder()
 
@@ -116,12 +141,21 @@ class Task:
 
         parser.StartElementHandler, parser.EndElementHandler = start, builder.end
         parser.CharacterDataHandler = builder.data
-        data = read_bytes(self._path, "annotations.xml" if self._path.suffix.lower() == ".zip" else None)
+        member = "annotations.xml" if self._path.suffix.lower() == ".zip" else None
+        data = read_bytes(self._path, member) if text is None else text
         try:
             parser.Parse(data, True)
         except (expat.ExpatError, LookupError, ValueError) as error:
             raise InputError(f"{self._path} is not CVAT's XML: {error}") from None
         return builder.close()
+
+
+def declare_label(root: Element, label: str) -> None:
+    """Add a label to the task's list, unless it is there. CVAT refuses a track with any other."""
+    labels = root.find("meta//labels")
+    if labels is not None and label not in [name.text for name in labels.iterfind("label/name")]:
+        entry = SubElement(labels, "label")
+        SubElement(entry, "name").text, SubElement(entry, "attributes").text = label, ""
 
 
 def is_outside(shape: Element) -> bool:

@@ -36,12 +36,12 @@ class MeasuresOutput:
     def close(self) -> None:
         for format, file in self._files if self._shape else ():
             if format == "summary":
-                write_summary(file, self.summary)
+                write_for_spreadsheets(file, as_csv(self.summary))
             else:
                 tracks = self._table.columns()
                 labels = np.array([self._labels[id] for id in tracks["id"].tolist()])
                 table = motion_table(tracks, self._calibration, self._shape)
-                file.write_text(_as_csv(table | {"doubt": tracks["doubt"] * 1, "label": labels}))
+                file.write_text(as_csv(table | {"doubt": tracks["doubt"] * 1, "label": labels}))
 
     @cached_property
     def summary(self) -> Table:
@@ -51,13 +51,12 @@ class MeasuresOutput:
         )
 
 
-def write_summary(file: FileDraft, table: Table) -> None:
+def write_for_spreadsheets(file: FileDraft, text: str) -> None:
     """Spreadsheets take a file for UTF-8, and so show µm, only if it begins with a byte order mark."""
-    text = _as_csv(table)
     file.write_text(text if text.isascii() or file.target is None else "\ufeff" + text)
 
 
-def _as_csv(table: Table) -> str:
+def as_csv(table: Table) -> str:
     text = io.StringIO()
     columns = ([_cell(name, value) for value in column.tolist()] for name, column in table.items())
     csv.writer(text, lineterminator="\n").writerows([table, *zip(*columns, strict=True)])

@@ -1,6 +1,6 @@
 """One row for each target: how far and how fast it went, and its time in each zone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -40,15 +40,6 @@ def summary_table(
     names = _COLUMNS.split()
     names += [f"{what}_{zone.name}" for zone in calibration.zones for what in ("seconds_in", "entries_to")]
     return {name: np.array([row[column] for row in rows]) for column, name in enumerate(names)}
-
-
-def stacked(tables: Sequence[Table]) -> Table:
-    """Several summaries as one. A zone that only some have is NaN in the others."""
-    names = dict.fromkeys(name for table in tables for name in table)
-    return {
-        name: np.concatenate([one.get(name, np.full(len(one["id"]), np.nan)) for one in tables])
-        for name in names
-    }
 
 
 def sentences(table: Table) -> Iterator[str]:

@@ -1,24 +1,29 @@
 """The finders by name, and a search of some footage with one."""
 
+import hashlib
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from tracker.base.errors import InputError
+from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_TARGETS
-from tracker.runs.finding.found import Found, Read
+from tracker.runs.finding.found import Found, Read, Search
 from tracker.runs.project.footage import Footage, pictures
 from tracker.runs.project.passes import NewTracker
+from tracker.runs.project.sightings import NO_SIGHTINGS
 from tracker.runs.project.solver import Progress
 
-EVERY = 5  # Frames from one look of a detector to the next.
+if TYPE_CHECKING:
+    from tracker.runs.finding.detectors import Look
+
+_EVERY = 5  # Frames from one look of a user's function to the next. Faces are looked for on every frame.
 
 
 class _CancelledError(Exception):
@@ -51,23 +56,44 @@ class Finder:
             what = Path(what).absolute()
         elif not callable(what):
             raise InputError(f"a finder is faces, motion, a detector's file or a function, not {what!r}")
-        for name, value, fits in (
-            ("count", count, what == "motion"),
-            ("every", every, what == "faces" or callable(what)),
-        ):
-            if value is not None and not fits:
-                raise InputError(
-                    f"{name} is only for {'motion' if name == 'count' else 'faces and functions'}"
-                )
-            if value is not None and (
-                isinstance(value, bool)
-                or not isinstance(value, Integral)
-                or not 1 <= int(value) <= MAX_TARGETS
-            ):
-                raise InputError(f"{name} must be a whole number from 1 to {MAX_TARGETS:,}, not {value!r}")
+        if count is not None and what != "motion":
+            raise InputError("count is only for motion")
+        if every is not None and not (what == "faces" or callable(what)):
+            raise InputError("every is only for faces and functions")
+        if count is not None and not (_is_counting_number(count) and count <= MAX_TARGETS):
+            raise InputError(f"count must be a whole number from 1 to {MAX_TARGETS:,}, not {count!r}")
+        if every is not None and not _is_counting_number(every):
+            raise InputError(f"every must be a whole number of frames, from 1, not {every!r}")
         if not isinstance(label, str | None):
             raise InputError(f"a label must be text, not {label!r}")
         return cls(what, count, every, label)
+
+    @classmethod
+    def all_of(cls, texts: Iterable[str], every: int | None) -> list[Self]:
+        """Those of the flags `--find` and `--find-every`."""
+        finders = [cls.of(text) for text in texts]
+        if len({finder.what for finder in finders}) < len(finders):
+            raise InputError("--find names the same finder twice: give each once")
+        if every is not None and not any(finder.what == "faces" for finder in finders):
+            raise InputError("--find-every is for --find faces: other finders use every frame that they have")
+        return [cls.of("faces", every=every) if one.what == "faces" else one for one in finders]
+
+    @property
+    def step(self) -> int:
+        """Frames from one look to the next, for faces or a function."""
+        return int(self.every or (1 if self.what == "faces" else _EVERY))
+
+    def key(self, spec: str) -> str:
+        """All that its result depends on, where it links with that tracker. A function has no such name."""
+        if self.what == "motion":
+            return f"motion:{self.count}" if self.count else "motion"
+        if not isinstance(self.what, Path):
+            return f"{'faces' if self.what == 'faces' else 'a function'}, every {self.step}, by {spec}"
+        try:
+            with self.what.open("rb") as file:
+                return f"the file {hashlib.file_digest(file, 'sha256').hexdigest():.32}, by {spec}"
+        except OSError as error:
+            raise SourceError(f"cannot read {self.what}: {error.strerror}") from error
 
     @property
     def nothing_found(self) -> str:
@@ -78,11 +104,12 @@ class Finder:
     def search(
         self,
         footage: Footage,
+        spec: str,
         new_tracker: NewTracker,
         progress: Progress | None,
         cancel: threading.Event | None,
-    ) -> list[Found]:
-        """The tracks, or none if it was cancelled."""
+    ) -> Search | None:
+        """None if it was cancelled. `spec` names the tracker that `new_tracker` makes."""
         done, total = 0, len(footage.frames) * 5 // 4 + 1  # A share is read twice, which is not known ahead.
 
         def read(frames: range) -> Iterator[np.ndarray]:
@@ -97,27 +124,39 @@ class Finder:
 
         try:
             with footage.open() as source:
-                tracks = self._tracks(footage, read, new_tracker)
+                tracks, strays = self._tracks(footage, read, new_tracker)
         except _CancelledError:
-            return []
+            return None
         if progress:
             progress(total, total)
-        return tracks if self.label is None else [track._replace(label=self.label) for track in tracks]
+        if self.label is not None:
+            tracks = [track._replace(label=self.label) for track in tracks]
+        return Search(self.key(spec), tracks, strays)
 
-    def _tracks(self, footage: Footage, read: Read, new_tracker: NewTracker) -> list[Found]:
+    def look(self) -> "Look":
+        """For faces or a function: what is asked about each frame in turn."""
+        from tracker.runs.finding.detectors import checked, now_and_then
+        from tracker.runs.finding.faces import FaceDetector
+
+        return now_and_then(checked(self.what) if callable(self.what) else FaceDetector(), self.step)
+
+    def _tracks(
+        self, footage: Footage, read: Read, new_tracker: NewTracker
+    ) -> tuple[list[Found], np.ndarray]:
         # These are imported late, so that opening and exporting a project need neither numba nor SciPy.
         if self.what == "motion":
             from tracker.runs.finding.animals import follow_animals
 
-            return follow_animals(read, footage.frames, self.count)
-        from tracker.runs.finding import detectionfile, detectors
+            return follow_animals(read, footage.frames, self.count), NO_SIGHTINGS
+        from tracker.runs.finding import detectionfile
         from tracker.runs.finding.linking import link
 
         if isinstance(self.what, Path):
             look, every = detectionfile.from_file(self.what, footage.count, footage.shape[1::-1])
         else:
-            every = self.every or EVERY
-            look = detectors.now_and_then(
-                detectors.faces() if isinstance(self.what, str) else detectors.checked(self.what), every
-            )
-        return link(read, footage.frames, look, every, new_tracker, generous=self.what == "faces")
+            look, every = self.look(), self.step
+        return link(read, footage.frames, look, every, new_tracker, faces=self.what == "faces")
+
+
+def _is_counting_number(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1

@@ -1,4 +1,4 @@
-"""What finders hand on: one frame's detections, and one object's finished track."""
+"""What finders hand on: one frame's detections, one object's finished track, and a whole search."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -6,9 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, TURN, blank_rows, runs
+from tracker.runs.project.sightings import NO_SIGHTINGS
 from tracker.runs.project.verdict import Question
 
 CROSSING, UNSEEN = "it crossed another, and they may have swapped", "it was not seen"
+
+# A face's scores. One that is not clear has the score of its second look. Under `CONFIRMED`, it counts only
+# if it fits a track that has begun already.
+CLEAR, CONFIRMED = 0.75, 0.5
 
 Read = Callable[[range], Iterator[np.ndarray]]  # Gives the pictures of frames, forwards or backwards.
 
@@ -22,12 +27,13 @@ class Detections(NamedTuple):
 
 
 class Found(NamedTuple):
-    """A track's rows from its `first` frame on, and its doubts."""
+    """A track's rows from its `first` frame on, its doubts, and the detections that it was made from."""
 
     label: str
     first: int
     rows: np.ndarray
     questions: list[Question]
+    sightings: np.ndarray = NO_SIGHTINGS
 
     @classmethod
     def of(cls, label: str, first: int, boxes: np.ndarray, doubts: dict[str, np.ndarray]) -> "Found":
@@ -41,3 +47,14 @@ class Found(NamedTuple):
             frame = end if why == CROSSING else (start + end) // 2  # A swap shows once they have parted.
             questions.append(Question(first + start, first + end, first + frame, why, end - start + 1.0))
         return cls(label, first, rows, questions)
+
+
+class Search(NamedTuple):
+    """All that a finder gave. The `strays` are its sightings that are part of no track.
+
+    Two searches of one source with the same `key` give the same result, unless a function made them.
+    """
+
+    key: str
+    tracks: list[Found]
+    strays: np.ndarray = NO_SIGHTINGS

@@ -2,19 +2,21 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from tracker.base.box import iou
 from tracker.engine.multi.matching import misfits
 from tracker.results.table import BOX, overlaps
-from tracker.runs.finding.found import CROSSING, UNSEEN, Found
-from tracker.runs.finding.tracklets import Tracklet
+from tracker.runs.finding.found import CLEAR, CONFIRMED, CROSSING, UNSEEN, Found
+from tracker.runs.finding.tracklets import CARRIED, SCORE, Tracklet
+from tracker.runs.project.sightings import united
 
 _LONGEST_GAP = 50  # Frames, beyond the detector's next look.
 _MOST_COST = 1.2
 _UNLIKE = 3.0  # The cost of a signature that is nothing like the other.
 _MET = 0.4  # The IoU at which two tracklets are on one object.
+_MOSTLY = 0.7  # The share of its frames for which a track must lie on another, to be a part of it.
 _MOTION_FRAMES = 15  # Those at each end from which its velocity is taken.
 _STRAY = 0.04  # Sizes a frame by which an unseen object may leave its straight path.
 # A real object is detected in this share of the looks, with ranks of score that average and sum to this much.
@@ -23,50 +25,76 @@ _STEADILY = 0.7  # In this share of many looks, its scores do not matter.
 _MOST_OUT = 0.2  # The share of a carried box that may be past the picture's edge.
 _PLAIN_GAP = 15  # Frames without a box that a straight line may cross without a doubt.
 _AROUND_A_CROSSING = 3  # Frames.
+_NOISE = 0.1  # Where scores are chances, one under this share of the best is plainly noise.
 
 
-def finish(
-    tracklets: list[Tracklet],
-    looked_at: list[int],
-    every: int,
-    frames: range,
-    size: tuple[int, int],
-    *,
-    generous: bool,
-) -> list[Found]:
-    """The tracks. Unless it is `generous`, those that were seldom or weakly detected are false alarms."""
-    if generous:
-        return [_track(one, frames) for one in _joined(tracklets, every, by_motion=False)]
-    ordered = np.sort([score for one in tracklets for score in one.scores])
+class Looks(NamedTuple):
+    """The frames that a detector `looked_at`, about `every` so many of some `frames` of that `size`."""
 
-    def ranks(one: Tracklet) -> np.ndarray:
-        """Only their order tells anything of scores whose scale is not known."""
-        return (np.searchsorted(ordered, one.scores) + np.searchsorted(ordered, one.scores, "right")) / (
-            2 * len(ordered)
-        )
-
-    def is_real(one: Tracklet) -> bool:
-        looks = bisect_right(looked_at, one.last) - bisect_left(looked_at, one.first)
-        evidence = ranks(one).sum() * np.sqrt(every)
-        seen_enough = len(one.boxes) >= min(2, len(looked_at)) and len(one.boxes) >= _LEAST_DENSITY * looks
-        return bool(
-            seen_enough
-            and evidence >= min(_LEAST_EVIDENCE, len(looked_at) / 4)
-            and (ranks(one).mean() > _WEAK or len(one.boxes) > max(_STEADILY * looks, 10))
-        )
-
-    kept = [one for one in tracklets if len(one.boxes) > 1 or every > 1 or len(looked_at) == 1]
-    pieces, tracks = [piece for one in kept for piece in one.pieces()], []
-    for one in filter(is_real, _joined(pieces, every, by_motion=True)):
-        _trim(one, every, frames, size)
-        tracks.append(_track(one, frames))
-    return _distinct(tracks)
+    looked_at: list[int]
+    every: int
+    frames: range
+    size: tuple[int, int]
+    cuts: list[int]
 
 
-def _joined(tracklets: list[Tracklet], every: int, *, by_motion: bool) -> list[Tracklet]:
+def finish(tracklets: list[Tracklet], looks: Looks, *, faces: bool) -> tuple[list[Found], np.ndarray]:
+    """The tracks, and the sightings of the false alarms, which were seldom or weakly detected."""
+    if faces:
+        whole = {one: _is_a_face(one, looks) for one in _joined(tracklets, looks, by_motion=False)}
+        tracks = [_track(one, looks.frames) for one, real in whole.items() if real]
+        return _distinct(tracks), united(one.sightings(CONFIRMED) for one, real in whole.items() if not real)
+    scores = _Scores(tracklets)
+    pieces, tracks, dropped = [], [], []
+    for one in tracklets:
+        if one.count > 1 or looks.every > 1 or len(looks.looked_at) == 1:
+            pieces += one.pieces()
+        else:
+            dropped.append(one.sightings(scores.noise))
+    for one in _joined(pieces, looks, by_motion=True):
+        if _is_real(one, scores.strengths(one), looks):
+            _trim(one, looks)
+            tracks.append(_track(one, looks.frames))
+        else:
+            dropped.append(one.sightings(scores.noise))
+    return _distinct(tracks), united(dropped)
+
+
+class _Scores:
+    """Those of a whole search. Any under `noise` mean nothing."""
+
+    def __init__(self, tracklets: list[Tracklet]) -> None:
+        self._ordered = np.sort(np.concatenate([[], *(one.detections()[1][:, SCORE] for one in tracklets)]))
+        self._are_chances = bool(((self._ordered >= 0) & (self._ordered <= 1)).all())
+        self.noise = _NOISE * self._ordered.max(initial=0) if self._are_chances else -np.inf
+
+    def strengths(self, one: Tracklet) -> np.ndarray:
+        """From 0 to 1. Only its rank tells anything of a score on an unknown scale."""
+        scores = one.detections()[1][:, SCORE]
+        below, not_above = (np.searchsorted(self._ordered, scores, side) for side in ("left", "right"))
+        ranks = (below + not_above) / (2 * len(self._ordered))
+        return np.maximum(ranks, scores) if self._are_chances else ranks
+
+
+def _is_a_face(one: Tracklet, looks: Looks) -> bool:
+    """A pattern that can be followed for long will fool the detector now and then, but never clearly."""
+    scores, extent = one.detections()[1][:, SCORE], one.extent
+    chances = bisect_left(looks.looked_at, extent.stop) - bisect_left(looks.looked_at, extent.start)
+    return bool(scores.max() >= CLEAR or (scores >= CONFIRMED).sum() >= _LEAST_DENSITY * chances)
+
+
+def _is_real(one: Tracklet, strengths: np.ndarray, looks: Looks) -> bool:
+    chances = bisect_right(looks.looked_at, one.last) - bisect_left(looks.looked_at, one.first)
+    often = one.count >= max(min(2, len(looks.looked_at)), _LEAST_DENSITY * chances)
+    enough = strengths.sum() * np.sqrt(looks.every) >= min(_LEAST_EVIDENCE, len(looks.looked_at) / 4)
+    strongly, steadily = strengths.mean() > _WEAK, one.count > max(_STEADILY * chances, 10)
+    return bool(often and enough and (strongly or steadily))
+
+
+def _joined(tracklets: list[Tracklet], looks: Looks, *, by_motion: bool) -> list[Tracklet]:
     """The cheapest joins are made first."""
     tracklets = sorted(tracklets, key=lambda one: one.first)
-    joins = sorted(_possible_joins(tracklets, every, by_motion))
+    joins = sorted(_possible_joins(tracklets, looks, by_motion))
     following: dict[int, tuple[int, bool]] = {}
     led = set()
     for cost, before, after, met in joins:
@@ -80,26 +108,29 @@ def _joined(tracklets: list[Tracklet], every: int, *, by_motion: bool) -> list[T
         whole.append(tracklets[number])
         while number in following:
             number, met = following[number]
-            _append(whole[-1], tracklets[number], met)
+            whole[-1].append(tracklets[number], met=met)
     return whole
 
 
 def _possible_joins(
-    tracklets: list[Tracklet], every: int, by_motion: bool
+    tracklets: list[Tracklet], looks: Looks, by_motion: bool
 ) -> Iterator[tuple[float, int, int, bool]]:
     """The cost, the two tracklets' numbers, and whether their trackers met."""
     firsts, ends = [one.first for one in tracklets], [_ends(one) for one in tracklets]
     for number, one in enumerate(tracklets):
-        latest = max([one.last + every + _LONGEST_GAP, *one.carried])
+        latest = max(one.last + looks.every + _LONGEST_GAP, one.extent[-1])
         for later in range(
             bisect_right(firsts, one.last), bisect_right(firsts, latest + _LONGEST_GAP * (not by_motion))
         ):
             other, gap = tracklets[later], firsts[later] - one.last
             if other.label != one.label:
                 continue
-            pairs = ((one.box_on(frame), other.box_on(frame)) for frame in range(one.last, other.first + 1))
+            agreement = overlaps(one.boxes(one.last, other.first), other.boxes(one.last, other.first))
             resumes = one.next_piece is other
-            met = resumes or any(a and b and iou(a, b) > _MET for a, b in pairs)
+            met = resumes or bool((agreement > _MET).any())
+            same_shot = bisect_right(looks.cuts, one.last) == bisect_right(looks.cuts, other.first)
+            if not (met or (by_motion and same_shot)):
+                continue
             (_, _, leaving, onward), (entering, inward, _, _) = ends[number], ends[later]
             reach = 0.6 + _STRAY * gap
             misfit = (
@@ -108,7 +139,7 @@ def _possible_joins(
             ) / 2
             cost = float(min(misfit, 0.4) if met else misfit) + _UNLIKE * (1 - one.likeness(other.look))
             # One object may change its look too, so pieces that nothing else claims are rejoined, in doubt.
-            if resumes or ((met or by_motion) and cost < _MOST_COST):
+            if resumes or cost < _MOST_COST:
                 yield cost + gap / (4 * _LONGEST_GAP), number, later, met
 
 
@@ -124,55 +155,46 @@ def _ends(one: Tracklet) -> tuple[np.ndarray, ...]:
     return path[0], first, path[-1], last
 
 
-def _append(one: Tracklet, other: Tracklet, met: bool) -> None:
-    end, start = one.last, other.first
-    one.forget([frame for frame in one.steps if frame > (start if met else end)])
-    other.forget([frame for frame in other.steps if frame <= (end if met else start)])
-    if not met:
-        one.bridges.append((end + 1, start - 1))
-    one.boxes |= other.boxes
-    one.carried, one.steps = other.carried | one.carried, other.steps | one.steps
-    one.scores += other.scores
-    one.crossings += other.crossings
-    one.look = one.look + other.look
-
-
-def _trim(one: Tracklet, every: int, frames: range, size: tuple[int, int]) -> None:
+def _trim(one: Tracklet, looks: Looks) -> None:
     """Keep a carried end only if it leads to the edge of the picture or of the clip."""
-    for detected, way in (one.first, -1), (one.last, 1):
-        beyond = sorted(frame for frame in one.carried if (frame - detected) * way > 0)[::way]
-        boxes = np.reshape([one.carried[frame] for frame in beyond], (-1, 4))
-        depths = (np.minimum(boxes[:, :2], size - boxes[:, :2] - boxes[:, 2:]) / boxes[:, 2:]).min(axis=1)
-        leads_out = beyond and (beyond[-1] in (frames[0], frames[-1]) or depths[-1] <= 0)
-        kept = np.minimum.accumulate(depths > -_MOST_OUT).sum() if leads_out else every // 2
-        for frame in beyond[kept:]:
-            del one.carried[frame]
+    extent = one.extent
+    for end, way in (extent[0], -1), (extent[-1], 1):
+        rows = one.rows(one.last + 1, end) if way > 0 else one.rows(end, one.first - 1)[::-1]
+        beyond = np.flatnonzero(~np.isnan(rows[:, CARRIED.start]))
+        corners, sides = np.hsplit(rows[beyond, CARRIED], 2)
+        depths = (np.minimum(corners, looks.size - corners - sides) / sides).min(axis=1)
+        leads_out = len(beyond) and (end in (looks.frames[0], looks.frames[-1]) or depths[-1] <= 0)
+        kept = np.minimum.accumulate(depths > -_MOST_OUT).sum() if leads_out else looks.every // 2
+        rows[beyond[kept:], CARRIED] = np.nan
 
 
 def _track(one: Tracklet, used: range) -> Found:
-    known = [*one.boxes, *one.carried]
-    frames = range(max(min(known), used.start), max(known) + 1)
+    frames = range(max(one.extent.start, used.start), one.extent.stop)
     numbers = np.array(frames)
     crossing, unseen = np.zeros((2, len(frames)), bool)
     for frame in one.crossings:
         crossing |= abs(numbers - frame) <= _AROUND_A_CROSSING
     for first, last in one.bridges:
         unseen |= (first <= numbers) & (numbers <= last) & (last - first >= _PLAIN_GAP)
-    return Found.of(one.label, frames.start, one.path(frames), {CROSSING: crossing, UNSEEN: unseen})
+    track = Found.of(one.label, frames.start, one.path(frames), {CROSSING: crossing, UNSEEN: unseen})
+    return track._replace(sightings=one.sightings())
 
 
 def _distinct(tracks: list[Found]) -> list[Found]:
-    """Without those that lie on a longer one for most of their frames, as when a part is detected too."""
-    kept: list[Found] = []
-    for track in sorted(tracks, key=lambda track: -len(track.rows)):
-        shared = np.zeros(len(track.rows), bool)
-        for other in kept:
-            first, stop = (
-                max(track.first, other.first),
-                min(one.first + len(one.rows) for one in (track, other)),
-            )
-            if first < stop and other.label == track.label:
+    """A track that lies on a longer one for most of its frames, as of a part, gives its sightings to that."""
+    tracks = sorted(tracks, key=lambda track: -len(track.rows))
+    firsts = np.array([track.first for track in tracks], int)
+    stops = firsts + np.array([len(track.rows) for track in tracks], int)
+    kept = np.zeros(len(tracks), bool)
+    for number, track in enumerate(tracks):
+        hosts = np.full(len(track.rows), -1)
+        for longer in np.flatnonzero(kept & (firsts < stops[number]) & (firsts[number] < stops)).tolist():
+            other, first, stop = tracks[longer], firsts[[number, longer]].max(), stops[[number, longer]].min()
+            if other.label == track.label:
                 own, its = (one.rows[first - one.first : stop - one.first, BOX] for one in (track, other))
-                shared[first - track.first : stop - track.first] |= overlaps(own, its) > _MET
-        kept += [track] * bool(shared.mean() < 0.7)
-    return kept
+                hosts[first - track.first : stop - track.first][overlaps(own, its) > _MET] = longer
+        kept[number] = np.mean(hosts >= 0) < _MOSTLY
+        if not kept[number]:
+            host = np.bincount(hosts[hosts >= 0]).argmax()
+            tracks[host] = tracks[host]._replace(sightings=united([tracks[host].sightings, track.sightings]))
+    return [track for track, own in zip(tracks, kept, strict=True) if own]

@@ -1,18 +1,21 @@
 """Linking detections into tracklets by tracking forwards, and reaching back from each to its entry."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from tracker.base.box import Box, box_round, iou
+from tracker.base.limits import MAX_TARGETS
 from tracker.engine.multi.matching import best_pairs, misfits
 from tracker.engine.multi.threads import Threads
 from tracker.maths.features.frame import FrameFormat, Picture
+from tracker.media.cuts import CutDetector
+from tracker.results.table import overlaps
+from tracker.runs.finding.carriers import Carrier, signature_of
 from tracker.runs.finding.detectors import Look
-from tracker.runs.finding.found import Detections, Found, Read
-from tracker.runs.finding.joining import finish
-from tracker.runs.finding.tracklets import Carrier, Tracklet, signature_of
+from tracker.runs.finding.found import CONFIRMED, Detections, Found, Read
+from tracker.runs.finding.joining import Looks, finish
+from tracker.runs.finding.tracklets import Tracklet
 from tracker.runs.project.passes import NewTracker
+from tracker.runs.project.sightings import united
 
 _MOST_COST = 1.35
 _UNLIKE = 1.5  # The cost of a signature that is nothing like the tracklet's.
@@ -20,24 +23,28 @@ _YOUTH = 0.5  # The extra cost of a tracklet with one detection.
 _ESTABLISHED = 4  # Detections. With fewer, a tracklet that runs into another is taken to be the same object.
 _TOSS_UP = 0.1  # Two pairings whose costs differ by less could each be right.
 _PATIENCE = 5  # Frames without the target, after which its tracker stops.
-_REACH = 10  # Frames that a box is carried past the next two looks, unless the search is generous.
+_REACH = 10  # Frames that a box is carried past the next two looks, unless it is a face.
 _MERGED = 0.5  # The IoU at which a carried box has run into a detected one.
 
 
 def link(
-    read: Read, frames: range, look: Look, every: int, new_tracker: NewTracker, *, generous: bool
-) -> list[Found]:
-    """The tracks of what `look` detects, at about `every` so many frames.
+    read: Read, frames: range, look: Look, every: int, new_tracker: NewTracker, *, faces: bool
+) -> tuple[list[Found], np.ndarray]:
+    """The tracks of what `look` detects, at about `every` so many frames, and the sightings left over.
 
-    A `generous` search keeps whatever was seen once, for as long as it can be followed.
+    `faces` are carried for as long as they can be followed, since a head that turns away must stay hidden.
     """
-    linker = _Linker(new_tracker, every, len(frames) if generous else 2 * every + _REACH)
+    linker = _Linker(new_tracker, every, len(frames) if faces else 2 * every + _REACH)
+    cuts = CutDetector()
     for index, image in zip(frames, read(frames), strict=True):
+        if cuts.is_cut(image):
+            linker.cuts.add(index)
         linker.advance(index, 1, image)
         if (detections := look(index, image)) is not None:
-            linker.take(index, image, detections)
+            linker.take(index, image, detections, CONFIRMED if faces else -np.inf)
     linker.reach_back(read, frames.start)
-    return finish(linker.tracklets, linker.looked_at, every, frames, linker.size, generous=generous)
+    looks = Looks(linker.looked_at, every, frames, linker.size, sorted(linker.cuts))
+    return finish(linker.tracklets, looks, faces=faces)
 
 
 class _Linker:
@@ -45,6 +52,7 @@ class _Linker:
         self._new_tracker, self._every, self._reach, self._threads = new_tracker, every, reach, Threads()
         self.tracklets: list[Tracklet] = []
         self.looked_at: list[int] = []
+        self.cuts: set[int] = set()  # The first frame of each new shot.
         self._carriers: list[Carrier] = []
         self._spare: list[Carrier] = []  # Their trackers start more quickly than new ones.
         self._format: FrameFormat | None = None
@@ -53,13 +61,14 @@ class _Linker:
         """Carry every box onto a frame, and stop those that are lost or have gone far enough."""
         picture = self._picture(image)
         self._threads.map(lambda one: one.advance(index, way, image, picture), self._carriers)
+        patience = 0 if index + (way < 0) in self.cuts else _PATIENCE
         for one in self._carriers[:]:
             since = index - one.tracklet.last if way > 0 else one.tracklet.first - index
-            if one.missing > _PATIENCE or since >= self._reach:
+            if one.missing > patience or since >= self._reach:
                 self._stop(one)
 
-    def take(self, index: int, image: np.ndarray, detections: Detections) -> None:
-        """Give each detection to the tracklet that it fits by place and look, or to a new one."""
+    def take(self, index: int, image: np.ndarray, detections: Detections, least_start: float) -> None:
+        """Give each detection to the tracklet that it fits, or to a new one if it scores `least_start`."""
         self.looked_at.append(index)
         picture, carriers = self._picture(image), self._carriers[:]
         boxes = [Box(*row) for row in detections.boxes.tolist()]
@@ -73,7 +82,7 @@ class _Linker:
             same_kind = tracklet.label == detections.labels[column]
             costs[row, column] += _UNLIKE * (1 - tracklet.likeness(looks[column])) if same_kind else np.inf
         # A new tracklet may be a second detection of an old one's object, and must not take that over.
-        young = np.reshape([_YOUTH / len(one.tracklet.boxes) ** 0.5 for one in carriers], (-1, 1))
+        young = np.reshape([_YOUTH / one.tracklet.count**0.5 for one in carriers], (-1, 1))
         pairs = best_pairs(np.where(costs < _MOST_COST, costs + young, np.inf), _MOST_COST + _YOUTH)
         if pairs:
             chosen = costs[np.ix_(*np.transpose(pairs))]
@@ -82,32 +91,37 @@ class _Linker:
                 carriers[pairs[number][0]].tracklet.crossings.append(index)
         owners = {column: carriers[row] for row, column in pairs}
         for one in set(carriers).difference(owners.values()):
-            if len(one.tracklet.boxes) < _ESTABLISHED and any(iou(one.box, box) > _MERGED for box in boxes):
+            if one.tracklet.count < _ESTABLISHED and any(iou(one.box, box) > _MERGED for box in boxes):
                 self._stop(one)
         for column, box in enumerate(boxes):
             if not (owner := owners.get(column)):
-                self.tracklets.append(Tracklet(detections.labels[column], self._every))
+                if detections.scores[column] < least_start:
+                    continue
+                self.tracklets.append(Tracklet(detections.labels[column], index, self._every))
                 owner = self._start(self.tracklets[-1])
             owner.put(image, picture, box)
             owner.tracklet.add(index, box, float(detections.scores[column]), looks[column])
+        for one in sorted(self._carriers, key=lambda one: -one.tracklet.last)[MAX_TARGETS:]:
+            self._stop(one)
 
     def reach_back(self, read: Read, start: int) -> None:
         """Carry each tracklet's first box backwards, until it is lost or runs into another's detection."""
         for one in self._carriers[:]:
             self._stop(one)
         waiting = sorted((one for one in self.tracklets if one.first > start), key=lambda one: one.first)
-        detected = defaultdict(list)
-        for index, box in (item for one in self.tracklets for item in one.boxes.items()):
-            detected[index].append(box)
+        detected = united(one.sightings() for one in self.tracklets)
+        starts = np.searchsorted(detected[:, 0], np.arange(max(self.looked_at, default=0) + 2))
         while waiting:
             frames = range(waiting[-1].first, start - 1, -1)
             for index, image in zip(frames, read(frames), strict=False):
                 self.advance(index, -1, image)
+                here = detected[starts[index] : starts[index + 1], 1:]
                 for one in self._carriers[:]:
-                    if any(iou(one.box, box) > _MERGED for box in detected[index]):
+                    if (overlaps(here, np.array([one.box])) > _MERGED).any():
                         self._stop(one)
                 while waiting and waiting[-1].first == index:
-                    self._start(waiting[-1]).put(image, self._picture(image), waiting.pop().boxes[index])
+                    box = Box(*waiting[-1].boxes(index, index)[0].tolist())
+                    self._start(waiting.pop()).put(image, self._picture(image), box)
                 # A jump costs as much as decoding many frames.
                 if not self._carriers and (not waiting or index - waiting[-1].first > 10 * _REACH):
                     break

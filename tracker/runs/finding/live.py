@@ -4,24 +4,30 @@ import numpy as np
 
 from tracker.base.box import Box, iou
 from tracker.engine.multi.matching import best_pairs, misfits
-from tracker.runs.finding.detectors import Detect
+from tracker.runs.finding.detectors import Look
+from tracker.runs.finding.found import CONFIRMED
 from tracker.runs.targets import Targets
 
 _MOST_COST = 1.3
 _AGREES = 0.5  # The IoU from which a detection leaves a tracker alone.
-_PATIENCE = 8  # Frames for which a face is lost and not detected, before its target ends.
+_PATIENCE = 8  # Looks in which a face is lost and not detected, before its target ends.
 
 
 class LiveFinder:
-    """Adds, corrects and ends targets by a detector. It looks at every frame, or a new face would show."""
+    """Adds, corrects and ends targets by a detector."""
 
-    def __init__(self, detect: Detect) -> None:
-        self._detect = detect
+    def __init__(self, look: Look) -> None:
+        self._look = look
         self._missing: dict[int, int] = {}  # For each target that it added.
 
     def __call__(self, targets: Targets) -> None:
         """Edit the current frame."""
-        present, detections = targets.current.targets, self._detect(targets.current.image)
+        present, detections = (
+            targets.current.targets,
+            self._look(targets.current.index, targets.current.image),
+        )
+        if detections is None:
+            return
         costs = misfits(np.reshape([target.box for target in present], (-1, 1, 4)), detections.boxes)
         owners = {column: present[row] for row, column in best_pairs(costs, _MOST_COST)}
         seen = {target.id for target in (*owners.values(), *(one for one in present if one.found))}
@@ -33,7 +39,11 @@ class LiveFinder:
         for id in (id for id, frames in self._missing.items() if frames > _PATIENCE):
             targets.remove(id)
         for column, box in enumerate(map(Box._make, detections.boxes.tolist())):
-            if not (owner := owners.get(column)):
+            owner = owners.get(column)
+            if not owner and detections.scores[column] < CONFIRMED:
+                continue
+            targets.note_sighting(box)
+            if not owner:
                 self._missing[targets.add(box, detections.labels[column])] = 0
             elif not owner.found or iou(owner.box, box) < _AGREES:
                 targets.correct(owner.id, box)

@@ -1,22 +1,21 @@
-"""A run of detections of one object, and a tracker that carries its box from each to the next."""
+"""A run of detections of one object, with what a tracker saw between them."""
 
 from collections import deque
-from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from tracker.base.box import Box, iou
+from tracker.base.box import Box
 from tracker.maths.compute.jit import f32
-from tracker.maths.features.frame import Picture
-from tracker.maths.features.patch import Pose
-from tracker.maths.features.signature import SIZE, cosine, likeness, sign
-from tracker.runs.project.passes import Follower
-from tracker.runs.project.verdict import UNLIKE
+from tracker.maths.features.signature import SIZE, cosine
+from tracker.runs.project.sightings import sightings_of
 
-_RESTART_BELOW = 0.6  # The IoU of a tracker's box with a detection.
+# A tracklet's columns. A tracker carries the box onto frames without a detection. Its step is the change of
+# `place_of` from the frame before.
+DETECTED, SCORE, CARRIED, STEP = slice(0, 4), 4, slice(5, 9), slice(9, 13)
+TRACKED = slice(CARRIED.start, STEP.stop)
 # The weight of a tracker's step beside a detection's place, for x, y and the logarithms of the sides.
 _STEADINESS = np.array([6.0, 6.0, 20.0, 20.0])
 _UNTRACKED = 0.02  # The share of that for a step that was not tracked, which is taken as none.
@@ -33,39 +32,47 @@ class _Change(NamedTuple):
 
 
 class Tracklet:
-    """Detections by frame, and the steps that a tracker took onto each frame from the one before.
+    """A table with a row for each frame, and NaN for what is not known.
 
     Attributes:
-        carried: The tracker's box on the frames without a detection.
+        first, last: The frames of its first and last detections.
+        count: How many detections it has.
         crossings: Frames on which another tracklet fitted its detection nearly as well.
         bridges: The first and last frame of each gap that nothing was tracked through.
         look: The sum of the detections' signatures.
         next_piece: For a piece, the one that follows it.
     """
 
-    def __init__(self, label: str, every: int = 1) -> None:
-        self.label = label
-        self.boxes: dict[int, Box] = {}
-        self.scores: list[float] = []
-        self.carried: dict[int, Box] = {}
-        self.steps: dict[int, np.ndarray] = {}
+    def __init__(self, label: str, first: int, every: int = 1) -> None:
+        self.label, self.first, self.last, self.count = label, first, first, 0
         self.crossings: list[int] = []
         self.bridges: list[tuple[int, int]] = []
         self.look = np.zeros(SIZE, f32)
         self.next_piece: Tracklet | None = None
+        self._start, self._table = first, np.zeros((0, STEP.stop), f32)
         self._span = max(_SETTLED // every, 4)
         self._recent: deque[np.ndarray] = deque(maxlen=2 * self._span)
         self._changes: list[_Change] = []
 
+    def rows(self, first: int, last: int) -> np.ndarray:
+        """The rows of those frames, both included, which the caller may change."""
+        before, after = self._start - first, last + 1 - self._start - len(self._table)
+        if before > 0 or after > 0:
+            spare = len(self._table) // 4  # so that it is seldom copied as it grows
+            before, after = (lack + spare if lack > 0 else 0 for lack in (before, after))
+            self._table = np.pad(self._table, ((before, after), (0, 0)), constant_values=np.nan)
+            self._start -= before
+        return self._table[first - self._start : last + 1 - self._start]
+
     def add(self, frame: int, box: Box, score: float, look: np.ndarray) -> None:
         """Take the next detection, and note where the look has changed."""
-        self.boxes[frame], self.look = box, self.look + look
-        self.scores.append(score)
-        self.carried.pop(frame, None)
+        (row,) = self.rows(frame, frame)
+        row[DETECTED], row[SCORE], row[CARRIED] = box, score, np.nan
+        self.last, self.count, self.look = frame, self.count + 1, self.look + look
         self._recent.append(look)
         if len(self._recent) > 4 * self._span // 3:
             before, after = (part.sum(axis=0) for part in np.split(np.array(self._recent), [-self._span]))
-            change = _Change(len(self.boxes) - self._span, 1 - cosine(before, after), self.look - after)
+            change = _Change(self.count - self._span, 1 - cosine(before, after), self.look - after)
             if self._changes and change.number - self._changes[-1].number < self._span:
                 self._changes[-1] = max(self._changes[-1], change, key=lambda one: one.size)
             elif change.size > _CHANGED:
@@ -77,59 +84,72 @@ class Tracklet:
 
     def pieces(self) -> list["Tracklet"]:
         """Its parts between the changes of look, at which it may have gone over to another object."""
-        frames = list(self.boxes)
-        posts = [_Change(0, 0, 0 * self.look), *self._changes, _Change(len(frames), 0, self.look)]
+        if not self._changes:
+            return [self]
+        frames, extent = self.detections()[0].tolist(), self.extent
+        posts = [_Change(0, 0, 0 * self.look), *self._changes, _Change(self.count, 0, self.look)]
         pieces = []
         for start, stop in pairwise(posts):
-            low = frames[start.number] if start.number else -np.inf
-            high = frames[stop.number] if stop.number < len(frames) else np.inf
-            piece, own = Tracklet(self.label), slice(start.number, stop.number)
-            piece.boxes = {frame: self.boxes[frame] for frame in frames[own]}
-            piece.scores, piece.look = self.scores[own], stop.look - start.look
+            low = frames[start.number] if start.number else extent.start
+            high = frames[stop.number] if stop.number < self.count else extent.stop
+            piece = Tracklet(self.label, frames[start.number])
+            piece.last, piece.count = frames[stop.number - 1], stop.number - start.number
+            piece.look = stop.look - start.look
             piece.crossings = [frame for frame in self.crossings if low <= frame < high]
-            piece.steps = {frame: step for frame, step in self.steps.items() if low <= frame <= high}
-            piece.carried = {frame: box for frame, box in self.carried.items() if low <= frame < high}
+            piece.rows(low, high)[:] = self.rows(low, high)
+            piece.rows(high, high)[:, : STEP.start] = np.nan  # It keeps only its step onto the next piece.
             pieces.append(piece)
         for piece, following in pairwise(pieces):
             piece.next_piece = following
         return pieces
 
-    @property
-    def first(self) -> int:
-        """The frame of its first detection."""
-        return next(iter(self.boxes))
+    def append(self, other: "Tracklet", *, met: bool) -> None:
+        """Go on with a later tracklet. The gap keeps its tracked boxes only if their trackers `met`."""
+        end, start, reach = self.last, other.first, max(self.extent.stop, other.extent.stop)
+        self.rows((start if met else end) + 1, reach)[:, TRACKED] = np.nan
+        own, its = self.rows(end + 1, reach), other.rows(end + 1, reach)
+        if not met:
+            its[: start - end, TRACKED] = np.nan
+            self.bridges.append((end + 1, start - 1))
+        own[:] = np.where(np.isnan(own), its, own)
+        own[~np.isnan(own[:, SCORE]), CARRIED] = np.nan
+        self.last, self.count, self.look = other.last, self.count + other.count, self.look + other.look
+        self.crossings += other.crossings
 
     @property
-    def last(self) -> int:
-        """The frame of its last detection."""
-        return next(reversed(self.boxes))
+    def extent(self) -> range:
+        """The frames from its first box to its last, whether detected or carried."""
+        known = np.flatnonzero(~np.isnan(self._table[:, [DETECTED.start, CARRIED.start]]).all(axis=1))
+        return range(self._start + known[0], self._start + known[-1] + 1)
 
-    def box_on(self, frame: int) -> Box | None:
-        """The detected or else the carried box."""
-        return self.boxes.get(frame) or self.carried.get(frame)
+    def detections(self) -> tuple[np.ndarray, np.ndarray]:
+        """The frames that have a detection, and their rows."""
+        places = np.flatnonzero(~np.isnan(self._table[:, SCORE]))
+        return self._start + places, self._table[places]
+
+    def sightings(self, least_score: float = -np.inf) -> np.ndarray:
+        """Those of its detections that have that score or more."""
+        frames, rows = self.detections()
+        return sightings_of(frames, rows[:, DETECTED])[rows[:, SCORE] >= least_score]
+
+    def boxes(self, first: int, last: int) -> np.ndarray:
+        """The detected or else the carried box on each of those frames."""
+        boxes = np.full((last + 1 - first, 4), np.nan)
+        low, high = max(first, self._start), min(last, self._start + len(self._table) - 1)
+        if low <= high:
+            rows = self.rows(low, high)
+            boxes[low - first : high + 1 - first] = np.fmax(rows[:, DETECTED], rows[:, CARRIED])
+        return boxes
 
     def likeness(self, look: np.ndarray) -> float:
         """The cosine of its signature with another."""
         return cosine(self.look, look)
 
-    def forget(self, frames: Iterable[int]) -> None:
-        """Drop what was tracked onto some frames."""
-        for frame in frames:
-            self.carried.pop(frame, None)
-            self.steps.pop(frame, None)
-
     def path(self, frames: range) -> np.ndarray:
         """The boxes that best fit both the detections, which jitter, and the tracker's steps, which drift."""
-        seen, wanted, steps, trust = (
-            np.zeros(len(frames)),
-            np.zeros((len(frames), 4)),
-            np.zeros((len(frames), 4)),
-            np.full(len(frames), _UNTRACKED),
-        )
-        for frame, box in self.boxes.items():
-            seen[frame - frames.start], wanted[frame - frames.start] = 1, place_of(box)
-        for frame in self.steps.keys() & frames:
-            steps[frame - frames.start], trust[frame - frames.start] = self.steps[frame], 1
+        rows = self.rows(frames[0], frames[-1]).astype(float)
+        seen, wanted = ~np.isnan(rows[:, SCORE]), np.nan_to_num(place_of(rows[:, DETECTED]))
+        steps, trust = np.nan_to_num(rows[:, STEP]), np.where(np.isnan(rows[:, STEP.start]), _UNTRACKED, 1)
         trust[0], places = 0, []
         for column, steadiness in enumerate(_STEADINESS):
             onto = steadiness * trust
@@ -140,48 +160,7 @@ class Tracklet:
         return np.hstack([centres - sides / 2, sides])
 
 
-class Carrier:
-    """Carries a tracklet's box on, forwards or backwards, while it looks like the detection.
-
-    Attributes:
-        box: Where it was last seen or carried to.
-        missing: Frames since then.
-    """
-
-    def __init__(self, tracklet: Tracklet, tracker: Follower) -> None:
-        self.tracklet, self.tracker = tracklet, tracker
-        self.box, self.missing, self._started = Box(0, 0, 0, 0), 0, False
-        self._look, self._seen = np.empty((2, SIZE), f32)
-
-    def put(self, image: np.ndarray, picture: Picture, box: Box) -> None:
-        """Go on from a detection."""
-        self._light = sign(picture, Pose.of(box), 0.0, self._look)
-        if self.missing or not self._started or iou(self.box, box) < _RESTART_BELOW:
-            self.tracker.init(image, box)
-            self.box, self.missing, self._started = box, 0, True
-
-    def advance(self, frame: int, way: int, image: np.ndarray, picture: Picture) -> None:
-        """Track onto the next frame, going `way`."""
-        result = self.tracker.update(image)
-        if (
-            not result.found
-            or likeness(picture, Pose.of(result.box), self._look, self._light, self._seen) < UNLIKE
-        ):
-            self.missing += 1
-            return
-        step = (place_of(result.box) - place_of(self.box)) * way / (self.missing + 1)
-        self.tracklet.steps |= {frame - way * back + (way < 0): step for back in range(self.missing + 1)}
-        self.box = self.tracklet.carried[frame] = result.box
-        self.missing = 0
-
-
-def place_of(box: Box) -> np.ndarray:
-    """The centre, and the logarithms of the sides."""
-    return np.array([*box.center, *np.log(box[2:])])
-
-
-def signature_of(picture: Picture, box: Box) -> np.ndarray:
-    """That of one box."""
-    look = np.empty(SIZE, f32)
-    sign(picture, Pose.of(box), 0.0, look)
-    return look
+def place_of(boxes: np.ndarray) -> np.ndarray:
+    """The centre, and the logarithms of the sides, of one box or of rows of them."""
+    corners, sides = boxes[..., :2], boxes[..., 2:]
+    return np.concatenate([corners + sides / 2, np.log(sides)], axis=-1)

@@ -1,8 +1,10 @@
 """All that the user has decided, as a value that an edit replaces and never changes."""
 
 import numbers
+import sys
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,9 +13,11 @@ from tracker.base.box import Box, as_box, check_overlap
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_ID
 from tracker.results.answers import Mark
+from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
 from tracker.runs.project.footage import Footage
 from tracker.runs.project.pieces import ends_of, give_way, part_of, renamed, samples_of, without_accepted
+from tracker.runs.project.sightings import NO_SIGHTINGS, split, united
 from tracker.runs.project.stretches import Span, Stretch
 from tracker.runs.project.verdict import Question
 
@@ -56,17 +60,23 @@ def open_doubts(
     return [doubt for _, doubt in sorted(weighed)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Target:
     """A target's label, and its marks by frame. None marks it absent on that frame.
 
     Attributes:
         found: The pieces of its track that a finder gave, in order. No mark lies within one.
+        search: The key of the search that found it.
+        sightings: The detections that were linked into it. They are hidden until it is deleted.
+        from_task: Whether it is the track of the same id in the project's CVAT task.
     """
 
     label: str = ""
     marks: Mapping[int, Box | None] = field(default_factory=dict)
     found: tuple[Stretch, ...] = ()
+    search: str = ""
+    sightings: np.ndarray = field(default_factory=lambda: NO_SIGHTINGS)
+    from_task: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.label, str):
@@ -88,6 +98,8 @@ class Edits:
         accepted: The doubts that were looked at. Each lapses when its span is tracked anew.
         fps: The rate at which the source was filmed, if the user gave it.
         dismissed: Some (frame, x, y, w, h) of each deleted found target, so that it is not found again.
+        searches: The key of each search that was made, with its sightings that belong to no target.
+        task: The CVAT file that marks came from.
     """
 
     spec: str
@@ -96,6 +108,13 @@ class Edits:
     calibration: Calibration = field(default_factory=Calibration)
     fps: float | None = None
     dismissed: tuple[np.ndarray, ...] = ()
+    searches: Mapping[str, np.ndarray] = field(default_factory=dict)
+    task: Task | None = None
+
+    @property
+    def has_strays(self) -> bool:
+        """Whether a detector saw anything that is part of no target."""
+        return any(map(len, self.searches.values()))
 
     def target(self, id: int) -> Target:
         """The target with an id, which must exist."""
@@ -122,8 +141,13 @@ class Edits:
                 sorted(placed.items() - earlier.marks.items(), key=lambda mark: mark[0]) if found else ()
             ):
                 found = give_way(found, placed, frame, box)
-            targets[id] = Target(labels[id], placed, found)
+            targets[id] = replace(earlier, label=labels[id], marks=placed, found=found)
         return self._with(targets)
+
+    def with_task(self, task: Task) -> Self:
+        """With the CVAT file whose marks have been set."""
+        targets = {id: replace(one, from_task=id in task.tracks) for id, one in self.targets.items()}
+        return replace(self, targets=targets, task=task)
 
     def with_label(self, id: int, label: str) -> Self:
         """With a target renamed."""
@@ -172,7 +196,11 @@ class Edits:
         label = next((target.label for target in targets if target.label), "")
         kept = {id: target for id, target in self.targets.items() if id not in ids}
         origin = ids[0] if self.calibration.origin in ids else self.calibration.origin
-        whole = Target(label, marks, tuple(renamed(piece, ids[0]) for piece in found))
+        pieces, sightings = (
+            tuple(renamed(one, ids[0]) for one in found),
+            united(one.sightings for one in targets),
+        )
+        whole = replace(targets[0], label=label, marks=marks, found=pieces, sightings=sightings)
         return replace(
             self, targets={**kept, ids[0]: whole}, calibration=replace(self.calibration, origin=origin)
         )
@@ -198,8 +226,21 @@ class Edits:
                 for at, box in target.marks.items()
                 if (at >= frame) == later
             }
-            targets[own] = replace(head, marks=marks, found=tuple(pieces))
+            sightings = united(
+                [split(head.sightings, 0, frame - 1)[0], split(tail.sightings, 0, frame - 1)[1]]
+            )
+            targets[own] = replace(head, marks=marks, found=tuple(pieces), sightings=sightings)
         return self._with(targets)
+
+    def most_in_view(self) -> int:
+        """The most targets that may be on any one frame, going by where each is marked absent."""
+        changes = []
+        for anchors in (target.anchors for target in self.targets.values()):
+            boxed, absent = ([at for at in anchors if bool(anchors[at]) == has] for has in (True, False))
+            first, last = min(boxed, default=0), max(boxed, default=0)
+            changes.append((max((at + 1 for at in absent if at < first), default=0), 1))
+            changes.append((min((at for at in absent if at > last), default=sys.maxsize), -1))
+        return max(accumulate(change for _, change in sorted(changes)), default=0)
 
     def _with(self, targets: Mapping[int, Target]) -> Self:
         return replace(self, targets={**self.targets, **targets})

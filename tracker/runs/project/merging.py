@@ -1,44 +1,89 @@
 """How found tracks and a user's work meet: what is new of a search, and a mark that undoes a crossing."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
 
 from tracker.results.answers import Mark
 from tracker.results.table import BOX, FOUND, overlaps, runs
-from tracker.runs.finding.found import Found
+from tracker.runs.finding.found import Found, Search
 from tracker.runs.project.edits import Edits, Target
-from tracker.runs.project.pieces import SAME_OBJECT, is_on, new_piece, part_of, rows_on, samples_of
+from tracker.runs.project.pieces import SAME_OBJECT, SAMPLED, is_on, new_piece, part_of, rows_on, samples_of
+from tracker.runs.project.sightings import NO_SIGHTINGS, split, united
 from tracker.runs.project.snapshot import Snapshot
 
 _SHORTEST_REST = 10  # Frames of a found track beside a marked one, for them to be a target of their own.
 
 
-def with_found(snapshot: Snapshot, tracks: list[Found]) -> Edits:
+def with_found(snapshot: Snapshot, search: Search) -> Edits:
     """The edits with a target for each track that was not found before, less what marked targets cover."""
     edits, used = snapshot.edits, snapshot.footage.frames
-    known = [*edits.dismissed, *(samples_of(one.found) for one in edits.targets.values() if one.found)]
-    paths = [snapshot.path(id) for id, target in edits.targets.items() if any(target.marks.values())]
-    marked = [np.c_[frames, rows[:, BOX]][rows[:, FOUND] > 0] for frames, rows in paths]
-    targets = dict(edits.targets)
-    for track in sorted(tracks, key=lambda track: (track.first, *track.rows[0, :2])):
-        shared = (_shared_frames(track, samples) for samples in known)
-        if any(
-            2 * len(frames) > min(len(samples), len(track.rows) / 5)
-            for frames, samples in zip(shared, known, strict=True)
-        ):
+    targets, id = dict(edits.targets), max(edits.targets, default=0)
+    deleted = _Paths(dict(enumerate(edits.dismissed)))
+    found = _Paths({id: samples_of(one.found) for id, one in targets.items() if one.found})
+    paths = {id: snapshot.path(id) for id, target in targets.items() if any(target.marks.values())}
+    marked = _Paths({id: np.c_[at, rows[:, BOX]][rows[:, FOUND] > 0] for id, (at, rows) in paths.items()})
+    strays = [search.strays, edits.searches.get(search.key, NO_SIGHTINGS)]
+    for track in sorted(search.tracks, key=lambda track: (track.first, *track.rows[0, :2])):
+        left = track.sightings
+        if (twin := found.same_as(track)) is not None:
+            targets[twin] = replace(targets[twin], sightings=united([targets[twin].sightings, left]))
+            continue
+        if (twin := deleted.same_as(track)) is not None:
+            frames = edits.dismissed[twin][:, 0]
+            strays.append(split(left, frames.min(), frames.max() + SAMPLED)[1])
             continue
         free = np.ones(len(track.rows), bool)
-        for frames in (_shared_frames(track, path) for path in marked):
-            if len(frames) >= min(_SHORTEST_REST, len(free) / 2):  # Fewer are a passer-by.
-                free[frames] = False
+        for shared in marked.shared_with(track).values():
+            if len(shared) >= min(_SHORTEST_REST, len(free) / 2):  # Fewer are a passer-by.
+                free[shared] = False
         for first, last in (run for run in runs(free) if free.all() or run[1] - run[0] >= _SHORTEST_REST):
-            id = max(targets, default=0) + 1
+            id += 1
             whole = new_piece(id, track.first, track.rows.round(3), track.questions)
             for piece in part_of(whole, track.first + first, track.first + last):
                 ends = (frame for frame in (piece.span.first - 1, piece.span.last + 1) if frame in used)
-                targets[id] = Target(track.label, dict.fromkeys(ends), (piece,))
-    return replace(edits, targets=targets)
+                own, left = split(left, piece.span.first, piece.span.last)
+                targets[id] = Target(track.label, dict.fromkeys(ends), (piece,), search.key, own)
+        strays.append(left)
+    return replace(edits, targets=targets, searches={**edits.searches, search.key: united(strays)})
+
+
+def with_only(edits: Edits, keys: Container[str]) -> Edits:
+    """Without what any other search found. A target that the user has given a box stays."""
+    targets = {
+        id: target
+        for id, target in edits.targets.items()
+        if not target.found or target.search in keys or any(target.marks.values())
+    }
+    searches = {key: strays for key, strays in edits.searches.items() if key in keys}
+    if (len(targets), len(searches)) == (len(edits.targets), len(edits.searches)):
+        return edits
+    calibration = edits.calibration
+    if isinstance(calibration.origin, int) and calibration.origin not in targets:
+        calibration = replace(calibration, origin=None)
+    return replace(edits, targets=targets, searches=searches, calibration=calibration)
+
+
+class _Paths:
+    """Rows of (frame, x, y, w, h) under some keys, which are quick to look up by frame."""
+
+    def __init__(self, paths: dict[int, np.ndarray]) -> None:
+        self._paths = {key: path for key, path in paths.items() if len(path)}
+        self._keys = np.array(list(self._paths), int)
+        self._ends = np.reshape([(path[0, 0], path[-1, 0]) for path in self._paths.values()], (-1, 2))
+
+    def shared_with(self, track: Found) -> dict[int, np.ndarray]:
+        """By key, the places in a track at which it is on that path's object."""
+        meets = (self._ends[:, 0] < track.first + len(track.rows)) & (self._ends[:, 1] >= track.first)
+        return {key: _shared_frames(track, self._paths[key]) for key in self._keys[meets].tolist()}
+
+    def same_as(self, track: Found) -> int | None:
+        """The key of a sampled path that shares half of the track, or half of itself with the track."""
+        for key, shared in self.shared_with(track).items():
+            if 2 * len(shared) > min(len(self._paths[key]), len(track.rows) / SAMPLED):
+                return key
+        return None
 
 
 def _shared_frames(track: Found, boxes: np.ndarray) -> np.ndarray:

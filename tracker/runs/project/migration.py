@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from tracker.base.box import Box, is_in_frame
 from tracker.media.showing import Presentation
+from tracker.results.table import BOX, TURN
 from tracker.runs.project.storage import SavedMark, SavedProject
 
 _log = logging.getLogger(__name__)
@@ -50,9 +51,9 @@ def move_to_shown_picture(saved: SavedProject, presentation: Presentation) -> bo
                 )
         for stretch in target.solved:
             stretch.before, stretch.after = (end and box(end) for end in (stretch.before, stretch.after))
-            for row in filter(None, stretch.rows):
-                row.x, row.y, row.w, row.h = box((row.x, row.y, row.w, row.h))
-                row.turn = -row.turn if mirrored and row.turn else row.turn
+            for row in stretch.rows:
+                row[BOX] = box(tuple(row[BOX].tolist()))
+                row[TURN] = -row[TURN] if mirrored and row[TURN] else row[TURN]
     calibration = saved.calibration
     for part, name in (("ruler", "points"), ("plane", "corners")):
         if calibration.get(part):

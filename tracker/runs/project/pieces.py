@@ -13,7 +13,7 @@ from tracker.runs.project.verdict import Question
 
 SAME_OBJECT = 0.3  # The IoU from which two boxes are on one object.
 _EASED = 8  # Frames on each side of a mark that are tracked anew, so that the path passes through it.
-_SAMPLED = 5  # Frames from one kept box of a deleted target to the next.
+SAMPLED = 5  # Frames from one kept box of a deleted target to the next.
 
 
 def new_piece(id: int, first: int, rows: np.ndarray, questions: Iterable[Question]) -> Stretch:
@@ -121,4 +121,4 @@ def samples_of(pieces: Iterable[Stretch]) -> np.ndarray:
     rows = np.vstack(
         [np.c_[np.arange(one.span.first, one.span.last + 1), rows_of(one)[:, BOX]] for one in pieces]
     )
-    return rows[~np.isnan(rows[:, 1])][::_SAMPLED].round(1)
+    return rows[~np.isnan(rows[:, 1])][::SAMPLED].round(1)

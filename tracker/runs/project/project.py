@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Container, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -21,14 +21,15 @@ from tracker.engine.spec import DEFAULT_PRESET, parse_spec
 from tracker.media.sources import SourceLike, checked_fps
 from tracker.results.answers import Mark
 from tracker.results.drawing.plot import Plot
+from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan, PathLike, check_timed
 from tracker.runs.finding.finders import Finder
-from tracker.runs.finding.found import Found
+from tracker.runs.finding.found import Search
 from tracker.runs.project import solver, storage
 from tracker.runs.project.edits import Doubt, Edits, Target
 from tracker.runs.project.footage import Footage, pictures
-from tracker.runs.project.merging import untangled, with_found
+from tracker.runs.project.merging import untangled, with_found, with_only
 from tracker.runs.project.migration import keep_absences, move_to_shown_picture
 from tracker.runs.project.snapshot import Snapshot, replay
 from tracker.runs.project.stretches import Span, Stretch, spans_of
@@ -123,7 +124,7 @@ class Project:
             project._open(footage, saved.tracker, options)
             project._files[path.resolve()] = data
             project._edits = project._edits.with_marks(saved.marks(), footage)
-            project._edits = saved.with_found(project._edits)
+            project._edits = saved.completed(project._edits, path)
             project.calibration, project.fps = Calibration.from_json(saved.calibration), saved.source.fps
         except InputError as error:
             raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
@@ -234,11 +235,12 @@ class Project:
         Args:
             finder: "faces", "motion", a detector's file, or a function from a frame to boxes or `Detections`.
             count: For "motion", how many animals there are.
-            every: For "faces" and a function, the frames from one look to the next. By default 5.
+            every: The frames from one look to the next. By default 1 for "faces", and 5 for a function.
             label: The new targets' label, in place of the finder's.
             progress, cancel: As in `solve`. A cancelled search adds nothing.
         """
-        return add_found(self, find_tracks(self, Finder.of(finder, count, every, label), progress, cancel))
+        search = find_tracks(self, Finder.of(finder, count, every, label), progress, cancel)
+        return add_found(self, search) if search else []
 
     def join(self, *ids: int) -> None:
         """Make several targets into the first of them, and track the frames between."""
@@ -314,7 +316,7 @@ class Project:
         *outputs: PathLike,
         video: PathLike | None = None,
         plot: PathLike | None = None,
-        effect: str | None = None,
+        effect: str | Iterable[str] | None = None,
         every: int = 1,
         split: float = 0.0,
         progress: Callable[[int, int], object] | None = None,
@@ -322,8 +324,9 @@ class Project:
     ) -> list[str]:
         """Write each `[FORMAT:]FILE`, as `--out` does. It solves first, if need be.
 
-        The keywords are as the command's flags, and as in `solve`. Cancelling leaves earlier files as they
-        were, and new ones with the frames so far.
+        The keywords are as the command's flags, and as in `solve`. `effect` may be a list of one that
+        hides and one that crops. Cancelling leaves earlier files as they were, and new ones with the
+        frames so far.
 
         Returns:
             The warnings, such as of frames that a blur left uncovered. They are logged too.
@@ -375,36 +378,45 @@ class Project:
             self._edits = replace(self._edits, **changes)
 
 
-def add_marks(project: Project, marks: Iterable[Mark]) -> None:
-    """Set many marks, all or none, under their own ids."""
+def add_marks(project: Project, marks: Iterable[Mark], task: Task | None = None) -> None:
+    """Set many marks, all or none, under their own ids. They may be those of a CVAT `task`."""
     with project._editing:
-        edits = project._edits.with_marks(marks, project._footage)
-        _check_count(edits, project._edits.targets)
-        project._edits = edits
+        before = project._edits
+        edits = before.with_marks(marks, project._footage)
+        if len(edits.targets) > max(MAX_TARGETS, len(before.targets)):
+            count = edits.most_in_view()
+            if count > max(MAX_TARGETS, before.most_in_view()):
+                raise InputError(f"{count:,} targets are past the limit of {MAX_TARGETS:,} in view at once")
+        project._edits = edits.with_task(task) if task else edits
 
 
 def find_tracks(
     project: Project, finder: Finder, progress: solver.Progress | None, cancel: threading.Event | None
-) -> list[Found]:
+) -> Search | None:
     """The search of `Project.find`, which changes nothing. What is there is solved, to be compared with."""
     new_tracker = partial(_create, project.tracker, project._options)
-    found = finder.search(project._footage, new_tracker, progress, cancel)
-    return found if found and project.solve(cancel=cancel) else []
+    search = finder.search(project._footage, project.tracker, new_tracker, progress, cancel)
+    return search if search and (not search.tracks or project.solve(cancel=cancel)) else None
 
 
-def add_found(project: Project, tracks: list[Found]) -> list[int]:
-    """Add what is new of some tracks, all or none."""
+def add_found(project: Project, search: Search) -> list[int]:
+    """Add what is new of a search, and return the new ids."""
     with project._editing:
         before = project._edits.targets
-        edits = with_found(project.snapshot(), tracks)
-        _check_count(edits, before)
-        project._edits = edits
-        return [id for id in edits.targets if id not in before]
+        project._edits = with_found(project.snapshot(), search)
+        return [id for id in project._edits.targets if id not in before]
 
 
-def _check_count(edits: Edits, before: Sized) -> None:
-    if len(edits.targets) > max(MAX_TARGETS, len(before)):
-        raise InputError(f"{len(edits.targets):,} targets are past the limit of {MAX_TARGETS:,}")
+def forget_other_searches(project: Project, keys: Container[str]) -> bool:
+    """Take away what any other search found, and say whether there was any."""
+    with project._editing:
+        before, project._edits = project._edits, with_only(project._edits, keys)
+        return project._edits is not before
+
+
+def keep_earlier_file(project: Project, path: Path) -> None:
+    """Make the next save put the file that the project came from aside, and not overwrite it."""
+    project._files[path.resolve()] = b""
 
 
 class Export:
@@ -414,7 +426,8 @@ class Export:
         self._project, self._plan = project, plan
         self.snapshot = project.snapshot()
         footage, edits = self.snapshot.footage, self.snapshot.edits
-        if not edits.targets and plan.paths != plan.projects:
+        has_work = edits.targets or (plan.hiding and edits.has_strays)
+        if not has_work and plan.paths != plan.projects:
             raise InputError("the project has no targets, so there is nothing to export: mark a box first")
         for path in plan.projects:
             storage.check_savable(footage, path)
@@ -422,7 +435,8 @@ class Export:
         read = project._files.keys() - {path.resolve() for path in plan.projects}
         with ExitStack() as on_failure:
             self._source = on_failure.enter_context(footage.open(edits.fps))
-            self.outputs = replace(plan, inputs=[*plan.inputs, *read]).open(
+            options = replace(plan.options, task=self.snapshot.task() if plan.has("cvat") else None)
+            self.outputs = replace(plan, inputs=[*plan.inputs, *read], options=options).open(
                 self._source,
                 spec=edits.spec,
                 labels={id: target.label for id, target in edits.targets.items()},
@@ -432,14 +446,14 @@ class Export:
             on_failure.pop_all()
 
     @staticmethod
-    def check(project: Project, plan: OutputPlan) -> None:
+    def check(project: Project, plan: OutputPlan, calibration: Calibration) -> None:
         """Refuse outputs that could not be written, before long work that must come before an export."""
         snapshot = project.snapshot()
         for path in plan.projects:
             storage.check_savable(snapshot.footage, path)
         with (
             snapshot.footage.open(snapshot.edits.fps) as source,
-            plan.open(source, spec=project.tracker, labels={}, calibration=project.calibration),
+            plan.open(source, spec=project.tracker, labels={}, calibration=calibration),
         ):
             pass
 

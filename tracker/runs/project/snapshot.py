@@ -13,12 +13,14 @@ from tracker.base.box import Box
 from tracker.media.clock import Clock
 from tracker.media.source import Source
 from tracker.results.answers import Mark, TargetResult, TrackedFrame
+from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.measuring.summary import summary_table
 from tracker.results.outputs import has_angle
 from tracker.results.table import BOX, DOUBT, TURN, blank_rows, columns, mark_row
 from tracker.runs.project.edits import Doubt, Edits, open_doubts
 from tracker.runs.project.footage import Footage, pictures
+from tracker.runs.project.sightings import united
 from tracker.runs.project.stretches import Stretch
 from tracker.runs.project.whereabouts import whereabouts
 
@@ -99,6 +101,17 @@ class Snapshot:
         """The doubts of a stretch that have been accepted."""
         return sorted(doubt for span, doubt in self.edits.accepted if span == stretch.span)
 
+    def sightings(self) -> np.ndarray:
+        """All that finders saw, in order of frame, but for those of deleted targets."""
+        return united(
+            [*self.edits.searches.values(), *(one.sightings for one in self.edits.targets.values())]
+        )
+
+    def task(self) -> Task | None:
+        """The CVAT file that marks came from, with the edits that have been made since."""
+        kept = {id: (one.label, one.marks) for id, one in self.edits.targets.items() if one.from_task}
+        return self.edits.task and self.edits.task.edited(kept)
+
     def table(self) -> dict[str, np.ndarray]:
         """The columns of the CSV, for what has been tracked so far."""
         tracks = self.tracks()
@@ -132,6 +145,9 @@ class Replay:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._paths, self._areas = snapshot, snapshot.paths(), snapshot.whereabouts()
+        self._sightings = snapshot.sightings()
+        self._sighted_frames = self._sightings[:, 0].astype(int)
+        self._marked = {id for id, one in snapshot.edits.targets.items() if any(one.marks.values())}
         self._marks: dict[int, list[Mark]] = defaultdict(list)
         for id, target in sorted(snapshot.edits.targets.items()):
             for frame, box in target.anchors.items():
@@ -152,11 +168,14 @@ class Replay:
                     label=target.label,
                     keyframe=index in target.marks,
                     doubt=doubt > 0,
+                    marked=id in self._marked,
                 )
             )
         areas = {id: Box.from_xyxy(*corners) for id, corners in _on_frame(self._areas, index)}
         time, marks = float(self._snapshot.times[index]), tuple(self._marks.get(index, ()))
-        return TrackedFrame(index, time, image, tuple(answers), marks, areas)
+        here = slice(*np.searchsorted(self._sighted_frames, (index, index + 1)))
+        sightings = tuple(map(Box._make, self._sightings[here, 1:].tolist()))
+        return TrackedFrame(index, time, image, tuple(answers), marks, areas, sightings)
 
     def smallest(self, id: int, index: int) -> float:
         """The least √(wh) of a target's box, from its last key frame up to a frame on which it has one."""

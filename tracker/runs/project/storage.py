@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import Annotated, Any
 from weakref import WeakKeyDictionary
+from xml.etree import ElementTree
 
 import msgspec
 import numpy as np
@@ -22,6 +23,7 @@ from tracker.base.limits import MAX_COORDINATE, MAX_ID, MAX_PROJECT_BYTES
 from tracker.base.tables.delimited import decode
 from tracker.media.images import list_images
 from tracker.results.answers import Mark
+from tracker.results.formats.cvattask import Task
 from tracker.results.table import COLUMNS, DOUBT, TURN, runs
 from tracker.runs.project.edits import Edits, Target
 from tracker.runs.project.footage import Footage, fingerprint_of
@@ -29,7 +31,7 @@ from tracker.runs.project.snapshot import Snapshot
 from tracker.runs.project.stretches import Span, Stretch
 from tracker.runs.project.verdict import Question
 
-FORMAT = 2
+FORMAT = 3
 _KIND = "kcf-tracker project"
 
 _Whole = Annotated[int, Meta(ge=0, le=MAX_ID)]
@@ -37,6 +39,7 @@ _Place = Annotated[float, Meta(ge=-10 * MAX_COORDINATE, le=10 * MAX_COORDINATE)]
 _Side = Annotated[float, Meta(ge=0, le=10 * MAX_COORDINATE)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Box = tuple[float, float, float, float]
+_Pixel = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 
 
 class SavedSource(Struct, forbid_unknown_fields=True):
@@ -68,6 +71,32 @@ class SavedRow(Struct, array_like=True, forbid_unknown_fields=True):
     turn: _Place = 0.0
 
 
+class _Tables(Struct):
+    rows: list[SavedRow | None] = []
+    sightings: list[tuple[_Pixel, _Pixel, _Pixel, _Pixel, _Pixel]] = []
+
+
+def _as_array(name: str, value: Any) -> np.ndarray:
+    """One of the `_Tables`, checked."""
+    if isinstance(value, np.ndarray):
+        return value
+    tables = msgspec.convert({name: value}, _Tables)
+    if name == "sightings":
+        return np.array(tables.sightings, np.int32).reshape(-1, 5)
+    blank = [np.nan] * len(COLUMNS)
+    return np.reshape(
+        [msgspec.structs.astuple(row) if row else blank for row in tables.rows], (-1, len(blank))
+    )
+
+
+def _compacted(entry: dict[str, Any]) -> dict[str, Any]:
+    """Tables become arrays as soon as they are parsed, since lists take ten times the memory."""
+    for name in entry.keys() & _Tables.__struct_fields__:
+        with contextlib.suppress(msgspec.ValidationError):  # It is reported once the format is known.
+            entry[name] = _as_array(name, entry[name])
+    return entry
+
+
 class SavedStretch(Struct, forbid_unknown_fields=True):
     """It repeats what it was tracked from, so that a mark that is edited by hand is tracked anew."""
 
@@ -76,11 +105,12 @@ class SavedStretch(Struct, forbid_unknown_fields=True):
     before: _Box | None
     after: _Box | None
     tracker: str
-    rows: list[SavedRow | None]
+    rows: Any
     accepted: list[tuple[int, int]] = []
     doubts: list[tuple[int, int, int, Annotated[str, Meta(max_length=100)], _Side]] | None = None
 
     def __post_init__(self) -> None:
+        self.rows = _as_array("rows", self.rows)
         if len(self.rows) != self.last - self.first + 1:
             raise ValueError(f"Expected a row for each frame from {self.first} to {self.last}")
         if not all(self.first <= first <= last <= self.last for first, last in self.accepted):
@@ -92,9 +122,7 @@ class SavedStretch(Struct, forbid_unknown_fields=True):
 
     def restore(self, stretch: Stretch) -> None:
         """Give a stretch this result. Where the doubts are not listed, they are the runs of doubted rows."""
-        rows = np.array(
-            [msgspec.structs.astuple(row) if row else [np.nan] * len(COLUMNS) for row in self.rows]
-        )
+        rows = self.rows
         stretch.questions = [Question(*doubt) for doubt in self.doubts or ()]
         for first, last in runs(rows[:, DOUBT] > 0) if self.doubts is None else ():
             frames = self.first + first, self.first + last, self.first + (first + last) // 2
@@ -110,16 +138,25 @@ class SavedTarget(Struct, forbid_unknown_fields=True):
     label: str = ""
     solved: list[SavedStretch] = []
     found: list[SavedStretch] = []
+    search: str = ""
+    sightings: Any = ()
+    from_task: bool = False
 
     def __post_init__(self) -> None:
+        self.sightings = _as_array("sightings", self.sightings)
         _check_unique((mark.frame for mark in self.marks), "marks on frame")
         frames = (frame for piece in self.found for frame in range(piece.first, piece.last + 1))
         _check_unique(chain(frames, (mark.frame for mark in self.marks)), "found boxes or marks on frame")
-        if not all(
-            piece.rows and all(row and row.w and row.h for row in (piece.rows[0], piece.rows[-1]))
-            for piece in self.found
-        ):
+        if not all(len(piece.rows) and (piece.rows[[0, -1], 2:4] > 0).all() for piece in self.found):
             raise ValueError("Expected each found piece to begin and end with a box")
+
+
+class SavedSearch(Struct, forbid_unknown_fields=True):
+    key: str
+    sightings: Any = ()
+
+    def __post_init__(self) -> None:
+        self.sightings = _as_array("sightings", self.sightings)
 
 
 class SavedProject(Struct, forbid_unknown_fields=True):
@@ -130,6 +167,8 @@ class SavedProject(Struct, forbid_unknown_fields=True):
     targets: list[SavedTarget]
     calibration: dict[str, Any] = {}
     dismissed: list[list[tuple[_Side, _Place, _Place, _Side, _Side]]] = []
+    searches: list[SavedSearch] = []
+    task: str | None = None
     columns: list[str] = []  # for the reader's eye
 
     def __post_init__(self) -> None:
@@ -140,19 +179,29 @@ class SavedProject(Struct, forbid_unknown_fields=True):
             for mark in target.marks:
                 yield Mark(mark.frame, target.id, mark.box and Box(*mark.box), target.label)
 
-    def with_found(self, edits: Edits) -> Edits:
-        """Edits that have the marks, with what finders gave."""
+    def completed(self, edits: Edits, path: Path) -> Edits:
+        """Edits that have the marks, with what finders and CVAT gave."""
         targets = dict(edits.targets)
-        for target in (target for target in self.targets if target.found):
+        for target in (target for target in self.targets if target.found or target.marks):
             pieces = []
             for saved in sorted(target.found, key=lambda saved: saved.first):
                 if not 0 <= saved.first <= saved.last < self.source.frames:
                     raise InputError(f"target {target.id} is found on frames that the source does not have")
                 saved.restore(piece := Stretch(Span(target.id, saved.first, saved.last, None, None, "")))
                 pieces.append(piece)
-            targets[target.id] = replace(targets.get(target.id, Target(target.label)), found=tuple(pieces))
+            targets[target.id] = replace(
+                targets.get(target.id, Target(target.label)),
+                found=tuple(pieces),
+                search=target.search,
+                sightings=target.sightings,
+                from_task=target.from_task,
+            )
         return replace(
-            edits, targets=targets, dismissed=tuple(np.reshape(rows, (-1, 5)) for rows in self.dismissed)
+            edits,
+            targets=targets,
+            dismissed=tuple(np.reshape(rows, (-1, 5)) for rows in self.dismissed),
+            searches={search.key: search.sightings for search in self.searches},
+            task=None if self.task is None else Task(path, self.task),
         )
 
 
@@ -178,17 +227,18 @@ def read(path: Path) -> tuple[SavedProject, bytes]:
     """A project file, checked for its form, and its bytes."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_PROJECT_BYTES + 1)
+            size = os.fstat(file.fileno()).st_size
+            data = file.read(size if size <= MAX_PROJECT_BYTES else 8)
     except OSError as error:
         raise SourceError(f"cannot read the project {path}: {error.strerror}") from error
     if not is_project(path) and b"{" not in data[:8]:
         raise InputError(
             f"{path} is not a project: make one from a video with edit, or with --out project:FILE"
         )
-    if len(data) > MAX_PROJECT_BYTES:
-        raise InputError(f"{path} is past the limit of {MAX_PROJECT_BYTES >> 20} MB for a project")
+    if size > MAX_PROJECT_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_PROJECT_BYTES >> 30} GB for a project")
     try:
-        document = json.loads(decode(path, data))
+        document = json.loads(decode(path, data), object_hook=_compacted)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a project, or is damaged: it is not valid JSON ({error})") from None
     if not isinstance(document, dict) or document.get("kind") != _KIND:
@@ -282,7 +332,12 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
                 if one.solved is not None and one not in target.found
             ],
         }
-        | ({"found": [_solved(snapshot, one) for one in target.found]} if target.found else {})
+        | _where_given(
+            found=[_solved(snapshot, one) for one in target.found],
+            search=target.search,
+            sightings=len(target.sightings) and _sightings_text(target),
+            from_task=target.from_task,
+        )
         for id, target in sorted(edits.targets.items())
     ]
     document = {
@@ -293,9 +348,17 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
         "calibration": {key: _line(part) for key, part in edits.calibration.to_json().items()},
         "columns": _line(COLUMNS),
         "targets": targets,
-    } | ({"dismissed": [_line(rows.tolist()) for rows in edits.dismissed]} if edits.dismissed else {})
+    } | _where_given(
+        dismissed=[_line(rows.tolist()) for rows in edits.dismissed],
+        searches=[{"key": key, "sightings": _line(rows.tolist())} for key, rows in edits.searches.items()],
+        task=edits.task and ElementTree.tostring(edits.task.root, "unicode"),
+    )
     # A name that is not Unicode comes out as JSON's own escapes.
     return (_laid_out(document) + "\n").encode(errors="backslashreplace")
+
+
+def _where_given(**values: object) -> dict[str, object]:
+    return {key: value for key, value in values.items() if value}
 
 
 def _relative(where: Path, project: Path) -> str:
@@ -310,7 +373,14 @@ class _Json(str):
 
 
 _ROW_TEXTS: WeakKeyDictionary[Stretch, _Json] = WeakKeyDictionary()  # so that a save after an edit is quick
+_SIGHTING_TEXTS: WeakKeyDictionary[Target, _Json] = WeakKeyDictionary()
 _ROW_DEPTH = 5
+
+
+def _sightings_text(target: Target) -> _Json:
+    if target not in _SIGHTING_TEXTS:
+        _SIGHTING_TEXTS[target] = _Json(msgspec.json.encode(target.sightings.tolist()).decode())
+    return _SIGHTING_TEXTS[target]
 
 
 def _solved(snapshot: Snapshot, stretch: Stretch) -> dict[str, object]:

@@ -1,0 +1,96 @@
+"""Whatever face the detector sees is hidden on that frame, and little else is."""
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.cover import covers_of
+from tests.engine.scenes import texture
+from tracker import Project
+from tracker.bench.datasets.load import load_dataset
+from tracker.media.sources import open_source
+from tracker.runs.finding.yunet import YuNet
+
+WALLS = [texture(seed, 270, 480) // 3 + light for seed, light in ((1, 50), (2, 130))]
+SIDE = 80
+
+
+@pytest.fixture(scope="module")
+def face(otb, weights):
+    (david,) = load_dataset(otb / "David").sequences
+    x, y, w, h = david.boxes[240].astype(int)
+    return cv2.resize(david.frame(240)[y - 10 : y + h + 10, x - 15 : x + w + 15], (SIDE, SIDE))
+
+
+def showing(face, story, **options):
+    """The frames on which a face shows. The story gives each frame's wall, and the corners of its faces."""
+    frames = [WALLS[wall].copy() for wall, _ in story]
+    for frame, (_, corners) in zip(frames, story, strict=True):
+        for x, y in corners:
+            frame[y : y + SIDE, x : x + SIDE] = face
+    project = Project(frames, "fast")
+    project.find("faces", **options)
+    covers = list(covers_of(project))
+    assert np.mean(covers) < 0.25
+    return [
+        index
+        for index, (cover, (_, corners)) in enumerate(zip(covers, story, strict=True))
+        if not all(cover[y + 25 : y + 60, x + 25 : x + 55].all() for x, y in corners)
+    ]
+
+
+ONE, TWO, MOVED = (0, [(30, 30)]), (0, [(30, 30), (300, 120)]), (1, [(70, 45)])
+
+
+@pytest.mark.parametrize(
+    "story",
+    [[ONE] * 6 + [TWO] + [ONE] * 6, [ONE] * 7 + [TWO] * 2, [ONE] * 6 + [MOVED] * 3 + [ONE] * 6],
+    ids=["one frame", "the last frames", "a short shot"],
+)
+def test_a_face_that_shows_briefly_is_covered(face, story):
+    assert showing(face, story) == []
+
+
+def test_looking_less_often_is_the_users_choice(face):
+    assert showing(face, [ONE] * 6 + [TWO] + [ONE] * 6, every=5) == [6]
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_face_on_its_side_or_upside_down_is_covered_from_when_it_comes(face, turns):
+    story = [(0, [])] * 3 + [(0, [(200 + 3 * index, 90)]) for index in range(14)]
+    assert showing(np.rot90(face, turns), story) == []
+
+
+@pytest.mark.parametrize("side", [200, 400, 1080])
+def test_a_face_that_overflows_a_square_picture_is_covered(face, side):
+    project = Project([cv2.resize(face[14:-12, 13:-13], (side, side), interpolation=cv2.INTER_CUBIC)] * 2)
+    project.find("faces")
+    assert all(cover[side // 5 : -side // 5, side // 5 : -side // 5].all() for cover in covers_of(project))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["crowd/MOT16-11.mp4", "faces/one_by_one.mp4"])
+def test_every_clear_face_of_a_real_clip_is_black_in_the_video(crowd, weights, tmp_path, name):
+    clip = crowd.parent / name
+    if not clip.exists():
+        pytest.skip(f"there is no {name} beside TRACKER_CROWD")
+    project, network, faces = Project(clip), YuNet(), 0
+    project.find("faces")
+    project.export(video=tmp_path / "hidden.mp4", effect="fill")
+    with open_source(clip) as source, open_source(tmp_path / "hidden.mp4") as result:
+        for frame, hidden in zip(source, result, strict=True):
+            for x, y, w, h, _ in network(frame.image, 0.8):
+                left, top, right, bottom = np.clip([x, y, x + w, y + h], 0, None).round().astype(int)
+                assert (hidden.image[top:bottom, left:right].max(axis=2) < 30).mean() > 0.99, frame.index
+                faces += 1
+    assert faces > 200
+
+
+@pytest.mark.skipif(cv2.__version__ < "5", reason="OpenCV 4 refuses a model of open shape")
+def test_the_network_gives_the_boxes_and_scores_that_opencv_reads_from_it(face, weights):
+    picture = WALLS[0].copy()
+    picture[90:170, 200:280] = face
+    theirs = cv2.FaceDetectorYN.create(str(next(weights.rglob("yunet_n_dynamic.onnx"))), "", (480, 270), 0.6)
+    (expected,) = theirs.detect(picture)[1]
+    ours = YuNet()(picture, 0.6)
+    np.testing.assert_allclose(ours[ours[:, 4].argmax()], expected[[0, 1, 2, 3, -1]], atol=0.01)

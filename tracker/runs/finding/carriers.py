@@ -1,0 +1,57 @@
+"""A tracker that carries a tracklet's box from one detection to the next."""
+
+import numpy as np
+
+from tracker.base.box import Box, iou
+from tracker.maths.compute.jit import f32
+from tracker.maths.features.frame import Picture
+from tracker.maths.features.patch import Pose
+from tracker.maths.features.signature import SIZE, likeness, sign
+from tracker.runs.finding.tracklets import CARRIED, STEP, Tracklet, place_of
+from tracker.runs.project.passes import Follower
+from tracker.runs.project.verdict import UNLIKE
+
+_RESTART_BELOW = 0.6  # The IoU of a tracker's box with a detection.
+
+
+class Carrier:
+    """Carries a tracklet's box on, forwards or backwards, while it looks like the detection.
+
+    Attributes:
+        box: Where it was last seen or carried to.
+        missing: Frames since then.
+    """
+
+    def __init__(self, tracklet: Tracklet, tracker: Follower) -> None:
+        self.tracklet, self.tracker = tracklet, tracker
+        self.box, self.missing, self._started = Box(0, 0, 0, 0), 0, False
+        self._look, self._seen = np.empty((2, SIZE), f32)
+
+    def put(self, image: np.ndarray, picture: Picture, box: Box) -> None:
+        """Go on from a detection."""
+        self._light = sign(picture, Pose.of(box), 0.0, self._look)
+        if self.missing or not self._started or iou(self.box, box) < _RESTART_BELOW:
+            self.tracker.init(image, box)
+            self.box, self.missing, self._started = box, 0, True
+
+    def advance(self, frame: int, way: int, image: np.ndarray, picture: Picture) -> None:
+        """Track onto the next frame, going `way`."""
+        result = self.tracker.update(image)
+        if (
+            not result.found
+            or likeness(picture, Pose.of(result.box), self._look, self._light, self._seen) < UNLIKE
+        ):
+            self.missing += 1
+            return
+        before, now = place_of(np.array([self.box, result.box]))
+        earlier, later = sorted((frame - way * (self.missing + 1), frame))
+        self.tracklet.rows(earlier + 1, later)[:, STEP] = (now - before) * way / (later - earlier)
+        self.tracklet.rows(frame, frame)[0, CARRIED] = self.box = result.box
+        self.missing = 0
+
+
+def signature_of(picture: Picture, box: Box) -> np.ndarray:
+    """That of one box."""
+    look = np.empty(SIZE, f32)
+    sign(picture, Pose.of(box), 0.0, look)
+    return look
