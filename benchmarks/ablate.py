@@ -4,6 +4,7 @@ import contextlib
 import io
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -12,8 +13,10 @@ import click
 import numpy as np
 
 from benchmarks.clips import four_way, load_clips, vary
+from benchmarks.drift import EVERY, to_and_fro
 from tracker.bench.run.workers import one_thread
 from tracker.engine.config import Config
+from tracker.engine.core import Tracker
 from tracker.engine.presets import PRESETS
 from tracker.engine.spec import DEFAULT_PRESET, parse_spec
 
@@ -50,7 +53,10 @@ def failed_cases(folder: Path, preset: str, config: Config) -> list[str]:
 @click.option("--cases", type=Path, help="A folder of scripts that must go on passing.")
 @one_thread()
 def main(datasets: tuple[Path, ...], preset: str, changes: tuple[str, ...], cases: Path | None) -> None:
-    """Print the four-way AUC on each data set, the gain over all clips, and the share found but wrong."""
+    """Print the four-way AUC on each data set, the gain over all clips, and the share found but wrong.
+
+    The AUC of the to-and-fro study's last lap follows, since some parts pay only in the long run.
+    """
     clips, base = load_clips(list(datasets)), None
     names = np.array([clip.dataset for clip in clips])
     for change in [{}, *([parse_spec(f":{text}")[1] for text in changes] or every_change(vary(preset, {})))]:
@@ -60,9 +66,9 @@ def main(datasets: tuple[Path, ...], preset: str, changes: tuple[str, ...], case
         gain, error = np.mean(auc - base), np.std(auc - base) / len(clips) ** 0.5
         scores = "  ".join(f"{folder.name} {auc[names == folder.name].mean():.4f}" for folder in datasets)
         failed = "".join(f"  fails {name}" for name in failed_cases(cases, preset, config)) if cases else ""
-        click.echo(
-            f"{scores}  gain {gain:+.4f} ±{error:.4f}  wrong {wrong.mean():.1%}  {change or preset}{failed}"
-        )
+        last_lap = to_and_fro(clips[::EVERY], partial(Tracker, config))[:, 1].mean()
+        scores += f"  gain {gain:+.4f} ±{error:.4f}  wrong {wrong.mean():.1%}  last lap {last_lap:.3f}"
+        click.echo(f"{scores}  {change or preset}{failed}")
 
 
 if __name__ == "__main__":
