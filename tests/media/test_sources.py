@@ -120,6 +120,13 @@ def test_a_larger_still_beside_the_film_is_passed_over(tmp_path, suffix, order):
     assert stamps(read(path, start=15)) == list(range(15, 20))
 
 
+def test_an_animated_avif_is_read_past_its_still(tmp_path):
+    path = ffmpeg("-c:v", "libaom-av1", "-cpu-used", 8, "-crf", 10, tmp_path / "a.avif", pictures=numbered(6))
+    with av.open(path) as video:
+        assert [stream.frames for stream in video.streams.video] == [1, 6]
+    assert stamps(read(path)) == list(range(6))
+
+
 @pytest.mark.parametrize(
     ("other", "flags", "order"),
     [
