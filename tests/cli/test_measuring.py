@@ -10,9 +10,13 @@ import pytest
 import tracker
 from tests.cli.test_results import succeed
 from tests.engine.scenes import BACKGROUND, START, moved, render, texture
-from tests.media.footage import encode
+from tests.media.footage import encode, export
 from tests.results.throw import film
+from tracker.editor import views
+from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.plot import Plot
+from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.sameness import PictureLog
 
 FLOOR = texture(2, 240, 320) // 8 + 160
 
@@ -199,8 +203,89 @@ def test_a_batch_of_videos_gives_one_table_goes_on_past_a_broken_one_and_resumes
         ("a=1,2,1,9", "no area"),
         ("=a=1,2,3,4", "a zone is"),
         ("a;b=1,2,3,4", "name"),
+        ("a\tb=1,2,3,4", "name"),
+        ("a\nb=1,2,3,4", "name"),
     ],
 )
 def test_a_bad_zone_is_refused(zone, cause):
     with pytest.raises(tracker.TrackerError, match=cause):
         tracker.Project([FLOOR] * 2).calibrate(zones=[zone])
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+@pytest.mark.parametrize("name", ["open arm 1.5", "centre (20 cm)", "मध्य", 'a, "b"', "-$\\x$", "می\u200cرود"])
+def test_a_zones_name_and_a_unit_stay_text_in_every_file(run, name):
+    project = tracker.Project(list(dots(walk(4))), "fast", fps=30)
+    project.mark(0, (40, 110, 20, 20))
+    project.calibrate(ruler="0,0,100,0,2 मीटर", zones=[f"{name}=0,0,99,240"])
+    project.export("motion:a.csv", "summary:b.csv", plot="a.png")
+    assert Path("a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert columns("a.csv")[f"in_{name}"].tolist() == ["1"] * 4
+    assert columns("b.csv")[f"entries_to_{name}"] == "0" and columns("b.csv")["unit"] == "मीटर"
+
+
+def test_the_summary_follows_from_the_written_motion(run):
+    """By the manual's definitions, for uneven frames, a late start, a loss and a doubt."""
+    path, frames = walk(200), []
+    times = np.cumsum(np.random.default_rng(0).choice([1 / 30, 1 / 20, 1 / 60], 200))
+    for index, (x, y) in enumerate(path):
+        found, doubt = index >= 10 and not 90 <= index < 100, 150 <= index < 170
+        target = TargetResult(tracker.Box(x - 8, y - 8, 16, 16), 1.0, found, id=1, doubt=doubt)
+        frames.append(TrackedFrame(index, times[index], FLOOR, (target,)))
+    calibration = Calibration.parse(ruler="0,0,100,0,50µm", zones=["left=0,0,120,240", "low=0,170,320,240"])
+    for format in ("motion", "summary"):
+        export(format, Path(f"{format}.csv"), frames, last=199, calibration=calibration)
+    rows, summary = (
+        np.genfromtxt(f"{name}.csv", delimiter=",", names=True) for name in ("motion", "summary")
+    )
+    steps = np.diff(rows["time"])
+    lasting, sure = np.r_[steps, np.median(steps)], ~np.isnan(rows["x"]) & (rows["doubt"] == 0)
+    seen = rows[~np.isnan(rows["x"])]
+    expected = {
+        "seconds": lasting.sum(),
+        "doubted": 1 - sure.mean(),
+        "distance": seen["distance"][-1],
+        "mean_speed": np.average(rows["speed"][sure], weights=lasting[sure]),
+        "top_speed": rows["speed"][sure].max(),
+    }
+    last_seen = seen[np.searchsorted(seen["time"], rows["time"][10:], "right") - 1]
+    for name, inside in (("left", last_seen["x"] <= 60), ("low", last_seen["y"] <= 35)):
+        np.testing.assert_array_equal(rows[f"in_{name}"], np.r_[[np.nan] * 10, inside])
+        expected[f"seconds_in_{name}"] = lasting[10:][inside].sum()
+        expected[f"entries_to_{name}"] = (np.diff(inside * 1) > 0).sum()
+    assert {name: summary[name].item() for name in expected} == pytest.approx(expected, rel=1e-4)
+    assert summary["distance"] == pytest.approx(
+        np.hypot(np.diff(seen["x"]), np.diff(seen["y"])).sum(), rel=0.002
+    )
+    assert 0 < expected["seconds_in_left"] < expected["seconds"] and expected["entries_to_low"] > 0
+
+
+def jerks(kind):
+    """A dot that goes 12 pixels on every third frame, for one of three reasons."""
+    rng = np.random.default_rng(0)
+    for index, picture in enumerate(dots((30 + 12 * (index // 3), 120) for index in range(60))):
+        if kind == "another moves on":
+            yield cv2.circle(picture, (20 + 2 * index, 40), 7, (255, 255, 255), -1, cv2.LINE_AA)
+        else:
+            rng = np.random.default_rng(index // 3) if kind == "converted" else rng
+            yield np.uint8((picture + rng.normal(0, 3, (240, 320, 1))).clip(0, 255))
+
+
+@pytest.mark.parametrize("kind", ["converted", "noise goes on", "another moves on"])
+def test_the_pictures_say_whether_they_repeat_to_every_kind_of_run_and_are_read_once(run, monkeypatch, kind):
+    encode("a.mp4", jerks(kind), "-crf", 18, fps=30)
+    succeed(run, "track", "a.mp4", "--box", "20,110,20,20", "--out", "motion:forward.csv")
+    project = tracker.Project("a.mp4")
+    project.mark(0, (20, 110, 20, 20))
+    project.solve()
+    compared, add = [], PictureLog.add
+    monkeypatch.setattr(
+        PictureLog, "add", lambda log, index, image: compared.append(index) or add(log, index, image)
+    )
+    top_speed = project.summary()["top_speed"][0]
+    project.export("motion:solved.csv", plot="a.png")
+    forward, solved = (columns(name)["speed"].astype(float) for name in ("forward.csv", "solved.csv"))
+    for speed in (forward, solved):
+        assert np.ptp(speed[5:-5]) < 6 if kind == "converted" else np.ptp(speed[5:-5]) > 100
+    assert views.motion(project.snapshot(), 1)["values"]["speed"] == pytest.approx(solved, rel=1e-6)
+    assert top_speed == pytest.approx(solved.max()) and compared == list(range(60))

@@ -82,7 +82,8 @@ def motion(snapshot: Snapshot, id: int) -> dict[str, Any]:
     moving_origin = isinstance(calibration.origin, int)
     needed = (tracks["id"] == id) | (moving_origin and tracks["id"] == calibration.origin)
     tracks = {name: column[needed] for name, column in tracks.items()}
-    own = {name: one[tracks["id"] == id] for name, one in motion_table(tracks, calibration, shape).items()}
+    measured = motion_table(tracks, calibration, shape, snapshot.footage.repeated)
+    own = {name: one[tracks["id"] == id] for name, one in measured.items()}
     if not snapshot.clock.known:
         own |= dict.fromkeys(("vx", "vy", "ax", "ay", "speed"), own["x"] * np.nan)
     heights = own["y"] if moving_origin else calibration.locate(centres_of(tracks, shape), shape[0])[:, 1]

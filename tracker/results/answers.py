@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from tracker.base.box import Box
 from tracker.base.records import Frame
 from tracker.engine.result import Result
+from tracker.results.measuring.sameness import Repeated
 
 DEFAULT_LABEL = "object"  # for the formats in which every target needs one
 
@@ -44,12 +45,15 @@ class TrackedFrame(Frame):
         whereabouts: By id, the area in which each target may be whose place is not sure. Such a target need
             not have a box. None in a forward run, which has no hindsight.
         sightings: What a detector reported on this frame. Hiding covers each, even if it is no target.
+        repeated: Tells which of the run's frames repeat a picture. A project has it, since it does not decode
+            every frame that it writes.
     """
 
     targets: tuple[TargetResult, ...] = ()
     marks: tuple[Mark, ...] = ()
     whereabouts: Mapping[int, Box] | None = None
     sightings: tuple[Box, ...] = ()
+    repeated: Repeated | None = None
 
 
 class Output(Protocol):

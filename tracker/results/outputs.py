@@ -20,6 +20,7 @@ from tracker.results.formats.exports import open_output, parse_output
 from tracker.results.formats.measures import MEASURES, MeasuresOutput
 from tracker.results.formats.options import DATA_SETS, ExportOptions
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.sameness import PictureLog
 from tracker.results.measuring.summary import Table
 from tracker.results.video import EffectOutput, VideoOutput
 
@@ -69,6 +70,9 @@ class Outputs:
         self._drafts, self._outputs, self._effects, self._live = drafts, _Together(outputs), effects, live
         self.whole = live  # such a source ends wherever it is stopped, and cannot be read again
         self.frames, self.had_box = 0, False
+        self._pictures = (
+            PictureLog() if any(isinstance(one, MeasuresOutput) for one in self._outputs) else None
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -92,6 +96,9 @@ class Outputs:
             self.had_box = True
             if self._live:
                 self._drafts.place_growing()
+        if self._pictures and not frame.repeated:  # It looks here, before any effect has changed the picture.
+            self._pictures.add(frame.index, frame.image)
+            frame = replace(frame, repeated=self._pictures.repeated)
         self._outputs.write(frame)
         self.frames += 1
 

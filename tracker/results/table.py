@@ -8,6 +8,7 @@ import numpy as np
 from tracker.base.box import Box
 from tracker.engine.result import Result
 from tracker.results.answers import TrackedFrame
+from tracker.results.measuring.sameness import PictureLog, Repeated
 
 COLUMNS = ("x", "y", "w", "h", "confidence", "found", "doubt", "turn")
 BOX = slice(0, 4)
@@ -46,12 +47,14 @@ def columns(frame: Any, time: Any, id: Any, row: Any, *, doubt: bool, angle: boo
 
 
 class TableBuilder:
-    """Gathers the answers of a run's frames."""
+    """Gathers the answers of a run's frames, and what they say of `repeated` pictures."""
 
     def __init__(self) -> None:
         self._values, self._ids = array("d"), array("q")
+        self.repeated: Repeated = PictureLog().repeated
 
     def add(self, frame: TrackedFrame) -> None:
+        self.repeated = frame.repeated or self.repeated
         for target in frame.targets:
             self._values.extend((frame.index, frame.time, *row_of(target, target.doubt)))
             self._ids.append(target.id)

@@ -13,7 +13,7 @@ from tracker.results.answers import TrackedFrame
 from tracker.results.drawing.lettering import font_families, legible
 from tracker.results.drawing.overlay import Exposure, colour_of
 from tracker.results.measuring.calibration import Calibration
-from tracker.results.measuring.motion import QUANTITIES, centres_of, free_fall, motion_table
+from tracker.results.measuring.motion import QUANTITIES, centres_of, free_fall, motion_table, rows_by_id
 from tracker.results.table import TableBuilder
 
 if TYPE_CHECKING:
@@ -55,6 +55,10 @@ class Plot:
         """Whether it has had a frame."""
         return self._backdrop is not None
 
+    @property
+    def _unit(self) -> str:
+        return legible(self._calibration.unit)
+
     def add(self, frame: TrackedFrame) -> None:
         """Take the next frame. The first one's picture is the backdrop."""
         if self._backdrop is None:
@@ -71,6 +75,7 @@ class Plot:
     def figure(self) -> "Figure":
         """The trajectories over the first frame, beside a panel for each quantity against time."""
         from matplotlib.figure import Figure
+        from matplotlib.text import Text
 
         backdrop = self._backdrop
         assert backdrop is not None
@@ -113,20 +118,22 @@ class Plot:
             for text in key.get_texts():
                 text.set(parse_math=False, fontfamily=font_families(text.get_text()))
         figure.suptitle(self._title, parse_math=False, fontfamily=font_families(self._title))
+        for text in figure.findobj(Text):
+            if self._unit in text.get_text():
+                text.set_fontfamily(font_families(text.get_text()))
         return figure
 
     def _tracks(self, shape: tuple[int, ...]) -> Iterator[tuple[int, _Track]]:
         """Each target's columns, with a row of NaN where its track was ended and later started again."""
         table = self._table.columns()
         if self._motion:
-            motion = motion_table(table, self._calibration, shape)
+            motion = motion_table(table, self._calibration, shape, self._table.repeated)
             table |= {name: motion[name] for name in QUANTITIES}
             table["raw y"] = self._calibration.locate(centres_of(table, shape), shape[0])[:, 1]
-        for id in sorted(self._names):
-            rows = table["id"] == id
+        for rows in rows_by_id(table["id"]):
             breaks = np.flatnonzero(np.diff(table["frame"][rows]) > 1) + 1
             yield (
-                id,
+                int(table["id"][rows[0]]),
                 {
                     name: np.insert(column[rows].astype(float), breaks, np.nan)
                     for name, column in table.items()
@@ -141,7 +148,7 @@ class Plot:
         ruler, plane, origin = self._calibration.ruler, self._calibration.plane, self._calibration.origin
         if ruler:
             panel.plot(*np.transpose(ruler.points), color=_INK, linewidth=1, marker=".")
-            middle, text = tuple(np.mean(ruler.points, axis=0)), f"{ruler.length:g} {ruler.unit}"
+            middle, text = tuple(np.mean(ruler.points, axis=0)), f"{ruler.length:g} {self._unit}"
             above = middle[1] > height / 2  # on the side where there is room
             panel.annotate(text, middle, (4, 4 if above else -12), textcoords="offset points", color=_INK)
         if plane:
@@ -153,10 +160,9 @@ class Plot:
     def _draw_zones(self, panel: "Axes", colour: str) -> None:
         for zone in self._calibration.zones:
             panel.fill(*zone.outline.T, fill=False, color=colour, linewidth=1, linestyle="--")
-            corner, family = zone.outline[zone.outline.sum(axis=1).argmin()], font_families(zone.name)
-            panel.annotate(
-                zone.name, corner, (3, -11), textcoords="offset points", color=colour, fontfamily=family
-            )
+            corner, name = zone.outline[zone.outline.sum(axis=1).argmin()], legible(zone.name)
+            text = panel.annotate(name, corner, (3, -11), textcoords="offset points", color=colour)
+            text.set(parse_math=False, fontfamily=font_families(name))
 
     def _draw_heat(self, panel: "Axes", tracks: dict[int, _Track], shape: tuple[int, ...]) -> None:
         """The share of the time spent in each cell, by all targets."""
@@ -180,14 +186,14 @@ class Plot:
         if fall := free_fall(track["time"], heights, track["ay"]):
             rows, value, error = fall
             places = max(1 - math.floor(math.log10(error)), 0)
-            text = f"fitted: {value:.{places}f} ± {error:.{places}f} {self._calibration.unit}/s²"
+            text = f"fitted: {value:.{places}f} ± {error:.{places}f} {self._unit}/s²"
             panel.plot(
                 track["time"][rows], np.full(rows.stop - rows.start, value), "--", color=colour, label=text
             )
             panel.legend(frameon=False)
 
     def _label(self, axes: dict[str, "Axes"], timed: dict[str, "Axes"], lowest: list[str]) -> None:
-        unit = self._calibration.unit
+        unit = self._unit
         pixel_labels = {"cx": "x (px)", "cy": "y (px)", "confidence": "confidence"}
         for name, panel in timed.items():
             panel.set_ylabel(pixel_labels.get(name, f"{name} ({unit}{_PER_TIME.get(name, '')})"))

@@ -18,6 +18,7 @@ from tracker.results.measuring.summary import Table, summary_table
 from tracker.results.table import TableBuilder
 
 MEASURES = ("motion", "summary")
+_BATCH = 10_000  # Rows. A long table's cells would fill the memory if all were made at once.
 
 
 class MeasuresOutput:
@@ -35,20 +36,24 @@ class MeasuresOutput:
 
     def close(self) -> None:
         for format, file in self._files if self._shape else ():
-            if format == "summary":
-                write_for_spreadsheets(file, as_csv(self.summary))
-            else:
-                tracks = self._table.columns()
-                labels = np.array([self._labels[id] for id in tracks["id"].tolist()])
-                table = motion_table(tracks, self._calibration, self._shape)
-                file.write_text(as_csv(table | {"doubt": tracks["doubt"] * 1, "label": labels}))
+            write_for_spreadsheets(file, as_csv(self.summary if format == "summary" else self._labelled()))
 
     @cached_property
     def summary(self) -> Table:
         """Of all the frames, once they have been written."""
-        return summary_table(
-            self._source, self._table.columns(), self._labels, self._calibration, self._shape or (1, 1)
-        )
+        return summary_table(self._source, self._motion, self._labels, self._calibration)
+
+    @cached_property
+    def _motion(self) -> Table:
+        table, shape = self._table, self._shape or (1, 1)
+        return motion_table(table.columns(), self._calibration, shape, table.repeated)
+
+    def _labelled(self) -> Table:
+        """The columns of `motion:`, in which the label stands before the zones."""
+        labels = np.array([self._labels[id] for id in self._motion["id"].tolist()], object)
+        columns = list(self._motion.items())
+        zones_from = list(self._motion).index("doubt") + 1
+        return dict([*columns[:zones_from], ("label", labels), *columns[zones_from:]])
 
 
 def write_for_spreadsheets(file: FileDraft, text: str) -> None:
@@ -58,12 +63,16 @@ def write_for_spreadsheets(file: FileDraft, text: str) -> None:
 
 def as_csv(table: Table) -> str:
     text = io.StringIO()
-    columns = ([_cell(name, value) for value in column.tolist()] for name, column in table.items())
-    csv.writer(text, lineterminator="\n").writerows([table, *zip(*columns, strict=True)])
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(table)
+    for start in range(0, len(table["id"]), _BATCH):
+        batch = {name: column[start : start + _BATCH].tolist() for name, column in table.items()}
+        columns = ([_cell(name, value) for value in column] for name, column in batch.items())
+        writer.writerows(zip(*columns, strict=True))
     return text.getvalue()
 
 
 def _cell(name: str, value: Any) -> Any:
     if isinstance(value, float):  # Significant digits, since a cell may be measured in metres.
         return "" if math.isnan(value) else decimal(value, 6) if name == "time" else f"{value:z.7g}"
-    return as_cell(value.encode(errors="replace").decode()) if isinstance(value, str) else value
+    return as_cell(value.encode(errors="replace").decode()) if isinstance(value, str) else int(value)

@@ -3,6 +3,7 @@
 import math
 import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -17,8 +18,8 @@ from tracker.results.measuring.zones import Zone
 
 Point = tuple[float, float]
 
-_UNIT = re.compile(r"[^\W\d_]{1,20}")
-_LENGTH = re.compile(rf"(.*[\d.])\s*({_UNIT.pattern})?")
+_LONGEST_UNIT = 20
+_LENGTH = re.compile(r"(.*[\d.])\s*(\D+)?")
 _LENGTH_RANGE = (1e-15, 1e15)
 
 
@@ -99,7 +100,7 @@ class Calibration:
     pixel: PixelSize = field(default=PixelSize(), compare=False)
 
     def __post_init__(self) -> None:
-        if len({zone.name.casefold() for zone in self.zones}) < len(self.zones):
+        if len({unicodedata.normalize("NFC", zone.name).casefold() for zone in self.zones}) < len(self.zones):
             raise InputError("two zones have the same name: rename one")
         if self.ruler and self.plane:
             raise InputError("a ruler and a plane each set the scale: give only one of them")
@@ -211,6 +212,8 @@ def _read_measure(
         if not len(cells) - coordinates == len(matches) == lengths:
             raise ValueError
         (unit,) = {match[2] for match in matches if match[2]}
+        if not _is_unit(unit):
+            raise ValueError
         return list(map(float, cells[:coordinates])), [float(match[1]) for match in matches], unit
     except ValueError:
         raise InputError(f"{form}, not {text!r}") from None
@@ -233,8 +236,16 @@ def _points(values: Any, count: int, whose: str) -> tuple[Point, ...]:
     return tuple((x, y) for x, y in (as_numbers(value, 2, f"a point of {whose}") for value in values))
 
 
+def _is_unit(unit: object) -> bool:
+    """Whether it is one word, in any script. Some write their vowels as marks, which are not letters."""
+    if not (isinstance(unit, str) and 0 < len(unit) <= _LONGEST_UNIT):
+        return False
+    is_word = all(one.isalnum() or unicodedata.category(one)[0] == "M" for one in unit)
+    return is_word and not any(map(str.isdecimal, unit))
+
+
 def _check_lengths(whose: str, unit: object, *lengths: object) -> None:
-    if not (isinstance(unit, str) and _UNIT.fullmatch(unit)):
+    if not _is_unit(unit):
         raise InputError(f"the unit of {whose} must be a word, such as m or mm, not {reprlib.repr(unit)}")
     lowest, highest = _LENGTH_RANGE
     for length in lengths:

@@ -1,88 +1,134 @@
-"""Position, velocity and acceleration from the centres of the boxes."""
+"""Position, velocity, acceleration and zones, from the centres of the boxes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
+from tracker.results.measuring.breaks import leaps, strays
 from tracker.results.measuring.calibration import Calibration
 from tracker.results.measuring.repeats import distinct_moments
+from tracker.results.measuring.sameness import Repeated
 from tracker.results.measuring.smoothing import smooth
 from tracker.results.table import runs
 
 QUANTITIES = ("x", "y", "vx", "vy", "ax", "ay", "speed", "distance")
-_PAUSE = 10  # usual frame steps
+PAUSE = 10  # usual frame steps
 _SHORT_LOSS = 30  # frames, or a second if that is more
-# A step is a leap if it is this many times those beside it and longer by this share of the box's size.
-_LEAP, _DOUBTED_LEAP = (3.0, 0.5), (1.5, 0.25)
+_ZONE_MARGIN = 0.05  # Of the box's size, and at least a pixel.
+
+Table = dict[str, np.ndarray]
 
 
 def motion_table(
-    tracks: Mapping[str, np.ndarray], calibration: Calibration, shape: tuple[int, ...]
-) -> dict[str, np.ndarray]:
-    """The numbers of `motion:`, with a row for each row of `tracks`, and NaN for what is not known.
+    tracks: Mapping[str, np.ndarray], calibration: Calibration, shape: tuple[int, ...], repeated: Repeated
+) -> Table:
+    """The columns of `motion:`, with a row for each row of `tracks`, and NaN for what is not known.
 
     Args:
         tracks: The columns `frame`, `time`, `id`, `cx`, `cy`, `w`, `h` and `doubt`, in order of frame.
             A lost box is NaN.
-        calibration: The scale and the origin.
+        calibration: The scale, the origin and the zones.
         shape: That of a frame. Without an origin or a plane, y counts from its bottom.
+        repeated: Tells which frames repeat a picture.
     """
-    frames, times, ids, frame_height = tracks["frame"], tracks["time"], tracks["id"], shape[0]
+    frames, times, ids = tracks["frame"], tracks["time"], tracks["id"]
     centres, sizes = centres_of(tracks, shape), np.sqrt(tracks["w"] * tracks["h"])
-    places, beside = (calibration.locate(centres + shift, frame_height) for shift in (0, (1, 0)))
-    pixel_sizes = np.hypot(*(beside - places).T)
+    places = calibration.locate(centres, shape[0])
+    # What a pixel to the right and a pixel down come to, at each place.
+    axes = np.stack([calibration.locate(centres + shift, shape[0]) - places for shift in np.eye(2)], axis=2)
     if isinstance(calibration.origin, int):
         origins = np.full((frames.max(initial=0) + 1, 2), np.nan)
         origins[frames[ids == calibration.origin]] = places[ids == calibration.origin]
         places -= origins[frames]
+    known = ~np.isnan(places[:, 0] + axes.sum(axis=(1, 2)))
+    seen = {"frame": frames, "time": times, "doubt": tracks["doubt"], "size": sizes, "place": places}
+    seen["pixel"] = np.hypot(*axes[:, :, 0].T)
     values = np.full((len(frames), len(QUANTITIES)), np.nan)
-    known = ~np.isnan(places[:, 0] + pixel_sizes)
-    for id in np.unique(ids[known]):
-        rows, travelled, last = np.flatnonzero(known & (ids == id)), 0.0, None
-        leaps = _leaps(
-            places[rows] / pixel_sizes[rows, None].mean(), frames[rows], sizes[rows], tracks["doubt"][rows]
+    visits = np.full((len(calibration.zones), 2, len(frames)), np.nan)
+    for own in rows_by_id(ids):
+        if not len(rows := own[known[own]]):
+            continue
+        values[rows], joined = _path({name: column[rows] for name, column in seen.items()}, repeated)
+        if calibration.zones:
+            # Zones are in pixels, so what smoothing did to each place is turned back into pixels.
+            smoothing = np.linalg.solve(axes[rows], (values[rows, :2] - places[rows])[..., None])[..., 0]
+            margin = max(_ZONE_MARGIN * np.median(sizes[rows]), 1)
+            # While it is lost, it counts as where it was last seen.
+            since = own[own >= rows[0]]
+            latest = np.searchsorted(rows, since, "right") - 1
+            for zone, columns in zip(calibration.zones, visits, strict=True):
+                inside, entries = zone.visits(centres[rows] + smoothing, joined, margin)
+                columns[:, since] = inside[latest], entries[latest]
+    table = {"frame": frames, "time": times, "id": ids, **dict(zip(QUANTITIES, values.T, strict=True))}
+    table |= {"unit": np.full(len(ids), calibration.unit), "doubt": tracks["doubt"]}
+    for zone, (inside, entries) in zip(calibration.zones, visits, strict=True):
+        table |= {f"in_{zone.name}": inside, f"entries_to_{zone.name}": entries}
+    return table
+
+
+def rows_by_id(ids: np.ndarray) -> Iterator[np.ndarray]:
+    """The numbers of each target's rows, in order of id."""
+    order = np.argsort(ids, kind="stable")
+    yield from np.split(order, np.flatnonzero(np.diff(ids[order])) + 1) if len(ids) else ()
+
+
+def _path(track: Table, repeated: Repeated) -> tuple[np.ndarray, np.ndarray]:
+    """One target's `QUANTITIES`, and for each row whether it came there from the row before."""
+    outline = track["place"] / track["pixel"].mean(), track["frame"], track["size"]
+    jumps = leaps(*outline, track["doubt"])
+    stray = strays(*outline, jumps)
+    if not stray.any() or stray.all():
+        return _travelled(track, jumps, repeated)
+    # A few boxes on something else keep their places, but the path goes on without them.
+    values, joined = np.full((len(stray), len(QUANTITIES)), np.nan), np.zeros(len(stray), bool)
+    rest = {name: column[~stray] for name, column in track.items()}
+    places, frames, sizes = (column[~stray] for column in outline)
+    values[~stray], joined[~stray] = _travelled(rest, leaps(places, frames, sizes, rest["doubt"]), repeated)
+    values[stray, :2] = track["place"][stray]
+    values[:, -1] = np.maximum.accumulate(np.nan_to_num(values[:, -1]))
+    joined[1:] &= ~stray[:-1]
+    return values, joined
+
+
+def _travelled(track: Table, jumps: np.ndarray, repeated: Repeated) -> tuple[np.ndarray, np.ndarray]:
+    """As `_path`, for boxes that are all on it. `jumps` says which of its steps are leaps."""
+    frames, times = track["frame"], track["time"]
+    gaps, steps = np.diff(frames), np.diff(times)
+    pauses = (steps <= 0) | (steps > PAUSE * np.median(steps / gaps)) if steps.size else jumps
+    # Across a short loss, or a pause of the clock, it went at least the straight way.
+    joined = np.r_[
+        False, np.where(gaps > 1, ~jumps & ((gaps <= _SHORT_LOSS) | (steps <= 1)), pauses | ~jumps)
+    ]
+    values, so_far = np.empty((len(frames), len(QUANTITIES))), 0.0
+    for rows in np.split(np.arange(len(frames)), np.flatnonzero(jumps | pauses | (gaps > 1)) + 1):
+        pixel = np.median(track["pixel"][rows])
+        moments, path = distinct_moments(
+            times[rows], track["place"][rows] / pixel, partial(repeated, frames[rows])
         )
-        gaps, steps = np.diff(frames[rows]), np.diff(times[rows])
-        pauses = (steps <= 0) | (steps > _PAUSE * np.median(steps / gaps)) if steps.size else leaps
-        # Across a short loss, or a pause of the clock, it went at least the straight way.
-        bridged = np.where(gaps > 1, ~leaps & ((gaps <= _SHORT_LOSS) | (steps <= 1)), pauses)
-        breaks = np.flatnonzero(leaps | pauses | (gaps > 1))
-        for stretch, joined in zip(np.split(rows, breaks + 1), [False, *bridged[breaks]], strict=True):
-            pixel = np.median(pixel_sizes[stretch])
-            moments, path = distinct_moments(times[stretch], places[stretch] / pixel)
-            position, velocity, acceleration = pixel * smooth(
-                moments, path, times[stretch], np.median(sizes[stretch])
-            )
-            start = values[last, :2][None] if joined else position[:1]
-            distance = travelled + _walked(np.vstack([start, position]), pixel)[1:]
-            values[stretch] = np.column_stack(
-                [position, velocity, acceleration, np.hypot(*velocity.T), distance]
-            )
-            travelled, last = distance[-1], stretch[-1]
-    quantities = dict(zip(QUANTITIES, values.T, strict=True))
-    return {
-        "frame": frames,
-        "time": times,
-        "id": ids,
-        **quantities,
-        "unit": np.full(len(ids), calibration.unit),
-    }
+        position, velocity, acceleration = pixel * smooth(
+            moments, path, times[rows], np.median(track["size"][rows])
+        )
+        start = values[rows[0] - 1, :2] if joined[rows[0]] else position[0]
+        distance = so_far + _walked(np.vstack([start, position]), pixel)[1:]
+        values[rows] = np.column_stack([position, velocity, acceleration, np.hypot(*velocity.T), distance])
+        so_far = distance[-1]
+    return values, joined
 
 
 def centres_of(tracks: Mapping[str, np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
     """Each box's centre. One that the picture's edge cuts is first given its size from when it was whole."""
     centres, sides = (np.column_stack([tracks[name] for name in names]) for names in (("cx", "cy"), "wh"))
     at_start, at_end = abs(centres - sides / 2) < 0.5, abs(centres + sides / 2 - shape[1::-1]) < 0.5
-    for id in np.unique(tracks["id"][(at_start != at_end).any(axis=1)]):
-        for axis, cut in enumerate((at_start != at_end).T):
-            own = (tracks["id"] == id) & ~np.isnan(sides[:, axis])
-            if (own & ~cut).any():
-                usual = np.interp(
-                    tracks["frame"][own & cut], tracks["frame"][own & ~cut], sides[own & ~cut, axis]
-                )
-                missing = np.maximum(usual - sides[own & cut, axis], 0)
-                centres[own & cut, axis] += np.where(at_end[own & cut, axis], missing, -missing) / 2
+    for own in rows_by_id(tracks["id"]):
+        seen = own[~np.isnan(sides[own, 0])]
+        for axis, is_cut in enumerate((at_start[seen] != at_end[seen]).T):
+            cut, whole = seen[is_cut], seen[~is_cut]
+            if len(cut) and len(whole):
+                usual = np.interp(tracks["frame"][cut], tracks["frame"][whole], sides[whole, axis])
+                missing = np.maximum(usual - sides[cut, axis], 0)
+                centres[cut, axis] += np.where(at_end[cut, axis], missing, -missing) / 2
     return centres
 
 
@@ -100,15 +146,6 @@ def free_fall(times: np.ndarray, heights: np.ndarray, ay: np.ndarray) -> tuple[s
     (half, _, _), covariance = np.polyfit(times[rows] - times[first], heights[rows], 2, cov=True)
     error = max(2 * math.sqrt(covariance[0, 0]), abs(half) * 1e-5)
     return (rows, 2 * float(half), error) if abs(half) > 5 * error else None
-
-
-def _leaps(pixels: np.ndarray, frames: np.ndarray, sizes: np.ndarray, doubt: np.ndarray) -> np.ndarray:
-    """Which steps are far too long for the motion round them, as at a cut or a slip."""
-    speeds = np.hypot(*np.diff(pixels, axis=0).T) / np.diff(frames)
-    # Repeated pictures make the nearest steps short, so several count.
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(speeds, (6, 7)), 13)[:-1]
-    times, share = np.where((doubt[:-1] | doubt[1:])[:, None], _DOUBTED_LEAP, _LEAP).T
-    return (speeds > times * np.delete(around, 6, axis=1).max(axis=1) + share * sizes[1:]) & (len(speeds) > 2)
 
 
 def _walked(path: np.ndarray, stride: float) -> np.ndarray:

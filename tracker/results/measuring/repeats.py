@@ -1,7 +1,10 @@
 """Frames that repeat a picture, as those of a video do that was converted to a higher rate.
 
-They show in a moving target's path as abrupt halts. One that rests gives no sign, and needs none.
+They show in a moving target's path as abrupt halts. So does a target that really moves in jerks, and only the
+pictures can tell the two apart. A target that rests gives no sign, and needs none.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,30 +15,44 @@ _CLEARLY_SMOOTHER = 0.6
 _FEWEST_PICTURES = 8  # fewer can lie on a smooth path by chance
 _OVERSAMPLING = 16
 
+_Path = tuple[np.ndarray, np.ndarray]  # times and places
 
-def distinct_moments(times: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+
+def distinct_moments(times: np.ndarray, places: np.ndarray, repeated: Callable[[], np.ndarray]) -> _Path:
     """The times and the (N, 2) places, in pixels, without the repeats and timed as they were filmed.
 
-    A camera that stalls leaves the other frames' times right, while a conversion shifts them all. The reading
-    is taken under which the path is smoothest, and the frames stay as they are unless it is clearly so.
+    `repeated` says whether each frame's picture is the one before it again. That may take a reading of the
+    video, so it is asked only where the answer could matter.
     """
-    repeats = _halts(places)
-    if not repeats.any():
+    halts = _halts(places)
+    if not (halts.any() and _retimed(times, places, halts, np.ones(len(times), bool))):
         return times, places
+    same = repeated()
+    # Compression wipes out a camera's noise on some frames, so a few pictures that agree prove nothing.
+    retimed = same[halts].mean() > 0.5 and _retimed(times, places, halts & same, same)
+    return retimed or (times, places)
+
+
+def _retimed(times: np.ndarray, places: np.ndarray, repeats: np.ndarray, same: np.ndarray) -> _Path | None:
+    """The path without the `repeats`, which are the halts on the `same` picture, if it is clearly smoother.
+
+    A camera that stalls leaves the other frames' times right, while a conversion shifts them all. The reading
+    is taken under which the path is smoothest.
+    """
     # A step is made up at each end, so that a halt there shows. The first may have begun earlier.
     reach = min(_LONGEST_RUN + 1, len(places) - 1)
     made_up = np.vstack([2 * places[0] - places[reach], places, 2 * places[-1] - places[-1 - reach]])
-    new = ~_halts(made_up)[1:-1]
+    new = ~(_halts(made_up)[1:-1] & same)
     new[0] = new[1]
     best = _as_converted(times, places, repeats, new)
     numbers = np.arange(new.sum())
     evenly = np.polyval(np.polyfit(numbers, times[new], 1), numbers) if len(numbers) > 1 else times[new]
     for other in ((evenly, places[new]), (times[~repeats], places[~repeats])):
         best = other if _is_smoother(other, best) else best
-    return best if _is_smoother(best, (times, places)) else (times, places)
+    return best if _is_smoother(best, (times, places)) else None
 
 
-def _is_smoother(path: tuple[np.ndarray, np.ndarray], other: tuple[np.ndarray, np.ndarray]) -> bool:
+def _is_smoother(path: _Path, other: _Path) -> bool:
     return _roughness(*path) < _CLEARLY_SMOOTHER * _roughness(*other)
 
 
@@ -44,6 +61,8 @@ def _halts(places: np.ndarray) -> np.ndarray:
     steps = np.diff(places, axis=0)
     lengths = np.hypot(*steps.T)
     halted = np.zeros(len(places), bool)
+    if not (lengths[1:] < _HALT * lengths[:-1]).any():
+        return halted
     for run in range(1, min(_LONGEST_RUN, len(steps) - 2) + 1):
         around = np.minimum(lengths[: -run - 1], lengths[run + 1 :])
         within = np.lib.stride_tricks.sliding_window_view(lengths[1:-1], run).max(axis=1)
@@ -53,9 +72,7 @@ def _halts(places: np.ndarray) -> np.ndarray:
     return halted
 
 
-def _as_converted(
-    times: np.ndarray, places: np.ndarray, repeats: np.ndarray, new: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _as_converted(times: np.ndarray, places: np.ndarray, repeats: np.ndarray, new: np.ndarray) -> _Path:
     """Frame i shows picture ⌊ri + φ⌋, so the repeats come round with the frequency r.
 
     That tells them also where the target is too slow to, as at the top of a throw.

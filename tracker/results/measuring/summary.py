@@ -6,37 +6,29 @@ from typing import Any
 import numpy as np
 
 from tracker.results.measuring.calibration import Calibration
-from tracker.results.measuring.motion import centres_of, motion_table
-
-Table = dict[str, np.ndarray]
+from tracker.results.measuring.motion import PAUSE, Table, rows_by_id
 
 _COLUMNS = "source id label frames seconds doubted distance mean_speed top_speed unit"
-_ZONE_MARGIN = 0.05  # Of the box's size, and at least a pixel.
 
 
-def summary_table(
-    source: str,
-    tracks: Mapping[str, np.ndarray],
-    labels: Mapping[int, str],
-    calibration: Calibration,
-    shape: tuple[int, ...],
-) -> Table:
-    """The columns of `summary:`. `tracks` is as for `motion_table`, with `found` too."""
-    motion, centres = motion_table(tracks, calibration, shape), centres_of(tracks, shape)
-    lasting, rows = _durations(tracks["frame"], tracks["time"]), []
-    for id in np.unique(tracks["id"]).tolist():
-        own = np.flatnonzero(tracks["id"] == id)
-        found, sure = own[tracks["found"][own]], own[tracks["found"][own] & ~tracks["doubt"][own]]
-        seconds, distance = lasting[own].sum(), _most(motion["distance"][own])
-        row = [source, id, labels.get(id, ""), len(own), seconds, 1 - len(sure) / len(own), distance]
-        row += [distance / seconds if seconds else np.nan, _most(motion["speed"][sure]), calibration.unit]
-        # While it is lost, it counts as where it was last seen.
-        latest = (np.searchsorted(found, own, "right") - 1).clip(0)
-        for zone in calibration.zones if len(found) else ():
-            margin = max(_ZONE_MARGIN * np.median(np.sqrt(tracks["w"][found] * tracks["h"][found])), 1)
-            inside, entries = zone.visits(centres[found], margin)
-            row += [lasting[own][inside[latest]].sum(), entries]
-        rows.append(row + [0.0, 0] * len(calibration.zones) * (not len(found)))
+def summary_table(source: str, motion: Table, labels: Mapping[int, str], calibration: Calibration) -> Table:
+    """The columns of `summary:`, from those of `motion:` alone."""
+    lasting, usual = _durations(motion["frame"], motion["time"])
+    weights = np.minimum(lasting, PAUSE * usual)  # A speed does not hold through a pause of the clock.
+    sure = ~np.isnan(motion["x"]) & ~motion["doubt"]
+    timed = sure & ~np.isnan(motion["speed"])
+    rows = []
+    for own in rows_by_id(motion["id"]):
+        id, counted = int(motion["id"][own[0]]), own[timed[own]]
+        speeds, time = motion["speed"][counted], weights[counted].sum()
+        top = _most(speeds)
+        mean = min(speeds @ weights[counted] / time, top) if time > 0 else np.nan  # Rounding could lift it.
+        row = [source, id, labels.get(id, ""), len(own), lasting[own].sum(), 1 - sure[own].mean()]
+        row += [_most(motion["distance"][own]), mean, top, calibration.unit]
+        for zone in calibration.zones:
+            inside, entries = motion[f"in_{zone.name}"][own], motion[f"entries_to_{zone.name}"][own]
+            row += [lasting[own][inside == 1].sum(), int(np.nan_to_num(entries[-1]))]
+        rows.append(row)
     names = _COLUMNS.split()
     names += [f"{what}_{zone.name}" for zone in calibration.zones for what in ("seconds_in", "entries_to")]
     return {name: np.array([row[column] for row in rows]) for column, name in enumerate(names)}
@@ -48,9 +40,12 @@ def sentences(table: Table) -> Iterator[str]:
         row: dict[str, Any] = dict(zip(table, values, strict=True))
         unit, label = row["unit"], f" ({str(row['label'])!r})" if row["label"] else ""
         zones = (name.removeprefix("seconds_in_") for name in row if name.startswith("seconds_in_"))
+        way = "no position" if np.isnan(row["distance"]) else f"{row['distance']:.4g} {unit}"
+        speeds = f"at {row['mean_speed']:.4g} {unit}/s on average and {row['top_speed']:.4g} at most"
+        if np.isnan(row["mean_speed"]):
+            speeds = "too few sure frames for a speed"
         yield (
-            f"Target {row['id']}{label}: {row['distance']:.4g} {unit} in {row['seconds']:.4g} s, "
-            f"at {row['mean_speed']:.4g} {unit}/s on average and {row['top_speed']:.4g} at most, "
+            f"Target {row['id']}{label}: {way} in {row['seconds']:.4g} s, {speeds}, "
             f"with {row['doubted']:.0%} of its frames in doubt."
         ) + "".join(
             f" In {name} for {row[f'seconds_in_{name}']:.4g} s (entries: {row[f'entries_to_{name}']})."
@@ -58,11 +53,12 @@ def sentences(table: Table) -> Iterator[str]:
         )
 
 
-def _durations(frames: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """How long each row's frame lasts: until the next, or as long as is usual where that is not known."""
+def _durations(frames: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, float]:
+    """How long each row lasts, and the usual step. It lasts until the next frame, or else for that step."""
     numbers, first, rows = np.unique(frames, return_index=True, return_inverse=True)
     steps, next_known = np.diff(times[first], append=np.nan), np.diff(numbers, append=-1) == 1
-    return np.where(next_known, steps, np.median(steps[next_known]) if next_known.any() else 0.0)[rows]
+    usual = float(np.median(steps[next_known])) if next_known.any() else 0.0
+    return np.where(next_known, steps, usual)[rows], usual
 
 
 def _most(values: np.ndarray) -> float:

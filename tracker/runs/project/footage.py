@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +17,7 @@ from tracker.media.clock import Clock
 from tracker.media.showing import Presentation
 from tracker.media.source import Source
 from tracker.media.sources import SourceLike, open_source
+from tracker.results.measuring.sameness import PictureLog
 
 # Saved projects hold the fingerprint, so neither these nor its recipe may change within a format.
 _SAMPLES, _SAMPLE_BYTES = 16, 2**16
@@ -49,6 +52,7 @@ class Footage:
     shape: tuple[int, ...]
     files: Sequence[Path]
     fingerprint: str
+    _comparing: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
     @classmethod
     def of(cls, where: SourceLike, **options: Any) -> Self:
@@ -89,6 +93,19 @@ class Footage:
         if fingerprint_of(self.files, self.count) != self.fingerprint:
             raise SourceError(f"{self.name} has changed since the project was opened: put it back as it was")
         return open_source(self.where, fps=fps, **self.options)
+
+    def repeated(self, frames: np.ndarray) -> np.ndarray:
+        """Whether each of these frames repeats the picture before it. The first call reads the footage."""
+        with self._comparing:
+            return self._picture_log.repeated(frames)
+
+    @cached_property
+    def _picture_log(self) -> PictureLog:
+        log = PictureLog()
+        with self.open() as source:
+            for index, image in zip(self.frames, pictures(source, self.frames), strict=True):
+                log.add(index, image)
+        return log
 
 
 def pictures(source: Source, frames: range) -> Iterator[np.ndarray]:

@@ -15,6 +15,7 @@ from tracker.media.source import Source
 from tracker.results.answers import Mark, TargetResult, TrackedFrame
 from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.motion import motion_table
 from tracker.results.measuring.summary import summary_table
 from tracker.results.outputs import has_angle
 from tracker.results.table import BOX, DOUBT, TURN, blank_rows, columns, mark_row
@@ -125,9 +126,9 @@ class Snapshot:
     def summary(self) -> dict[str, np.ndarray]:
         """The columns of `summary:`, for what has been tracked so far."""
         labels = {id: target.label for id, target in self.edits.targets.items()}
-        return summary_table(
-            Path(self.footage.name).name, self.tracks(), labels, self.calibration, self.footage.shape
-        )
+        footage = self.footage
+        motion = motion_table(self.tracks(), self.calibration, footage.shape, footage.repeated)
+        return summary_table(Path(footage.name).name, motion, labels, self.calibration)
 
 
 def _by_frame(
@@ -175,7 +176,8 @@ class Replay:
         time, marks = float(self._snapshot.times[index]), tuple(self._marks.get(index, ()))
         here = slice(*np.searchsorted(self._sighted_frames, (index, index + 1)))
         sightings = tuple(map(Box._make, self._sightings[here, 1:].tolist()))
-        return TrackedFrame(index, time, image, tuple(answers), marks, areas, sightings)
+        repeated = self._snapshot.footage.repeated
+        return TrackedFrame(index, time, image, tuple(answers), marks, areas, sightings, repeated)
 
     def smallest(self, id: int, index: int) -> float:
         """The least √(wh) of a target's box, from its last key frame up to a frame on which it has one."""
