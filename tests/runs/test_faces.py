@@ -86,6 +86,19 @@ def test_every_clear_face_of_a_real_clip_is_black_in_the_video(crowd, weights, t
     assert faces > 200
 
 
+def test_a_face_is_covered_on_the_frame_after_a_cut_and_in_a_dissolve(face):
+    shots = [WALLS[0].copy(), WALLS[1].copy()]
+    shots[0][30 : 30 + SIDE, 30 : 30 + SIDE] = shots[1][150 : 150 + SIDE, 330 : 330 + SIDE] = face
+    shares = [0] * 6 + [1] * 5 + [0.8, 0.6, 0.4, 0.2] + [0] * 5
+    frames = [cv2.addWeighted(shots[0], 1 - share, shots[1], share, 0) for share in shares]
+    project, network = Project(frames, "fast"), YuNet()
+    project.find("faces")
+    for frame, share, cover in zip(frames, shares, covers_of(project), strict=True):
+        faces = network(frame, 0.8)[:, :4].round().astype(int)
+        assert len(faces) or 0 < share < 1
+        assert all(cover[y : y + h, x : x + w].all() for x, y, w, h in faces)
+
+
 @pytest.mark.skipif(cv2.__version__ < "5", reason="OpenCV 4 refuses a model of open shape")
 def test_the_network_gives_the_boxes_and_scores_that_opencv_reads_from_it(face, weights):
     picture = WALLS[0].copy()

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 from tests.media.footage import encode
-from tests.runs.clips import frames, true_box, write_images
+from tests.runs.clips import frames, number_of, true_box, write_images
 from tracker import Project, TrackerError
 
 FORMAT_1 = Path(__file__).parent / "format-1.track.json"
+FORMAT_2 = FORMAT_1.with_name("format-2.track.json")
 LABEL = '=café "1.0, 2.0]"\n<b>\udc80'
 
 
@@ -66,6 +67,26 @@ def test_a_file_of_format_1_opens_whole(tmp_path, seen):
     assert [target.label for target in project.snapshot().edits.targets.values()] == ["café", "square"]
     assert [doubt.id for doubt in project.doubts()] == [2]
     assert (project.calibration.unit, project.calibration.origin) == ("m", 2)
+
+
+def test_a_file_of_format_2_opens_whole_and_is_saved_whole(tmp_path, seen):
+    """The file and these figures must never change."""
+    write_images(tmp_path / "clip", 50, hidden=[*range(12, 17), *range(34, 39)])
+    path = shutil.copy(FORMAT_2, tmp_path)
+    for _ in ("as the release saved it", "as we save it"):
+        project = Project.load(path)
+        project.export(tmp_path / "tracks.csv")
+        assert (tmp_path / "tracks.csv").read_text() == FORMAT_2.with_name("format-2.csv").read_text()
+        assert [(*doubt, doubt.frame, doubt.why) for doubt in project.doubts()] == [
+            (2, 12, 16, 14, "it was lost"),
+            (3, 12, 16, 14, "it was lost"),
+            (3, 34, 38, 36, "it was lost"),
+        ]
+        assert [zone.name for zone in project.calibration.zones] == ["left"]
+        assert seen == []
+        project.save(path)
+    deleted = project.find(lambda frame: [(120, 5 + number_of(frame) / 2, 14, 14)], every=1)
+    assert deleted == []
 
 
 def test_the_table_is_the_csv(saved):
