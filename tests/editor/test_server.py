@@ -212,7 +212,7 @@ def test_a_search_is_one_edit_and_one_that_is_cancelled_or_finds_nothing_says_so
         "started Target 1 on frame 20",
         "found 3 targets",
     ]
-    monkeypatch.setattr(Finder, "search", lambda self, footage, new, progress, cancel: cancel.wait() and [])
+    monkeypatch.setattr(Finder, "search", lambda *arguments: arguments[-1].wait() and [])
     client.post("finding", json={"what": "motion"})
     assert "under way" in client.post("finding", json={"what": "faces"}).text
     client.post("finding/cancel")
