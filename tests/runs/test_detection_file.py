@@ -107,6 +107,10 @@ def test_the_ignored_rows_of_ground_truth_are_no_detections(read):
     assert read(text) == expected(scored=False, label="")
 
 
+def test_an_objects_class_is_its_label(read):
+    assert read(written("frame,object_class,score,x,y,w,h", "{f},{n},{s},{x},{y},{w},{h}")) == expected()
+
+
 def test_a_header_may_come_again_and_rows_in_any_order(read):
     header, *rows = written("frame,x,y,w,h,score,name", "{f},{x},{y},{w},{h},{s},{n}").split()
     assert read("\n".join([header, rows[2], header, "# more", *rows[:2], "5", "6,9,9,0,9"])) == expected()

@@ -27,7 +27,7 @@ _OTHER_NAMES = {
         "id track trackid target targetid objectid",
         "trackerid trackingid objid object instanceid identity",
     ),
-    "label": ("label", "classname labelname categoryname", "name", "class", "category"),
+    "label": ("label", "classname labelname categoryname", "name", "class", "category", "objectclass"),
     "absent": ("absent", "islost"),
 }
 _MEANINGS = {
