@@ -29,6 +29,7 @@ from tracker.editor.pictures import window
 from tracker.editor.routes import STATIC
 from tracker.results.formats.exports import FORMATS
 from tracker.runs.finding.finders import Finder
+from tracker.runs.finding.found import Search
 
 BOXES = scene(3).boxes(0)
 
@@ -217,7 +218,7 @@ def test_a_search_is_one_edit_and_one_that_is_cancelled_or_finds_nothing_says_so
     assert "under way" in client.post("finding", json={"what": "faces"}).text
     client.post("finding/cancel")
     assert "cancelled" in ended()["finding"]["said"] and ended()["targets"] == []
-    monkeypatch.setattr(Finder, "search", lambda *arguments: [])
+    monkeypatch.setattr(Finder, "search", lambda *arguments: Search("faces", []))
     client.post("finding", json={"what": "faces"})
     assert ended()["finding"] == {
         "running": False,
