@@ -11,7 +11,7 @@ import pytest
 
 from tracker import Box, TrackerError
 from tracker.base.box import iou
-from tracker.engine.network.nanotrack import SEARCH_SIDES, TEMPLATE_SIDE, Network, points
+from tracker.engine.network.nanotrack import SEARCH_SIDES, TEMPLATE_SIDE, Network, chance_of, points
 from tracker.engine.network.weights import find_weights
 from tracker.media.demo.scene import Scene
 
@@ -47,7 +47,7 @@ def test_the_best_candidate_outlines_the_target(network, side):
     scores, boxes = network.search(network.embed(cut(TEMPLATE_SIDE)), cut(side, 19, -11))
     assert (scores.shape, boxes.shape) == ((len(points(side)),), (len(points(side)), 4))
     best = scores.argmax()
-    assert 0.9 < scores[best] <= 1
+    assert chance_of(scores[best]) > 0.9
     assert boxes[best, :2] == pytest.approx((19, -11), abs=4)
     assert iou(centred(*boxes[best]), centred(19, -11, ZOOM * TARGET.w, ZOOM * TARGET.h)) > 0.8
 

@@ -2,30 +2,48 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tracker.base.box import Box, BoxLike, as_numbers, box_round, iou
 from tracker.engine.config import Config
-from tracker.engine.network.nanotrack import NanoTrack
+from tracker.engine.decide import resemblance
+from tracker.engine.network.nanotrack import chance_of
+from tracker.engine.network.rules import FITTED, ChoiceSigns, Rules, TrustSigns
+from tracker.engine.network.scout import SAME_OBJECT, Moment, Scout, agreement, share_outside
+from tracker.engine.propose import look_at
 from tracker.engine.result import Result
 from tracker.engine.target import LiveTarget
 from tracker.maths.features.frame import Picture
 
-_SAME_OBJECT = 0.3  # The overlap from which two boxes agree.
+_QUICK_RATE, _SLOW_RATE = 0.25, 0.04  # The share of one frame in a sign's running mean.
+
+
+class Verdict(NamedTuple):
+    """The box that the two trackers give in one frame, found or not, and the signs behind it."""
+
+    box: Box
+    choice: ChoiceSigns
+    trust: TrustSigns
 
 
 class Pair(LiveTarget):
-    """`state.result` is the filter's answer, `network` has a box and a score, and `result` joins the two."""
+    """`state.result` is the filter's answer, `scout` has the network's, and `result` joins the two."""
 
     def __init__(
-        self, config: Config, frame: np.ndarray, box: BoxLike, old: LiveTarget | None = None
+        self,
+        config: Config,
+        frame: np.ndarray,
+        box: BoxLike,
+        old: LiveTarget | None = None,
+        rules: Rules = FITTED,
     ) -> None:
         super().__init__(config, frame, box, old)
-        assert config.network
-        self._result = self.state.result
-        self.network = NanoTrack(config.network, self.format.read(frame), self._result.box)
+        self._rules, self._result = rules, self.state.result
+        self.verdict: Verdict | None = None
+        self._mark(self.format.read(frame), self._result.box)
 
     @property
     def result(self) -> Result:
@@ -41,27 +59,99 @@ class Pair(LiveTarget):
 
     def conclude(self, picture: Picture, hint: Iterable[float] | None) -> None:
         """End a frame in which the filter has been advanced."""
-        own, config = self.state.result, self.rig.config
-        if hint is not None:
-            x, y = hint
-            self.network.box = box_round(x, y, *self.network.box[2:])
-        box, _ = self.network.step(picture)
-        if not own.found:
-            self._result = replace(own, box=self._result.box)
-        elif iou(own.box, box) < _SAME_OBJECT:
-            self._result = own
+        own, scout = self.state.result, self.scout
+        moment = Moment(picture, own, partial(self._resemblance, picture))
+        scout.step(moment, None if hint is None else _within(picture, *hint))
+        agreed, choice = scout.agrees_with(own), self._choice_signs(picture, own)
+        better = float(chance_of(self._rules.choice.odds(choice))) if own.found else 0.0
+        share = better if agreed else float(better > 0.5)
+        box = self._allowed(_mix(own.box, scout.box, share), own.box)
+        trust = self._trust_signs(picture, own, box, share * choice.likeness + (1 - share) * scout.likeness)
+        self.verdict, confidence = (
+            Verdict(box, choice, trust),
+            float(chance_of(self._rules.trust.odds(trust))),
+        )
+        if confidence >= self.rig.parts.tuning.lost_below:
+            velocity = own.velocity if agreed or share else scout.velocity
+            self._result = Result(box, confidence, True, velocity, box.center, own.angle)
         else:
-            mean = Box(*np.mean([own.box, box], axis=0).tolist())
-            if not (config.scale and config.aspect):
-                growth = math.sqrt(mean.w * mean.h / (own.box.w * own.box.h)) if config.scale else 1.0
-                mean = box_round(*mean.center, own.box.w * growth, own.box.h * growth)
-            self._result = replace(own, box=mean, expected=mean.center)
+            self._result = Result(self._result.box, confidence, False, own.velocity, own.expected, own.angle)
 
     def correct(self, frame: np.ndarray, box: BoxLike, age: int, *, in_view: bool = True) -> None:
-        """Move both trackers."""
+        """Move both trackers. A box that is far from the last may be another object, so it is a new mark."""
+        last = self._result.box
         super().correct(frame, box, age, in_view=in_view)
         self._result = self.state.result
-        self.network.box = self._result.box
+        self._given = self._result.box
+        if in_view and not age and iou(last, self._given) < SAME_OBJECT:
+            self._mark(self.format.read(frame), self._given)
+        else:
+            self.scout.place(self._given)
+
+    def _mark(self, picture: Picture, box: Box) -> None:
+        self.scout = Scout(self.rig.config, self._rules.sighting, picture, box)
+        self._given = box
+        self._likeness_lead, self._rival = 0.0, self.scout.sighting.rival
+        self._agreement = self._usual_agreement = 1.0
+
+    def _choice_signs(self, picture: Picture, own: Result) -> ChoiceSigns:
+        box, scout = own.box, self.scout
+        likeness = scout.colours.likeness(picture, box)
+        self._likeness_lead += _QUICK_RATE * (likeness - scout.likeness - self._likeness_lead)
+        self._rival += _SLOW_RATE * (scout.sighting.rival - self._rival)
+        return ChoiceSigns(
+            likeness=likeness,
+            likeness_lead=self._likeness_lead,
+            rival=self._rival,
+            stretch=abs(math.log(box.w / box.h * self._given.h / self._given.w)),
+            growth_lead=math.log(_growth(scout.box, box)),
+            outside=share_outside(box, picture),
+            dissent=0.0 if scout.agrees_with(own) else scout.belief,
+        )
+
+    def _trust_signs(self, picture: Picture, own: Result, box: Box, likeness: float) -> TrustSigns:
+        scout, sighting, usual = self.scout, self.scout.sighting, self.scout.usual
+        backing = agreement(own, scout.box)
+        self._agreement += _QUICK_RATE * (backing - self._agreement)
+        self._usual_agreement += _SLOW_RATE * (backing - self._usual_agreement)
+        return TrustSigns(
+            agreement=self._agreement,
+            usual_agreement=self._usual_agreement,
+            odds_gain=scout.odds - usual.odds,
+            score_gain=sighting.score - usual.score,
+            rival=sighting.rival,
+            unanimity_alone=0.0 if own.found else sighting.unanimity - usual.unanimity,
+            settled=scout.settled,
+            likeness_gain=likeness - usual.likeness,
+            outside=share_outside(box, picture),
+        )
+
+    def _resemblance(self, picture: Picture, box: Box) -> float:
+        query = self.query(picture, box.center)
+        self.rig.release_samples()
+        return resemblance(self.rig.parts.tuning, look_at(query, query.expected).evidence)
+
+    def _allowed(self, box: Box, own: Box) -> Box:
+        """A box with the filter's size or shape, where the options hold those fixed."""
+        config = self.rig.config
+        if config.scale and config.aspect:
+            return box
+        growth = _growth(own, box) if config.scale else 1.0
+        return box_round(*box.center, own.w * growth, own.h * growth)
+
+
+def _mix(one: Box, other: Box, share: float) -> Box:
+    """A weighted mean, in which `one` has that share."""
+    return Box(*(share * a + (1 - share) * b for a, b in zip(one, other, strict=True)))
+
+
+def _growth(old: Box, new: Box) -> float:
+    return math.sqrt(new.w * new.h / (old.w * old.h))
+
+
+def _within(picture: Picture, x: float, y: float) -> tuple[float, float]:
+    height, width, _ = picture.shape
+    return min(max(x, 0.0), width), min(max(y, 0.0), height)
 
 
 def start_target(

@@ -86,9 +86,11 @@ class NanoTrackPeer(Peer):
         assert self._network
         self._format = FrameFormat.of(frame, box)
         self._tracker = NanoTrack(self._network, self._format.read(frame), box)
+        self._box = box
 
     def update(self, frame: np.ndarray) -> Box:
-        return self._tracker.step(self._format.read(frame))[0]
+        self._box = self._tracker.look(self._format.read(frame), self._box).box
+        return self._box
 
 
 def _from_contrib(name: str, factory: str) -> OpenCVPeer:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -25,12 +25,30 @@ if TYPE_CHECKING:
 
 STRIDE = 16  # Pixels from one cell of features to the next.
 TEMPLATE_SIDE, TRAINED_SIDE = 127, 255
+NEAR_SIDE = 191  # It costs about half as much, and is enough where the target's place is roughly known.
 SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # A smaller window loses the target.
 # The authors' penalty on a change of size or shape, and their weight on nearness to the middle.
 _PENALTY, _WINDOW_SHARE = 0.138, 0.455
 _SIZE_RATE = 0.348  # The share of a change of size that they believe, at a score of 1.
 _SMALLEST_SIDE = 10.0  # Pixels.
+_SAME_THING = 0.2  # Two of the network's boxes that overlap by less are of different things.
+_NO_SCORE = -5.0  # Log odds. Lower scores say no more than this one.
 _BACKBONE, _HEAD = range(2)
+
+
+class Sighting(NamedTuple):
+    """The best box in one window. Scores are log odds.
+
+    Attributes:
+        score: The network's own, which is high for most things that look roughly like the target.
+        rival: The best score of anything else in the window.
+        unanimity: From 0 to 1, how closely the other boxes of the same thing overlap this one.
+    """
+
+    box: Box
+    score: float
+    rival: float
+    unanimity: float
 
 
 class Network:
@@ -54,7 +72,7 @@ class Network:
         """A candidate for each of `points(side)`, in a patch whose side is among `SEARCH_SIDES`.
 
         Returns:
-            The scores, (n,) from 0 to 1, and the boxes, (n, 4) as centre x, centre y, width and height, in
+            The scores, (n,) as log odds, and the boxes, (n, 4) as centre x, centre y, width and height, in
             pixels of the patch and from its centre.
         """
         side = _side_of(patch, SEARCH_SIDES)
@@ -64,38 +82,66 @@ class Network:
         (background, target), edges = logits.reshape(2, -1), edges.reshape(4, -1).T
         before, after = edges[:, :2], edges[:, 2:]  # From each point to the left and top, and the other two.
         boxes = np.hstack([points(side) + (after - before) / 2, np.maximum(before + after, 1e-3)])
-        return 0.5 + 0.5 * np.tanh((target - background).astype(float) / 2), boxes
+        return (target - background).astype(float), boxes
 
 
 class NanoTrack:
-    """The network alone as a tracker, with its authors' frame step. It keeps its first template for ever.
+    """The network with one target's template, which it keeps for ever.
 
     A picture is a frame as `FrameFormat.read` gives it.
-
-    Attributes:
-        box: Where the target is. The next step searches round it, so a caller may move it.
-        score: From 0 to 1, how sure the network was in the last step. It never reports a loss.
     """
 
     def __init__(self, network: Network, picture: Picture, box: Box) -> None:
         self._network, self._template = network, network.embed(_cut(picture, box, TEMPLATE_SIDE))
-        self.box, self.score = box, 1.0
 
-    def step(self, picture: Picture, side: int = TRAINED_SIDE) -> tuple[Box, float]:
-        """Move to the best box in the next frame. A smaller `side` is quicker, and does not see as far."""
-        self.box, self.score = self.look(picture, self.box, side)
-        return self.box, self.score
+    def look(self, picture: Picture, near: Box, side: int = TRAINED_SIDE, frames: int = 1) -> Sighting:
+        """The authors' frame step, from a box whose size is `frames` old. It never reports a loss."""
+        scores, boxes = self._search(picture, near, side)
+        chances = chance_of(scores)
+        merits, penalised = _rank(chances, boxes, near.w, near.h, side)
+        best, limits = merits.argmax(), picture.shape[1::-1]
+        rate = (1 - (1 - _SIZE_RATE) ** frames) * penalised[best]
+        centre = np.clip(boxes[best, :2], 0, limits)
+        size = np.clip(near[2:] + rate * (boxes[best, 2:] - near[2:]), _SMALLEST_SIDE, limits)
+        overlaps = _overlaps(boxes, boxes[best])
+        same = overlaps >= _SAME_THING
+        return Sighting(
+            box_round(*centre.tolist(), *size.tolist()),
+            float(scores[best]),
+            float(scores[~same].max(initial=_NO_SCORE)),
+            float(np.average(overlaps[same], weights=chances[same])),
+        )
 
-    def look(self, picture: Picture, near: Box, side: int = TRAINED_SIDE) -> tuple[Box, float]:
-        """The box and the score that a step from `near` would give. It changes nothing."""
+    def glimpse(self, picture: Picture, near: Box, known: Box) -> tuple[Box, float]:
+        """The best place anywhere in a wide window, other than the `known` one, and its score."""
+        scores, boxes = self._search(picture, near, TRAINED_SIDE)
+        scores[_overlaps(boxes, np.array([*known.center, known.w, known.h])) >= _SAME_THING] = _NO_SCORE
+        best = scores.argmax()
+        return moved_to(near, *boxes[best, :2].tolist()), float(scores[best])
+
+    def _search(self, picture: Picture, near: Box, side: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `Network.search`, but in pixels of the frame."""
         scores, boxes = self._network.search(self._template, _cut(picture, near, side))
         boxes *= context_side(near.w, near.h) / TEMPLATE_SIDE
-        merits, penalised = rank_boxes(scores, boxes, near.w, near.h, side)
-        best, limits = merits.argmax(), picture.shape[1::-1]
-        centre = np.clip(near.center + boxes[best, :2], 0, limits)
-        size = near[2:] + _SIZE_RATE * penalised[best] * (boxes[best, 2:] - near[2:])
-        size = np.clip(size, _SMALLEST_SIDE, limits)
-        return box_round(*centre.tolist(), *size.tolist()), float(scores[best])
+        boxes[:, :2] += near.center
+        return scores.clip(min=_NO_SCORE), boxes
+
+
+def moved_to(box: Box, x: float, y: float) -> Box:
+    """A box of the same size round another centre."""
+    return box_round(x, y, box.w, box.h)
+
+
+def chance_of(odds: Any) -> Any:
+    """The chance, from 0 to 1, that has these log odds."""
+    return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
+def _overlaps(boxes: np.ndarray, one: np.ndarray) -> np.ndarray:
+    """Intersection over union, of boxes that are given by their centres and sizes."""
+    spans = (boxes[:, 2:] + one[2:]) / 2 - abs(boxes[:, :2] - one[:2])
+    shared = spans.clip(0, np.minimum(boxes[:, 2:], one[2:])).prod(axis=1)
+    return shared / (boxes[:, 2] * boxes[:, 3] + one[2] * one[3] - shared)
 
 
 def _cut(picture: Picture, box: Box, side: int) -> np.ndarray:
@@ -105,15 +151,15 @@ def _cut(picture: Picture, box: Box, side: int) -> np.ndarray:
     return patch.clip(0, 255, out=patch)
 
 
-def rank_boxes(
-    scores: np.ndarray, boxes: np.ndarray, w: float, h: float, side: int
+def _rank(
+    chances: np.ndarray, boxes: np.ndarray, w: float, h: float, side: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The authors' merit for each box from `search`, for a `w` by `h` target, and its penalised score."""
+    """The authors' merit for each box from `search`, for a `w` by `h` target, and its penalised chance."""
     growth = context_side(boxes[:, 2], boxes[:, 3]) / context_side(w, h)
     stretch = boxes[:, 2] * h / (boxes[:, 3] * w)
     change = np.maximum(growth, 1 / growth) * np.maximum(stretch, 1 / stretch)
-    scores = scores * np.exp(-_PENALTY * (change - 1))
-    return (1 - _WINDOW_SHARE) * scores + _WINDOW_SHARE * _nearness(side), scores
+    penalised = chances * np.exp(-_PENALTY * (change - 1))
+    return (1 - _WINDOW_SHARE) * penalised + _WINDOW_SHARE * _nearness(side), penalised
 
 
 @cache
@@ -125,7 +171,7 @@ def load_network(folder: object) -> Network:
     """From the weights in `folder`, or in the usual places if that is None."""
     if not isinstance(folder, str | os.PathLike | None):
         raise InputError(f"weights must be a folder, not {folder!r}")
-    return Network(folder, ready=(TRAINED_SIDE,))
+    return Network(folder, ready=(NEAR_SIDE, TRAINED_SIDE))
 
 
 def context_side(w: Any, h: Any) -> Any:
