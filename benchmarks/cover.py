@@ -13,7 +13,7 @@ import numpy as np
 import tracker
 from tracker.bench.datasets.load import load_dataset
 from tracker.results.drawing.hiding import COVERS, Hider
-from tracker.runs.project.snapshot import replay
+from tracker.runs.project.replay import replay
 
 
 def covers_of(project: tracker.Project) -> Iterator[np.ndarray]:

@@ -14,7 +14,7 @@ from tests.runs.clips import true_box, write_images
 from tracker import Project
 from tracker.base.opencv import cv2
 from tracker.media.sources import open_source
-from tracker.runs.project.passes import Pass
+from tracker.runs.solving.passes import Pass
 
 KCF = "--tracker", "kcf"
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, runs
 from tracker.runs.project import fusion
-from tracker.runs.project.fusion import Judged, outward, strayed
+from tracker.runs.solving.fusion import Judged, outward, strayed
 from tracker.runs.project.verdict import CHANGE, KNOWN, LIKENESS, RIVAL, SIGNS, Status, judge
 
 FRAMES = np.arange(61)

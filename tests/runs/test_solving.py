@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tests.runs.clips import Oracle, frames, number_of, true_box, write_images
 from tracker import Project, TrackerError, create
 from tracker.base.box import Box, iou
-from tracker.runs.project.solver import solve
+from tracker.runs.solving.solver import solve
 
 CLIP = frames(100)
 

@@ -14,7 +14,7 @@ from tracker import Box, Project
 from tracker.bench.datasets.load import load_dataset
 from tracker.results.drawing.hiding import COVERS, Hider
 from tracker.results.table import overlaps
-from tracker.runs.project.snapshot import replay
+from tracker.runs.project.replay import replay
 
 
 def solved(source, frame, box, spec="accurate"):

@@ -79,9 +79,9 @@ def _find(project: Project, finder: Finder, cancel: threading.Event) -> Iterator
     if not search:
         return
     added = counted(len(add_found(project, search)), "new target")
-    yield f"Found {added}." if search.tracks else f"Warning: {finder.nothing_found}."
-    if finder.count and 0 < len(search.tracks) < finder.count:
-        yield f"Warning: only {len(search.tracks)} of the {finder.count} animals ever moved."
+    yield f"Found {added}." if search.found else f"Warning: {finder.nothing_found}."
+    if finder.count and 0 < len(search.found) < finder.count:
+        yield f"Warning: only {len(search.found)} of the {finder.count} animals ever moved."
 
 
 def _describe(snapshot: Snapshot) -> str:

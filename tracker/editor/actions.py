@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from tracker.base.box import Box
@@ -58,6 +59,7 @@ class End(_Action):
     def apply(self, project: Project) -> Change:
         marks, name = project.snapshot().edits.target(self.id).marks, _name(project, self.id)
         kept = bool(marks.get(self.frame))
+        _keep_what_is_sure_before(project, self.id, self.frame + kept)
         _mark_absent(project, self.id, self.frame + kept)
         said = f"ended {name} after its key frame on" if kept else f"marked {name} as gone from frame"
         return Change(f"{said} {self.frame}", self.id, self.frame)
@@ -120,14 +122,18 @@ class Rename(_Action):
         return Change(f"named target {self.id} {self.label or 'nothing'}", self.id)
 
 
-class Accept(_Action):
+class Answer(_Action):
+    """Whether a doubt's boxes are on their target."""
+
     doubt: tuple[int, int, int]
+    right: bool
 
     def apply(self, project: Project) -> Change:
         id, first, last = self.doubt
         shown = next((one.frame for one in project.snapshot().doubts() if one == self.doubt), None)
-        project.accept(self.doubt)
-        return Change(f"accepted {Spans(range(first, last + 1))} of {_name(project, id)}", id, shown)
+        (project.accept if self.right else project.reject)(self.doubt)
+        verb = "accepted" if self.right else "took away the boxes on"
+        return Change(f"{verb} {Spans(range(first, last + 1))} of {_name(project, id)}", id, shown)
 
 
 class Preset(_Action):
@@ -170,7 +176,7 @@ class Rate(_Action):
         return Change(f"set the frame rate to {self.fps or 'what the file records'}", measures=True)
 
 
-Action = Rate | SetMark | End | Start | Remove | Join | Rename | Accept | Preset | Calibrate
+Action = Rate | SetMark | End | Start | Remove | Join | Rename | Answer | Preset | Calibrate
 
 
 def _name(project: Project, id: int) -> str:
@@ -180,6 +186,15 @@ def _name(project: Project, id: int) -> str:
 def _box_on(project: Project, id: int, frame: int) -> Box | None:
     frames, rows = project.snapshot().path(id)
     return next((Box(*box) for box in rows[frames == frame, BOX].tolist()), None)
+
+
+def _keep_what_is_sure_before(project: Project, id: int, frame: int) -> None:
+    """Before the first key frame an absence starts a track, so an end there needs a key frame before it."""
+    snapshot = project.snapshot()
+    if frame < min(snapshot.edits.targets[id].boxes, default=0):
+        frames, rows = snapshot.sure_path(id)
+        if earlier := np.flatnonzero(frames < frame).tolist():
+            project.mark(int(frames[earlier[-1]]), rows[earlier[-1], BOX].tolist(), id=id)
 
 
 def _mark_absent(project: Project, id: int, frame: int) -> None:

@@ -71,7 +71,8 @@ class Solving:
                 self._edited.wait()
 
     def _solve(self) -> None:
-        self._make_room(sum(len(one) for one in self._project.snapshot().all_stretches if one.solved is None))
+        spans = (one.span for one in self._project.snapshot().all_stretches if not one.solved)
+        self._make_room(sum(span.last + 1 - span.first for span in spans))
         self.error = attempt(partial(self._project.solve, progress=self._report, cancel=self._edited))
         self.progress = None
         self._finished()
@@ -124,7 +125,7 @@ class Finding:
         search = find_tracks(self._project, self._finder, self._report, self._cancel)
         if self._cancel.is_set() or not search:
             raise InputError("the search was cancelled, and added nothing")
-        if not search.tracks:
+        if not search.found:
             raise InputError(self._finder.nothing_found)
         self.said = self._edit(partial(_add, search)).said
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from tracker.base.errors import InputError
 from tracker.results.drawing.hiding import COVERS, Hider
-from tracker.runs.project.snapshot import Replay, Snapshot
+from tracker.runs.project.replay import Replay
+from tracker.runs.project.snapshot import Snapshot
 
 
 class Preview:

@@ -13,8 +13,8 @@ from tracker.engine.spec import PRESET_NAMES
 from tracker.results.drawing.overlay import colour_of
 from tracker.results.measuring.motion import QUANTITIES, centres_of, free_fall, motion_table
 from tracker.results.table import BOX, DOUBT, FOUND
-from tracker.runs.project.footage import Footage
 from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.tracks.footage import Footage
 
 
 def clip(document: Document, opened: int) -> dict[str, Any]:
@@ -130,17 +130,13 @@ def _recorded_rate(footage: Footage) -> float | None:
 def _target(snapshot: Snapshot, id: int) -> dict[str, Any]:
     target, stretches = snapshot.edits.targets[id], snapshot.stretches[id]
     marks = sorted(target.marks.items())
-    work = tuple(
-        (one.span, sum(way.done for way in one.passes), one.solved is None, *snapshot.accepted_in(one))
-        for one in stretches
-    )
+    work = tuple((one.span, sum(way.done for way in one.passes), one.solved is None) for one in stretches)
+    overlays = *target.found, *target.answers, *snapshot.collisions_of(id)
     return {
         "id": id,
         "label": shown(target.label),
         "colour": "#" + bytes(colour_of(id)[::-1]).hex(),
         "marks": [{"frame": frame, "box": box} for frame, box in marks],
         "pending": [(one.span.first, one.span.last) for one in stretches if one.solved is None],
-        "version": str(
-            hash((*marks, work, *target.found))
-        ),  # so that the page fetches only the paths that have changed
+        "version": str(hash((*marks, work, *overlays))),  # So that the page fetches only what has changed.
     }

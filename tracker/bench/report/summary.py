@@ -32,7 +32,7 @@ DOUBT_SHARES = {
     "doubted": "Doubted",
     "poor_doubted": "Poor and doubted",
 }
-EFFORT = {"looks": "Looks in 1,000 frames", "fixes": "Fixes in 1,000 frames"}
+EFFORT = {"answers": "Answers a target", "looks": "Looks in 1,000 frames", "fixes": "Fixes in 1,000 frames"}
 Summary = dict[str, Any]
 
 
@@ -141,7 +141,7 @@ def _doubt_shares(
 ) -> Mapping[str, float | None]:
     """Pools the frames of the runs that have doubts. With one mark, each target counts the same instead."""
     if evaluation.protocol in ONE_MARK:
-        return _trust([(s, traces[s.name][0]) for s in sequences])
+        return _trust([(s, trace) for s in sequences for trace in traces[s.name]])
     runs = [
         (trace.boxes, trace.doubt, scored_truth(sequence, run))
         for sequence in sequences
@@ -164,7 +164,8 @@ def _trust(solves: list[tuple[Sequence, Trace]]) -> dict[str, float | None]:
         / sum(s.visible.sum() for s, _ in solves)
     )
     means = {key: float(np.mean([one[key] for one in shares])) for key in shares[0]}
-    return {**means, **dict(zip(EFFORT, effort.tolist(), strict=False))}
+    answers = np.mean([trace.answers[:1] for _, trace in solves], axis=0)
+    return {**means, **dict(zip(EFFORT, [*answers.tolist(), *effort.tolist()], strict=False))}
 
 
 def _in_list(sequences: list[Sequence], key: str) -> list[Sequence]:

@@ -14,6 +14,7 @@ from tracker.base.errors import InputError
 from tracker.bench.run.peers import PEER_NAMES, create_peer
 from tracker.bench.run.workers import describe_error
 from tracker.engine.spec import PRESET_NAMES, parse_spec
+from tracker.runs.solving.team import team_for
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,7 @@ class Contender:
 
     def create(self) -> Any:
         """A fresh tracker."""
-        name, options = self._parse()
-        options = {
-            key: load_reference(value, self.folder) if is_reference(value) else value
-            for key, value in options.items()
-        }
+        name, options = self.name, self._options()
         if name in PRESET_NAMES:
             return tracker.create(name, **options)
         if name in PEER_NAMES:
@@ -56,6 +53,16 @@ class Contender:
             known = ", ".join((*PRESET_NAMES, *PEER_NAMES))
             raise InputError(f"unknown tracker {name!r}: choose from {known}, or give package.module:Class")
         return _made_by(partial(load_reference(name, self.folder), **options), self.spec)
+
+    def create_team(self) -> list[Any]:
+        """The trackers that go from a project's mark. A preset has its companions, and any other is alone."""
+        return team_for(self.name, self._options()) if self.name in PRESET_NAMES else [self.create()]
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            key: load_reference(value, self.folder) if is_reference(value) else value
+            for key, value in self._parse()[1].items()
+        }
 
     def _parse(self) -> tuple[str, dict[str, Any]]:
         module, _, rest = self.spec.partition(":")

@@ -1,11 +1,13 @@
-"""A project's two-way solve with any tracker, from true boxes, and a user who answers its doubts."""
+"""A project's solve with any tracker, from true boxes, and a user who answers its doubts."""
 
 import time
-from functools import partial
+from collections import abc
+from typing import Any
 
 import numpy as np
 
 from tracker.base.box import Box
+from tracker.base.opencv import cv2
 from tracker.bench.datasets.sequence import Sequence
 from tracker.bench.report.scores import POOR_OVERLAP
 from tracker.bench.run.contenders import Contender
@@ -13,64 +15,71 @@ from tracker.bench.run.peers import Peer
 from tracker.bench.run.protocols import Run
 from tracker.bench.run.trace import Trace, read_answer, warm_up
 from tracker.engine.result import Result
-from tracker.results.table import DOUBT, FOUND, blank_rows, mark_row, overlaps, runs
-from tracker.runs.project.edits import Doubt, open_doubts
-from tracker.runs.project.solver import solve
-from tracker.runs.project.stretches import Span, Stretch, spans_of
+from tracker.results.table import FOUND, blank_rows, overlaps
+from tracker.runs.project.project import Project, solve_with
 
 
 def solve_between(contender: Contender, sequence: Sequence, run: Run) -> Trace:
-    """Solve a run from its key frames. The tracker's time, over all passes, is shared among the frames."""
+    """Solve a run from its key frames. The trackers' time, over all passes, is shared among the frames."""
     warm_up(contender, sequence.frame(run.keys[0][0]), run.box)
-    marks: dict[int, Box | None] = dict(run.keys)
-    solved: dict[Span, Stretch] = {}
-    accepted: set[tuple[Span, Doubt]] = set()
-    seconds: list[float] = []
-    looks = 0
-    while True:
-        spans = spans_of(1, marks, run.frames, contender.spec)
-        stretches = [solved.setdefault(span, Stretch(span)) for span in spans]
-        solve(stretches, sequence.frames, sequence.frames, partial(_Timed, contender, seconds), threads=1)
-        rows = _rows(len(sequence), marks, stretches, accepted)
-        if not (run.reviewed and (doubts := open_doubts(stretches, accepted, run.frames))):
-            break
-        looks, frame = looks + 1, doubts[0].frame
-        span = next(one.span for one in stretches if one.span.first <= frame <= one.span.last)
-        if rows[frame, FOUND] and overlaps(rows[[frame]], sequence.boxes[[frame]])[0] >= POOR_OVERLAP:
-            accepted.add((span, doubts[0]))
-        else:
-            marks |= _fix(sequence, span, frame)
-    rows, counts = rows[run.frames], [looks, looks - len(accepted)] if run.reviewed else []
-    return Trace(rows, np.full(len(rows), sum(seconds) / len(rows)), np.array(counts))
+    project, seconds = marked_project(sequence, run), [0.0]
+    solve_with(project, lambda: [_Timed(member, seconds) for member in contender.create_team()])
+    answers = review(project, sequence.boxes) if run.reviewed else []
+    rows = rows_of(project, len(sequence))[run.frames]
+    counts = [len(answers), answers.count(False)] if run.reviewed else []
+    return Trace(rows, np.full(len(rows), seconds[0] / len(rows)), np.array(counts))
 
 
-def _fix(sequence: Sequence, span: Span, frame: int) -> dict[int, Box | None]:
-    """The true box or, where there is none, the ends of the absence that face the span's marks."""
-    if sequence.visible[frame]:
-        return {frame: Box(*sequence.boxes[frame].tolist())}
-    first, last = next(run for run in runs(~sequence.visible) if run[1] >= frame)
-    ends = [max(first, span.first)] * bool(span.before) + [min(last, span.last)] * bool(span.after)
-    return dict.fromkeys(ends)
+def marked_project(sequence: Sequence, run: Run) -> Project:
+    """One with a run's key frames, whose target has the id 1."""
+    project = Project(sequence.video or _Images(sequence), start=run.frames.start, end=run.frames.stop)
+    for number, (frame, box) in enumerate(run.keys):
+        project.mark(frame, box, id=1 if number else None)
+    return project
 
 
-def _rows(
-    count: int, marks: dict[int, Box | None], stretches: list[Stretch], accepted: set[tuple[Span, Doubt]]
-) -> np.ndarray:
-    rows, spans = blank_rows(count), {stretch.span for stretch in stretches}
-    for frame, box in marks.items():
-        rows[frame] = mark_row(box) if box else np.nan
-    for stretch in stretches:
-        rows[stretch.span.first : stretch.span.last + 1] = stretch.solved
-    for doubt in (doubt for span, doubt in accepted if span in spans):
-        rows[doubt.first : doubt.last + 1, DOUBT] = 0
+def rows_of(project: Project, count: int) -> np.ndarray:
+    """That target's row on each of so many frames."""
+    frames, present = project.snapshot().path(1)
+    rows = blank_rows(count)
+    rows[frames] = present
     return rows
 
 
-class _Timed:
-    """A contender that answers as the package's trackers do, and adds each call's time to `seconds`."""
+def review(project: Project, truth: np.ndarray) -> list[bool]:
+    """Say yes or no to the first doubt until none is left, and list the answers.
 
-    def __init__(self, contender: Contender, seconds: list[float]) -> None:
-        self._subject, self._seconds = contender.create(), seconds
+    The user sees a doubt's first, middle and last box, and says yes if most of them are on the target.
+    """
+    answers = []
+    while doubts := project.doubts():
+        _, first, last = doubts[0]
+        shown = [first, (first + last) // 2, last]
+        rows = rows_of(project, len(truth))[shown]
+        on_target = (rows[:, FOUND] > 0) & (overlaps(rows, truth[shown]) >= POOR_OVERLAP)
+        answers.append(bool(on_target.mean() > 0.5))
+        (project.accept if answers[-1] else project.reject)(doubts[0])
+    return answers
+
+
+class _Images(abc.Sequence[np.ndarray]):
+    """A sequence's frames, each read when it is asked for."""
+
+    def __init__(self, sequence: Sequence) -> None:
+        self._sequence = sequence
+
+    def __len__(self) -> int:
+        return len(self._sequence)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._sequence.frame(range(len(self))[index])
+
+
+class _Timed:
+    """A tracker that answers as ours do, and adds each call's time to the one number in `seconds`."""
+
+    def __init__(self, subject: Any, seconds: list[float]) -> None:
+        self._subject, self._seconds = subject, seconds
 
     def init(self, frame: np.ndarray, box: Box) -> None:
         self._box = box
@@ -82,8 +91,9 @@ class _Timed:
         return Result(self._box, getattr(answer, "confidence", float(found)), found)
 
     def _call(self, method: str, frame: np.ndarray, *box: Box) -> object:
+        frame = cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.ndim == 2 else frame
         frame = self._subject.prepare(frame) if isinstance(self._subject, Peer) else frame
         start = time.perf_counter()
         answer = getattr(self._subject, method)(frame, *box)
-        self._seconds.append(time.perf_counter() - start)
+        self._seconds[0] += time.perf_counter() - start
         return answer

@@ -20,7 +20,7 @@ class Run:
     """One pass of a tracker or, with `keys`, a two-way solve between those frames and their true boxes.
 
     A `perturbed` first box is moved inside the frame before it is used. In a `reviewed` solve, the true boxes
-    answer each doubt.
+    say yes or no to each doubt.
     """
 
     name: str
@@ -87,14 +87,16 @@ def _key_frames(sequence: Sequence) -> list[Run]:
 
 
 def _stay(sequence: Sequence, protocol: str) -> list[Run]:
-    """One of a crowd is marked in the middle half of its stay, where others overlap it least."""
+    """One of a crowd is marked early, midway and late in its stay, where others overlap it least."""
     stay = np.flatnonzero(sequence.visible)
-    frame = int(stay[0])
+    marked = {protocol: int(stay[0])}
     if sequence.crowding is not None:
-        middle = stay[len(stay) // 4 : -(len(stay) // 4)]
-        frame = int(middle[np.lexsort((abs(middle - stay.mean()), sequence.crowding[middle]))[0]])
-    box = Box(*sequence.boxes[frame].tolist())
-    return [Run(protocol, range(len(sequence)), box, keys=((frame, box),), reviewed=protocol == "review")]
+        quarters = np.array_split(stay[len(stay) // 8 : -(len(stay) // 8)], 3)
+        for_each = (one[np.lexsort((abs(one - one.mean()), sequence.crowding[one]))[0]] for one in quarters)
+        marked = dict(zip(("early", "midway", "late"), map(int, for_each), strict=True))
+    keys = {name: (frame, Box(*sequence.boxes[frame].tolist())) for name, frame in marked.items()}
+    frames, reviewed = range(len(sequence)), protocol == "review"
+    return [Run(name, frames, key[1], keys=(key,), reviewed=reviewed) for name, key in keys.items()]
 
 
 def _tre(sequence: Sequence) -> list[Run]:

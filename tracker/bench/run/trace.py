@@ -31,7 +31,7 @@ class Trace:
     Attributes:
         rows: Those of the table. While the target is lost, its last box is held. One pass has NaN for doubts.
         seconds: (N,), the time in `init` and then in each `update`; NaN where it is not known.
-        answers: For a review, the number of looks and of fixes.
+        answers: For a review, the number of answers, and of those that were no.
     """
 
     rows: np.ndarray

@@ -186,9 +186,15 @@ export const GROUPS = {
       when: () => store.project.doubts.length,
     },
     accept: {
-      title: "Accept this doubt",
+      title: "The doubted boxes are right",
       keys: ["A"],
-      run: () => answer({ do: "accept", doubt: openDoubt()?.slice(0, 3) }),
+      run: () => answer({ do: "answer", doubt: openDoubt()?.slice(0, 3), right: true }),
+      when: openDoubt,
+    },
+    reject: {
+      title: "The doubted boxes are not on the target",
+      keys: ["W"],
+      run: () => answer({ do: "answer", doubt: openDoubt()?.slice(0, 3), right: false }),
       when: openDoubt,
     },
     findFaces: finder("Find every face", () => startFinding({ what: "faces" })),

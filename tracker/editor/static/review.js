@@ -9,7 +9,9 @@ import { edit } from "./sync.js";
 import { doubtAt, nameOf, selectedTarget, sighting, targetOf } from "./tracks.js";
 import { fit, zoomTo } from "./viewport.js";
 
+const CROPS = 3; // Of a doubt: its first, middle and last box.
 const marked = find("#marked", HTMLCanvasElement);
+const judged = find("#judged", HTMLCanvasElement);
 /** Whether the user came to the present frame by way of a doubt. */
 let reviewing = false;
 /** @type {number | null} The frame of an answer, from which the page goes on once that is tracked. */
@@ -46,7 +48,7 @@ export function openDoubt() {
  */
 export async function answer(action) {
   const [frame, doubt] = [store.frame, doubtAt(store.frame)];
-  const leadsOn = doubt && (action.do === "accept" || (reviewing && action.id === doubt[0]));
+  const leadsOn = doubt && (action.do === "answer" || (reviewing && action.id === doubt[0]));
   const change = await edit(action);
   if (change && leadsOn) answered = frame;
   return change;
@@ -85,6 +87,25 @@ function knownLook(target, [, first, last]) {
   }
 }
 
+/**
+ * Draw what one answer settles, from its start to its end.
+ * @param {Target} target
+ * @param {Doubt} doubt
+ */
+function showJudged(target, [, first, last]) {
+  const context = judged.getContext("2d");
+  if (!context) return;
+  const spread = Array.from({ length: CROPS }, (_, k) => Math.floor(first + (k * (last - first)) / (CROPS - 1)));
+  const frames = [...new Set(spread)];
+  const pitch = (judged.width - judged.height) / (CROPS - 1);
+  context.clearRect(0, 0, judged.width, judged.height);
+  frames.forEach((frame, k) => {
+    const box = sighting(target, frame)?.box;
+    if (box) drawCrop(context, { frame, box, ink: target.colour }, [k * pitch, 0, judged.height]);
+  });
+  setText(byId("judged-frames"), `${frames.length > 1 ? "Frames" : "Frame"} ${frames.join(", ")}`);
+}
+
 /** @param {Doubt} doubt */
 function showQuestion(doubt) {
   const target = selectedTarget();
@@ -92,10 +113,13 @@ function showQuestion(doubt) {
   if (!target || !look || !context) return;
   const [, first, last, , why] = doubt;
   const frames = first === last ? `frame ${first}` : `frames ${first} to ${last}`;
-  setText(byId("review-why"), `Is the box on ${nameOf(target)}? In ${frames}, ${why}.`);
-  setText(byId("marked-frame"), `${look.how} on ${look.frame}`);
+  const isLost = [first, doubt[3], last].every((frame) => sighting(target, frame)?.lost);
+  const question = isLost ? `Is ${nameOf(target)} out of sight?` : `Is the box on ${nameOf(target)}?`;
+  setText(byId("review-why"), `${question} In ${frames}, ${why}.`);
+  setText(byId("marked-frame"), `${look.how} ${look.frame}`);
   context.clearRect(0, 0, marked.width, marked.height);
   drawCrop(context, { ...look, ink: target.colour }, [0, 0, marked.width]);
+  showJudged(target, doubt);
 }
 
 function verdict() {
@@ -104,7 +128,7 @@ function verdict() {
   if (!targets.length)
     return ["No targets yet", "Drag a box round something, on any frame, or find them all."];
   if (!solved) return ["Tracking…", ""];
-  if (doubts.length) return [`${counted(doubts.length, "doubt")} to check`, ""];
+  if (doubts.length) return [`${counted(doubts.length, "doubt")} left to check`, ""];
   return ["Done: no doubts are left", "Measure or export, or add any target that is missing."];
 }
 

@@ -7,7 +7,8 @@ import numpy as np
 from tracker.engine.multi.matching import best_pairs
 from tracker.results.table import FOUND, runs
 from tracker.runs.finding.foreground import Blob, Foreground
-from tracker.runs.finding.found import CROSSING, UNSEEN, Found, Read
+from tracker.runs.finding.found import CROSSING, UNSEEN, Found
+from tracker.runs.tracks.stepping import Read
 
 # Costs are in body lengths.
 _CROWDING = 1.5  # Of each animal's worth of area that a blob lacks for those put in it.
@@ -78,7 +79,7 @@ def follow_animals(read: Read, frames: range, count: int | None) -> list[Found]:
             ended = doubles + [one for one in present if one.missing > _PATIENCE and one not in doubles]
             gone, present = gone + ended, [one for one in present if one not in ended]
     tracks = (_track(one, frames.start if count else None, foreground.step) for one in (*gone, *present))
-    return [track for track in tracks if count or track.rows[:, FOUND].sum() >= min(_SHORTEST, len(frames))]
+    return [one for one in tracks if count or one.track.rows[:, FOUND].sum() >= min(_SHORTEST, len(frames))]
 
 
 def _homes(
@@ -178,6 +179,6 @@ def _track(animal: _Animal, start: int | None, step: int) -> Found:
         mixed[begin : end + 2] = (states[begin : end + 1] == MIXED).any()
     seen, frames = states != HIDDEN, np.arange(len(rows))
     boxes = step * np.transpose([np.interp(frames, frames[seen], side) for side in rows[seen, :4].T])
-    track = Found.of("", first, boxes, {UNSEEN: ~seen, CROSSING: mixed})
-    track.rows[:, FOUND] = seen
-    return track
+    found = Found.of("", first, boxes, {UNSEEN: ~seen, CROSSING: mixed})
+    found.track.rows[:, FOUND] = seen
+    return found

@@ -8,10 +8,10 @@ from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose
 from tracker.maths.features.signature import SIZE, likeness, sign
 from tracker.runs.finding.tracklets import CARRIED, STEP, Tracklet, place_of
-from tracker.runs.project.passes import Follower
-from tracker.runs.project.verdict import UNLIKE
+from tracker.runs.tracks.stepping import Follower
 
 _RESTART_BELOW = 0.6  # The IoU of a tracker's box with a detection.
+_UNLIKE = 0.25  # A box with less likeness to the detection is on something else.
 
 
 class Carrier:
@@ -39,7 +39,7 @@ class Carrier:
         result = self.tracker.update(image)
         if (
             not result.found
-            or likeness(picture, Pose.of(result.box), self._look, self._light, self._seen) < UNLIKE
+            or likeness(picture, Pose.of(result.box), self._look, self._light, self._seen) < _UNLIKE
         ):
             self.missing += 1
             return

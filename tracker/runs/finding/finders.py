@@ -14,11 +14,10 @@ import numpy as np
 
 from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_TARGETS
-from tracker.runs.finding.found import Found, Read, Search
-from tracker.runs.project.footage import Footage, pictures
-from tracker.runs.project.passes import NewTracker
-from tracker.runs.project.sightings import NO_SIGHTINGS
-from tracker.runs.project.solver import Progress
+from tracker.runs.finding.found import Found, Search
+from tracker.runs.tracks.footage import Footage, pictures
+from tracker.runs.tracks.sightings import NO_SIGHTINGS
+from tracker.runs.tracks.stepping import NewTracker, Progress, Read
 
 if TYPE_CHECKING:
     from tracker.runs.finding.detectors import Look
@@ -155,7 +154,7 @@ class Finder:
             look, every = detectionfile.from_file(self.what, footage.count, footage.shape[1::-1])
         else:
             look, every = self.look(), self.step
-        return link(read, footage.frames, look, every, new_tracker, faces=self.what == "faces")
+        return link(read, footage, look, every, new_tracker, faces=self.what == "faces")
 
 
 def _is_counting_number(value: Any) -> bool:

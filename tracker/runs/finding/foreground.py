@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.base.errors import InputError
 from tracker.base.opencv import cv2
-from tracker.runs.finding.found import Read
+from tracker.runs.tracks.stepping import Read
 
 _SAMPLES = 40
 _LONGEST_SIDE = 960  # Larger pictures are shrunk by a whole factor.

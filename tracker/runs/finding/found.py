@@ -1,21 +1,18 @@
 """What finders hand on: one frame's detections, one object's finished track, and a whole search."""
 
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, TURN, blank_rows, runs
-from tracker.runs.project.sightings import NO_SIGHTINGS
-from tracker.runs.project.verdict import Question
+from tracker.runs.tracks.sightings import NO_SIGHTINGS
+from tracker.runs.tracks.track import Segment, Track
 
 CROSSING, UNSEEN = "it crossed another, and they may have swapped", "it was not seen"
 
 # A face's scores. One that is not clear has the score of its second look. Under `CONFIRMED`, it counts only
 # if it fits a track that has begun already.
 CLEAR, CONFIRMED = 0.75, 0.5
-
-Read = Callable[[range], Iterator[np.ndarray]]  # Gives the pictures of frames, forwards or backwards.
 
 
 class Detections(NamedTuple):
@@ -27,12 +24,10 @@ class Detections(NamedTuple):
 
 
 class Found(NamedTuple):
-    """A track's rows from its `first` frame on, its doubts, and the detections that it was made from."""
+    """One object's track, and the detections that it was made from."""
 
     label: str
-    first: int
-    rows: np.ndarray
-    questions: list[Question]
+    track: Track
     sightings: np.ndarray = NO_SIGHTINGS
 
     @classmethod
@@ -41,12 +36,12 @@ class Found(NamedTuple):
         rows = blank_rows(len(boxes))
         rows[:, BOX], rows[:, [CONFIDENCE, FOUND]], rows[:, TURN] = boxes, 1, 0
         rows[:, DOUBT] = np.any(list(doubts.values()), axis=0)
-        questions = []
+        segments = []
         for start, end in runs(rows[:, DOUBT] > 0):
             why = next(why for why, frames in doubts.items() if frames[start : end + 1].any())
             frame = end if why == CROSSING else (start + end) // 2  # A swap shows once they have parted.
-            questions.append(Question(first + start, first + end, first + frame, why, end - start + 1.0))
-        return cls(label, first, rows, questions)
+            segments.append(Segment(first + start, first + end, first + frame, why, end - start + 1.0))
+        return cls(label, Track(first, rows, tuple(segments)))
 
 
 class Search(NamedTuple):
@@ -56,5 +51,5 @@ class Search(NamedTuple):
     """
 
     key: str
-    tracks: list[Found]
+    found: list[Found]
     strays: np.ndarray = NO_SIGHTINGS

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.engine.multi.matching import misfits
-from tracker.results.table import BOX, overlaps
+from tracker.results.table import overlaps
 from tracker.runs.finding.found import CLEAR, CONFIRMED, CROSSING, UNSEEN, Found
 from tracker.runs.finding.tracklets import CARRIED, SCORE, Tracklet
-from tracker.runs.project.sightings import united
+from tracker.runs.tracks.sightings import united
+from tracker.runs.tracks.track import rows_on
 
 _LONGEST_GAP = 50  # Frames, beyond the detector's next look.
 _MOST_COST = 1.2
@@ -180,21 +181,19 @@ def _track(one: Tracklet, used: range) -> Found:
     return track._replace(sightings=one.sightings())
 
 
-def _distinct(tracks: list[Found]) -> list[Found]:
+def _distinct(found: list[Found]) -> list[Found]:
     """A track that lies on a longer one for most of its frames, as of a part, gives its sightings to that."""
-    tracks = sorted(tracks, key=lambda track: -len(track.rows))
-    firsts = np.array([track.first for track in tracks], int)
-    stops = firsts + np.array([len(track.rows) for track in tracks], int)
-    kept = np.zeros(len(tracks), bool)
-    for number, track in enumerate(tracks):
+    found = sorted(found, key=lambda one: -len(one.track.rows))
+    firsts, lasts = np.reshape([(one.track.first, one.track.last) for one in found], (-1, 2)).T
+    kept = np.zeros(len(found), bool)
+    for number, (label, track, sightings) in enumerate(found):
         hosts = np.full(len(track.rows), -1)
-        for longer in np.flatnonzero(kept & (firsts < stops[number]) & (firsts[number] < stops)).tolist():
-            other, first, stop = tracks[longer], firsts[[number, longer]].max(), stops[[number, longer]].min()
-            if other.label == track.label:
-                own, its = (one.rows[first - one.first : stop - one.first, BOX] for one in (track, other))
-                hosts[first - track.first : stop - track.first][overlaps(own, its) > _MET] = longer
+        for longer in np.flatnonzero(kept & (firsts <= track.last) & (track.first <= lasts)).tolist():
+            if found[longer].label == label:
+                its_rows = rows_on([found[longer].track], range(track.first, track.last + 1))
+                hosts[overlaps(track.rows, its_rows) > _MET] = longer
         kept[number] = np.mean(hosts >= 0) < _MOSTLY
         if not kept[number]:
             host = np.bincount(hosts[hosts >= 0]).argmax()
-            tracks[host] = tracks[host]._replace(sightings=united([tracks[host].sightings, track.sightings]))
-    return [track for track, own in zip(tracks, kept, strict=True) if own]
+            found[host] = found[host]._replace(sightings=united([found[host].sightings, sightings]))
+    return [one for one, own in zip(found, kept, strict=True) if own]

@@ -1,5 +1,9 @@
 """Linking detections into tracklets by tracking forwards, and reaching back from each to its entry."""
 
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterable
+
 import numpy as np
 
 from tracker.base.box import Box, box_round, iou
@@ -11,11 +15,12 @@ from tracker.media.cuts import CutDetector
 from tracker.results.table import overlaps
 from tracker.runs.finding.carriers import Carrier, signature_of
 from tracker.runs.finding.detectors import Look
-from tracker.runs.finding.found import CONFIRMED, Detections, Found, Read
+from tracker.runs.finding.found import CONFIRMED, Detections, Found
 from tracker.runs.finding.joining import Looks, finish
 from tracker.runs.finding.tracklets import Tracklet
-from tracker.runs.project.passes import NewTracker
-from tracker.runs.project.sightings import united
+from tracker.runs.tracks.footage import Footage
+from tracker.runs.tracks.sightings import united
+from tracker.runs.tracks.stepping import Follower, NewTracker, Read, Walk, step_through
 
 _MOST_COST = 1.35
 _UNLIKE = 1.5  # The cost of a signature that is nothing like the tracklet's.
@@ -28,49 +33,66 @@ _MERGED = 0.5  # The IoU at which a carried box has run into a detected one.
 
 
 def link(
-    read: Read, frames: range, look: Look, every: int, new_tracker: NewTracker, *, faces: bool
+    read: Read, footage: Footage, look: Look, every: int, new_tracker: NewTracker, *, faces: bool
 ) -> tuple[list[Found], np.ndarray]:
     """The tracks of what `look` detects, at about `every` so many frames, and the sightings left over.
 
     `faces` are carried for as long as they can be followed, since a head that turns away must stay hidden.
     """
-    linker = _Linker(new_tracker, every, len(frames) if faces else 2 * every + _REACH)
-    cuts = CutDetector()
-    for index, image in zip(frames, read(frames), strict=True):
-        if cuts.is_cut(image):
-            linker.cuts.add(index)
-        linker.advance(index, 1, image)
-        if (detections := look(index, image)) is not None:
-            linker.take(index, image, detections, CONFIRMED if faces else -np.inf)
-    linker.reach_back(read, frames.start)
-    looks = Looks(linker.looked_at, every, frames, linker.size, sorted(linker.cuts))
+    linker = _Linker(footage, look, every, new_tracker, faces=faces)
+
+    def complete(walks: Iterable[Walk]) -> None:
+        deque(step_through(walks, read, footage.changes, linker.threads), maxlen=0)
+
+    complete([linker])
+    detected = united(one.sightings() for one in linker.tracklets)
+    complete(
+        _ReachBack(linker, one, detected) for one in linker.tracklets if one.first > footage.frames.start
+    )
+    looks = Looks(
+        linker.looked_at, every, footage.frames, (footage.shape[1], footage.shape[0]), sorted(linker.cuts)
+    )
     return finish(linker.tracklets, looks, faces=faces)
 
 
-class _Linker:
-    def __init__(self, new_tracker: NewTracker, every: int, reach: int) -> None:
-        self._new_tracker, self._every, self._reach, self._threads = new_tracker, every, reach, Threads()
+class _Linker(Walk):
+    """Goes forwards through the footage, and makes tracklets of its detections."""
+
+    def __init__(
+        self, footage: Footage, look: Look, every: int, new_tracker: NewTracker, *, faces: bool
+    ) -> None:
+        super().__init__(footage.frames)
+        self._changes, self._look, self._every, self._new_tracker = footage.changes, look, every, new_tracker
+        self._least_start = (
+            CONFIRMED if faces else -np.inf
+        )  # The score from which a detection starts a tracklet.
+        self.reach = len(footage.frames) if faces else 2 * every + _REACH
+        self.threads = Threads()
         self.tracklets: list[Tracklet] = []
         self.looked_at: list[int] = []
         self.cuts: set[int] = set()  # The first frame of each new shot.
+        self._cut_detector = CutDetector()
         self._carriers: list[Carrier] = []
-        self._spare: list[Carrier] = []  # Their trackers start more quickly than new ones.
+        self._spare: list[Follower] = []  # They start more quickly than new trackers.
         self._format: FrameFormat | None = None
 
-    def advance(self, index: int, way: int, image: np.ndarray) -> None:
-        """Carry every box onto a frame, and stop those that are lost or have gone far enough."""
-        picture = self._picture(image)
-        self._threads.map(lambda one: one.advance(index, way, image, picture), self._carriers)
-        patience = 0 if index + (way < 0) in self.cuts else _PATIENCE
+    def take(self, index: int, image: np.ndarray) -> None:
+        if self.done and self._cut_detector.is_sudden(self._changes.onto(index, 1)):
+            self.cuts.add(index)
+        picture = self.picture(image)
+        self.threads.map(lambda one: one.advance(index, 1, image, picture), self._carriers)
         for one in self._carriers[:]:
-            since = index - one.tracklet.last if way > 0 else one.tracklet.first - index
-            if one.missing > patience or since >= self._reach:
+            if one.missing > _PATIENCE * (index not in self.cuts) or index - one.tracklet.last >= self.reach:
                 self._stop(one)
+        if (detections := self._look(index, image)) is not None:
+            self._assign(index, image, picture, detections)
+        for one in self._carriers[:] if len(self.left) == 1 else ():
+            self._stop(one)
 
-    def take(self, index: int, image: np.ndarray, detections: Detections, least_start: float) -> None:
-        """Give each detection to the tracklet that it fits, or to a new one if it scores `least_start`."""
+    def _assign(self, index: int, image: np.ndarray, picture: Picture, detections: Detections) -> None:
+        """Give each detection to the tracklet that it fits, or to a new one."""
         self.looked_at.append(index)
-        picture, carriers = self._picture(image), self._carriers[:]
+        carriers = self._carriers[:]
         boxes = [Box(*row) for row in detections.boxes.tolist()]
         looks = [signature_of(picture, box) for box in boxes]
         expected = np.reshape([one.box for one in carriers], (-1, 1, 4))
@@ -95,52 +117,59 @@ class _Linker:
                 self._stop(one)
         for column, box in enumerate(boxes):
             if not (owner := owners.get(column)):
-                if detections.scores[column] < least_start:
+                if detections.scores[column] < self._least_start:
                     continue
                 self.tracklets.append(Tracklet(detections.labels[column], index, self._every))
-                owner = self._start(self.tracklets[-1])
+                self._carriers.append(owner := self.carrier_of(self.tracklets[-1]))
             owner.put(image, picture, box)
             owner.tracklet.add(index, box, float(detections.scores[column]), looks[column])
         for one in sorted(self._carriers, key=lambda one: -one.tracklet.last)[MAX_TARGETS:]:
             self._stop(one)
 
-    def reach_back(self, read: Read, start: int) -> None:
-        """Carry each tracklet's first box backwards, until it is lost or runs into another's detection."""
-        for one in self._carriers[:]:
-            self._stop(one)
-        waiting = sorted((one for one in self.tracklets if one.first > start), key=lambda one: one.first)
-        detected = united(one.sightings() for one in self.tracklets)
-        starts = np.searchsorted(detected[:, 0], np.arange(max(self.looked_at, default=0) + 2))
-        while waiting:
-            frames = range(waiting[-1].first, start - 1, -1)
-            for index, image in zip(frames, read(frames), strict=False):
-                self.advance(index, -1, image)
-                here = detected[starts[index] : starts[index + 1], 1:]
-                for one in self._carriers[:]:
-                    if (overlaps(here, np.array([one.box])) > _MERGED).any():
-                        self._stop(one)
-                while waiting and waiting[-1].first == index:
-                    box = Box(*waiting[-1].boxes(index, index)[0].tolist())
-                    self._start(waiting.pop()).put(image, self._picture(image), box)
-                # A jump costs as much as decoding many frames.
-                if not self._carriers and (not waiting or index - waiting[-1].first > 10 * _REACH):
-                    break
-
-    def _picture(self, image: np.ndarray) -> Picture:
+    def picture(self, image: np.ndarray) -> Picture:
+        """A frame as the kernels take it."""
         height, width = image.shape[:2]
-        self._format, self.size = (
-            self._format or FrameFormat.of(image, box_round(0, 0, 2 * width, 2 * height)),
-            (width, height),
-        )
+        self._format = self._format or FrameFormat.of(image, box_round(0, 0, 2 * width, 2 * height))
         return self._format.read(image)
 
-    def _start(self, tracklet: Tracklet) -> Carrier:
-        self._carriers.append(
-            Carrier(tracklet, self._spare.pop().tracker if self._spare else self._new_tracker())
-        )
-        return self._carriers[-1]
+    def carrier_of(self, tracklet: Tracklet) -> Carrier:
+        """One with a spare tracker, if there is any. Any thread may ask."""
+        try:
+            return Carrier(tracklet, self._spare.pop())
+        except IndexError:
+            return Carrier(tracklet, self._new_tracker())
+
+    def release(self, carrier: Carrier) -> None:
+        """Take back the tracker of a carrier that has stopped."""
+        self._spare.append(carrier.tracker)
 
     def _stop(self, carrier: Carrier) -> None:
         self._carriers.remove(carrier)
-        self._spare.append(carrier)
+        self.release(carrier)
         carrier.tracklet.close()
+
+
+class _ReachBack(Walk):
+    """Carries a tracklet's first box backwards, until it is lost or runs into a box that was `detected`."""
+
+    def __init__(self, linker: _Linker, tracklet: Tracklet, detected: np.ndarray) -> None:
+        earliest = max(tracklet.first - linker.reach, linker.frames.start)
+        super().__init__(range(tracklet.first, earliest - 1, -1))
+        self._linker, self._tracklet, self._detected = linker, tracklet, detected
+        self._carrier: Carrier | None = None
+
+    def take(self, index: int, image: np.ndarray) -> None:
+        picture = self._linker.picture(image)
+        if not self._carrier:
+            self._carrier = self._linker.carrier_of(self._tracklet)
+            self._carrier.put(image, picture, Box(*self._tracklet.boxes(index, index)[0].tolist()))
+            return
+        carrier = self._carrier
+        carrier.advance(index, -1, image, picture)
+        first, stop = (bisect_left(self._detected[:, 0], frame) for frame in (index, index + 1))
+        has_met = (overlaps(self._detected[first:stop, 1:], np.array([carrier.box])) > _MERGED).any()
+        is_lost = carrier.missing > _PATIENCE * (index + 1 not in self._linker.cuts)
+        if has_met or is_lost or len(self.left) == 1:
+            self.stop()
+            self._linker.release(carrier)
+            self._carrier = None

@@ -10,7 +10,7 @@ from scipy.linalg import solveh_banded
 from tracker.base.box import Box
 from tracker.maths.compute.jit import f32
 from tracker.maths.features.signature import SIZE, cosine
-from tracker.runs.project.sightings import sightings_of
+from tracker.runs.tracks.sightings import sightings_of
 
 # A tracklet's columns. A tracker carries the box onto frames without a detection. Its step is the change of
 # `place_of` from the frame before.

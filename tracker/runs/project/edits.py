@@ -2,10 +2,11 @@
 
 import numbers
 import sys
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,57 +16,19 @@ from tracker.base.limits import MAX_ID
 from tracker.results.answers import Mark
 from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
-from tracker.runs.project.footage import Footage
-from tracker.runs.project.pieces import ends_of, give_way, part_of, renamed, samples_of, without_accepted
-from tracker.runs.project.sightings import NO_SIGHTINGS, split, united
-from tracker.runs.project.stretches import Span, Stretch
-from tracker.runs.project.verdict import Question
-
-
-class _Frames(NamedTuple):
-    id: int
-    first: int
-    last: int
-
-
-class Doubt(_Frames):
-    """Frames of one target that a person should look at, as (id, first, last). Both ends are included.
-
-    Attributes:
-        frame: The one that shows best whether something went wrong.
-        why: The reason, in a few words.
-    """
-
-    frame: int
-    why: str
-
-    @classmethod
-    def of(cls, id: int, question: Question, frames: range) -> "Doubt | None":
-        """The part of a question that lies on some frames, if any does."""
-        doubt = cls(id, max(question.first, frames.start), min(question.last, frames.stop - 1))
-        doubt.frame, doubt.why = min(max(question.frame, doubt.first), doubt.last), question.why
-        return doubt if doubt.first <= doubt.last else None
-
-
-def open_doubts(
-    stretches: Iterable[Stretch], accepted: Container[tuple[Span, Doubt]], frames: range
-) -> list[Doubt]:
-    """The solved stretches' doubts that are not accepted. Those on which most hangs come first."""
-    weighed = [
-        (-question.weight, doubt)
-        for stretch in stretches
-        for question in (stretch.questions if stretch.solved is not None else ())
-        if (doubt := Doubt.of(stretch.span.id, question, frames)) and (stretch.span, doubt) not in accepted
-    ]
-    return [doubt for _, doubt in sorted(weighed)]
+from tracker.runs.project.answers import Answer
+from tracker.runs.project.pieces import pieces_of, samples_of
+from tracker.runs.tracks.footage import Footage
+from tracker.runs.tracks.sightings import NO_SIGHTINGS
+from tracker.runs.tracks.track import Track
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A target's label, and its marks by frame. None marks it absent on that frame.
+    """A target's label, its marks by frame, and the answers to its doubts. None marks it absent on a frame.
 
     Attributes:
-        found: The pieces of its track that a finder gave, in order. No mark lies within one.
+        found: The tracks that a finder gave, in order.
         search: The key of the search that found it.
         sightings: The detections that were linked into it. They are hidden until it is deleted.
         from_task: Whether it is the track of the same id in the project's CVAT task.
@@ -73,7 +36,8 @@ class Target:
 
     label: str = ""
     marks: Mapping[int, Box | None] = field(default_factory=dict)
-    found: tuple[Stretch, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    found: tuple[Track, ...] = ()
     search: str = ""
     sightings: np.ndarray = field(default_factory=lambda: NO_SIGHTINGS)
     from_task: bool = False
@@ -82,10 +46,34 @@ class Target:
         if not isinstance(self.label, str):
             raise InputError(f"a label must be text, not {self.label!r}")
 
-    @property
+    @cached_property
+    def boxes(self) -> dict[int, Box]:
+        """The marks that have a box."""
+        return {frame: box for frame, box in self.marks.items() if box}
+
+    @cached_property
+    def pieces(self) -> tuple[Track, ...]:
+        """What its marks leave of the found tracks."""
+        accepted = {frame for one in self.answers if one.right for frame in one.boxes[:, 0].tolist()}
+        return pieces_of(self.found, self.marks, accepted)
+
+    @cached_property
     def anchors(self) -> dict[int, Box | None]:
         """The boxes that tracking starts from, and the frames where it stops: marks, and the pieces' ends."""
-        return {**self.marks, **{frame: box for piece in self.found for frame, box in ends_of(piece)}}
+        ends = {frame: piece.box_on(frame) for piece in self.pieces for frame in (piece.first, piece.last)}
+        return {**self.marks, **ends}
+
+    @cached_property
+    def extent(self) -> range:
+        """The frames from the first anchor that has a box to the last."""
+        boxed = [frame for frame, box in self.anchors.items() if box]
+        return range(min(boxed, default=0), max(boxed, default=-1) + 1)
+
+    @cached_property
+    def standing_answers(self) -> list[Answer]:
+        """Those that no mark overrules."""
+        marks = self.boxes.items()
+        return [one for one in self.answers if not any(one.is_overruled_by(*mark) for mark in marks)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +83,6 @@ class Edits:
     Attributes:
         spec: The preset, with its options.
         targets: By id.
-        accepted: The doubts that were looked at. Each lapses when its span is tracked anew.
         fps: The rate at which the source was filmed, if the user gave it.
         dismissed: Some (frame, x, y, w, h) of each deleted found target, so that it is not found again.
         searches: The key of each search that was made, with its sightings that belong to no target.
@@ -104,7 +91,6 @@ class Edits:
 
     spec: str
     targets: Mapping[int, Target] = field(default_factory=dict)
-    accepted: frozenset[tuple[Span, Doubt]] = frozenset()
     calibration: Calibration = field(default_factory=Calibration)
     fps: float | None = None
     dismissed: tuple[np.ndarray, ...] = ()
@@ -129,20 +115,12 @@ class Edits:
         for mark in marks:
             _check(mark, footage)
             if mark.id not in changed:
-                earlier = self.targets.get(mark.id, Target())
-                changed[mark.id], labels[mark.id] = dict(earlier.marks), earlier.label
+                target = self.targets.get(mark.id, Target())
+                changed[mark.id], labels[mark.id] = dict(target.marks), target.label
             changed[mark.id][int(mark.frame)] = mark.box
             labels[mark.id] = mark.label or labels[mark.id]
-        targets = {}
-        for id, placed in changed.items():
-            earlier = self.targets.get(id, Target())
-            found = earlier.found and tuple(without_accepted(piece, self.accepted) for piece in earlier.found)
-            for frame, box in (
-                sorted(placed.items() - earlier.marks.items(), key=lambda mark: mark[0]) if found else ()
-            ):
-                found = give_way(found, placed, frame, box)
-            targets[id] = replace(earlier, label=labels[id], marks=placed, found=found)
-        return self._with(targets)
+        earlier = {id: self.targets.get(id, Target()) for id in changed}
+        return self._with({id: replace(earlier[id], label=labels[id], marks=changed[id]) for id in changed})
 
     def with_task(self, task: Task) -> Self:
         """With the CVAT file whose marks have been set."""
@@ -152,6 +130,10 @@ class Edits:
     def with_label(self, id: int, label: str) -> Self:
         """With a target renamed."""
         return self._with({id: replace(self.target(id), label=label)})
+
+    def with_answer(self, id: int, answer: Answer) -> Self:
+        """With one more answer about a target."""
+        return self._with({id: replace(self.targets[id], answers=(*self.targets[id].answers, answer))})
 
     def without(self, id: int, frame: int | None) -> Self:
         """Without a target's mark on a frame or, for None, without any. One left with no box is deleted."""
@@ -169,77 +151,13 @@ class Edits:
             calibration=replace(calibration, origin=None) if calibration.origin == id else calibration,
         )
 
-    def joined(self, ids: Sequence[int]) -> Self:
-        """With several targets made into the first of them. The frames between their tracks are tracked."""
-        targets = [self.target(id) for id in dict.fromkeys(ids)]
-        if len(targets) < 2:
-            raise InputError("joining takes two targets or more")
-        marks: dict[int, Box | None] = {}
-        found: list[Stretch] = []
-        last, ordered = (
-            -1,
-            sorted(targets, key=lambda one: min(frame for frame, box in one.anchors.items() if box)),
-        )
-        for target in ordered:
-            boxed = [frame for frame, box in target.anchors.items() if box and frame > last]
-            if not boxed:
-                raise InputError("these targets are in view together, so they cannot be one")
-            marks = {frame: box for frame, box in marks.items() if frame <= last}
-            start = 0 if last < 0 else min(boxed)
-            marks |= {frame: box for frame, box in target.marks.items() if frame >= start}
-            found += [
-                part
-                for piece in target.found
-                for part in part_of(without_accepted(piece, self.accepted), last + 1)
-            ]
-            last = max(boxed)
-        label = next((target.label for target in targets if target.label), "")
-        kept = {id: target for id, target in self.targets.items() if id not in ids}
-        origin = ids[0] if self.calibration.origin in ids else self.calibration.origin
-        pieces, sightings = (
-            tuple(renamed(one, ids[0]) for one in found),
-            united(one.sightings for one in targets),
-        )
-        whole = replace(targets[0], label=label, marks=marks, found=pieces, sightings=sightings)
-        return replace(
-            self, targets={**kept, ids[0]: whole}, calibration=replace(self.calibration, origin=origin)
-        )
-
-    def swapped(self, id: int, other: int, frame: int) -> Self:
-        """With the found tracks of two targets exchanged from a frame on, and the marks on them."""
-        targets = {}
-        for own, taken in (id, other), (other, id):
-            head, tail = self.targets[own], self.targets[taken]
-            pieces = [
-                part
-                for piece in head.found
-                for part in part_of(without_accepted(piece, self.accepted), 0, frame - 1, asked=frame - 1)
-            ]
-            pieces += [
-                renamed(part, own)
-                for piece in tail.found
-                for part in part_of(without_accepted(piece, self.accepted), frame, asked=frame)
-            ]
-            marks = {
-                at: box
-                for target, later in ((head, False), (tail, True))
-                for at, box in target.marks.items()
-                if (at >= frame) == later
-            }
-            sightings = united(
-                [split(head.sightings, 0, frame - 1)[0], split(tail.sightings, 0, frame - 1)[1]]
-            )
-            targets[own] = replace(head, marks=marks, found=tuple(pieces), sightings=sightings)
-        return self._with(targets)
-
     def most_in_view(self) -> int:
         """The most targets that may be on any one frame, going by where each is marked absent."""
         changes = []
-        for anchors in (target.anchors for target in self.targets.values()):
-            boxed, absent = ([at for at in anchors if bool(anchors[at]) == has] for has in (True, False))
-            first, last = min(boxed, default=0), max(boxed, default=0)
-            changes.append((max((at + 1 for at in absent if at < first), default=0), 1))
-            changes.append((min((at for at in absent if at > last), default=sys.maxsize), -1))
+        for target in self.targets.values():
+            absent, extent = target.marks.keys() - target.boxes.keys(), target.extent
+            changes.append((max((at + 1 for at in absent if at < extent.start), default=0), 1))
+            changes.append((min((at for at in absent if at >= extent.stop), default=sys.maxsize), -1))
         return max(accumulate(change for _, change in sorted(changes)), default=0)
 
     def _with(self, targets: Mapping[int, Target]) -> Self:

@@ -1,32 +1,31 @@
-"""How found tracks and a user's work meet: what is new of a search, and a mark that undoes a crossing."""
+"""What a search adds to a project: the tracks that it does not have yet, and has not had deleted."""
 
 from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
 
-from tracker.results.answers import Mark
 from tracker.results.table import BOX, FOUND, overlaps, runs
-from tracker.runs.finding.found import Found, Search
+from tracker.runs.finding.found import Search
 from tracker.runs.project.edits import Edits, Target
-from tracker.runs.project.pieces import SAME_OBJECT, SAMPLED, is_on, new_piece, part_of, rows_on, samples_of
-from tracker.runs.project.sightings import NO_SIGHTINGS, split, united
+from tracker.runs.project.pieces import SAMPLED, samples_of
 from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.tracks.sightings import NO_SIGHTINGS, split, united
+from tracker.runs.tracks.track import SAME_OBJECT, Track
 
 _SHORTEST_REST = 10  # Frames of a found track beside a marked one, for them to be a target of their own.
 
 
 def with_found(snapshot: Snapshot, search: Search) -> Edits:
     """The edits with a target for each track that was not found before, less what marked targets cover."""
-    edits, used = snapshot.edits, snapshot.footage.frames
+    edits, used = snapshot.given, snapshot.footage.frames
     targets, id = dict(edits.targets), max(edits.targets, default=0)
     deleted = _Paths(dict(enumerate(edits.dismissed)))
     found = _Paths({id: samples_of(one.found) for id, one in targets.items() if one.found})
-    paths = {id: snapshot.path(id) for id, target in targets.items() if any(target.marks.values())}
+    paths = {id: snapshot.path(id) for id, target in targets.items() if target.boxes}
     marked = _Paths({id: np.c_[at, rows[:, BOX]][rows[:, FOUND] > 0] for id, (at, rows) in paths.items()})
     strays = [search.strays, edits.searches.get(search.key, NO_SIGHTINGS)]
-    for track in sorted(search.tracks, key=lambda track: (track.first, *track.rows[0, :2])):
-        left = track.sightings
+    for label, track, left in sorted(search.found, key=lambda one: (one.track.first, *one.track.rows[0, :2])):
         if (twin := found.same_as(track)) is not None:
             targets[twin] = replace(targets[twin], sightings=united([targets[twin].sightings, left]))
             continue
@@ -40,11 +39,12 @@ def with_found(snapshot: Snapshot, search: Search) -> Edits:
                 free[shared] = False
         for first, last in (run for run in runs(free) if free.all() or run[1] - run[0] >= _SHORTEST_REST):
             id += 1
-            whole = new_piece(id, track.first, track.rows.round(3), track.questions)
-            for piece in part_of(whole, track.first + first, track.first + last):
-                ends = (frame for frame in (piece.span.first - 1, piece.span.last + 1) if frame in used)
-                own, left = split(left, piece.span.first, piece.span.last)
-                targets[id] = Target(track.label, dict.fromkeys(ends), (piece,), search.key, own)
+            for piece in replace(track, rows=track.rows.round(3)).part(
+                track.first + first, track.first + last
+            ):
+                ends = dict.fromkeys(frame for frame in (piece.first - 1, piece.last + 1) if frame in used)
+                own, left = split(left, piece.first, piece.last)
+                targets[id] = Target(label, ends, found=(piece,), search=search.key, sightings=own)
         strays.append(left)
     return replace(edits, targets=targets, searches={**edits.searches, search.key: united(strays)})
 
@@ -54,7 +54,7 @@ def with_only(edits: Edits, keys: Container[str]) -> Edits:
     targets = {
         id: target
         for id, target in edits.targets.items()
-        if not target.found or target.search in keys or any(target.marks.values())
+        if not target.found or target.search in keys or target.boxes
     }
     searches = {key: strays for key, strays in edits.searches.items() if key in keys}
     if (len(targets), len(searches)) == (len(edits.targets), len(edits.searches)):
@@ -73,12 +73,12 @@ class _Paths:
         self._keys = np.array(list(self._paths), int)
         self._ends = np.reshape([(path[0, 0], path[-1, 0]) for path in self._paths.values()], (-1, 2))
 
-    def shared_with(self, track: Found) -> dict[int, np.ndarray]:
+    def shared_with(self, track: Track) -> dict[int, np.ndarray]:
         """By key, the places in a track at which it is on that path's object."""
         meets = (self._ends[:, 0] < track.first + len(track.rows)) & (self._ends[:, 1] >= track.first)
         return {key: _shared_frames(track, self._paths[key]) for key in self._keys[meets].tolist()}
 
-    def same_as(self, track: Found) -> int | None:
+    def same_as(self, track: Track) -> int | None:
         """The key of a sampled path that shares half of the track, or half of itself with the track."""
         for key, shared in self.shared_with(track).items():
             if 2 * len(shared) > min(len(self._paths[key]), len(track.rows) / SAMPLED):
@@ -86,27 +86,8 @@ class _Paths:
         return None
 
 
-def _shared_frames(track: Found, boxes: np.ndarray) -> np.ndarray:
+def _shared_frames(track: Track, boxes: np.ndarray) -> np.ndarray:
     """The places in a track at which it is on the object of some rows of (frame, x, y, w, h)."""
     places = boxes[:, 0].astype(int) - track.first
     within = (places >= 0) & (places < len(track.rows))
     return places[within][overlaps(track.rows[places[within]], boxes[within, 1:]) >= SAME_OBJECT]
-
-
-def untangled(edits: Edits, mark: Mark) -> Edits:
-    """If a found target is marked on another, the two changed places where they were last nearest."""
-    own = edits.targets[mark.id].found if mark.id in edits.targets else ()
-    if not (own and mark.box) or is_on(own, mark.frame, mark.box):
-        return edits
-    for id, other in edits.targets.items():
-        if is_on(other.found, mark.frame, mark.box):
-            fixed = [
-                frame for one in (edits.targets[mark.id], other) for frame, box in one.marks.items() if box
-            ]
-            frames = range(
-                max((frame + 1 for frame in fixed if frame < mark.frame), default=0), mark.frame + 1
-            )
-            touching = runs(overlaps(rows_on(own, frames), rows_on(other.found, frames)) > 0)
-            if touching and not any(frame >= mark.frame for frame in fixed):
-                return edits.swapped(mark.id, id, frames[sum(touching[-1]) // 2])
-    return edits

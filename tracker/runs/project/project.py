@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from tracker.base.box import Box, BoxLike, as_box
+from tracker.base.box import BoxLike, as_box
 from tracker.base.errors import InputError
 from tracker.base.files import write_work
 from tracker.base.limits import MAX_TARGETS
@@ -26,13 +26,19 @@ from tracker.results.measuring.calibration import Calibration
 from tracker.results.outputs import OutputPlan, PathLike, check_timed
 from tracker.runs.finding.finders import Finder
 from tracker.runs.finding.found import Search
-from tracker.runs.project import solver, storage
-from tracker.runs.project.edits import Doubt, Edits, Target
-from tracker.runs.project.footage import Footage, pictures
-from tracker.runs.project.merging import untangled, with_found, with_only
+from tracker.runs.project import storage
+from tracker.runs.project.answers import Answer, Doubt
+from tracker.runs.project.edits import Edits, Target
+from tracker.runs.project.identities import check_joinable, joined, untangled
+from tracker.runs.project.merging import with_found, with_only
 from tracker.runs.project.migration import keep_absences, move_to_shown_picture
-from tracker.runs.project.snapshot import Snapshot, replay
-from tracker.runs.project.stretches import Span, Stretch, spans_of
+from tracker.runs.project.replay import replay
+from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.solving import solver
+from tracker.runs.solving.stretches import Span, Stretch, spans_of
+from tracker.runs.solving.team import NewTeam, team_for
+from tracker.runs.tracks.footage import Footage, pictures
+from tracker.runs.tracks.stepping import Progress
 
 _log = logging.getLogger(__name__)
 
@@ -74,7 +80,7 @@ class Project:
     def _open(self, footage: Footage, spec: str, options: dict[str, Any]) -> None:
         self._footage, self._options = footage, options
         self._edits = Edits(spec)
-        self._snapshot = Snapshot(footage, self._edits, {})
+        self._snapshot = Snapshot(footage, self._edits, self._edits, {})
         # A result lives for as long as any snapshot needs it.
         self._stretches: WeakValueDictionary[Span, Stretch] = WeakValueDictionary()
         self._files: dict[Path, bytes] = {}  # what each held when it was last loaded or saved
@@ -128,20 +134,7 @@ class Project:
             project.calibration, project.fps = Calibration.from_json(saved.calibration), saved.source.fps
         except InputError as error:
             raise InputError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
-        stretches = {
-            stretch.span._replace(resumed=False): stretch for stretch in project.snapshot().all_stretches
-        }
-        accepted = set()
-        for target in saved.targets:
-            for solved in (*target.solved, *target.found):
-                before, after = (box and Box(*box) for box in (solved.before, solved.after))
-                span = Span(target.id, solved.first, solved.last, before, after, solved.tracker)
-                if span in stretches:
-                    solved.restore(stretches[span])
-                    accepted |= {
-                        (stretches[span].span, Doubt(target.id, *frames)) for frames in solved.accepted
-                    }
-        project._change(accepted=frozenset(accepted))
+        saved.restore(project.snapshot().all_stretches)
         return project
 
     def save(self, path: PathLike) -> None:
@@ -214,10 +207,7 @@ class Project:
             elif box is None:
                 raise InputError("a new target needs a box: to mark one absent, give its id")
             id = max(self._edits.targets, default=0) + 1 if id is None else int(id)
-            mark = Mark(frame, id, None if box is None else as_box(box), label or "")
-            self._edits.with_marks([mark], self._footage)  # so that a bad one changes nothing
-            self._edits = untangled(self._edits, mark)
-            add_marks(self, [mark])
+            add_marks(self, [Mark(frame, id, None if box is None else as_box(box), label or "")])
             return id
 
     def find(
@@ -245,12 +235,18 @@ class Project:
     def join(self, *ids: int) -> None:
         """Make several targets into the first of them, and track the frames between."""
         with self._editing:
-            self._edits = self._edits.joined(ids)
+            snapshot, different = self.snapshot(), list(dict.fromkeys(ids))
+            if len([snapshot.edits.target(id) for id in different]) < 2:
+                raise InputError("joining takes two targets or more")
+            check_joinable({id: snapshot.sure_path(id) for id in different})
+            self._edits = joined(snapshot.edits, different)
 
     def remove(self, id: int, frame: int | None = None) -> None:
         """Delete a target's mark on a frame or, without a frame or with its only box, the target."""
         with self._editing:
-            self._edits = self._edits.without(id, frame)
+            # Deleting a box also undoes any swap that it made. The rest is deleted as the user sees it.
+            is_box = frame in self._edits.target(id).boxes
+            self._edits = (self._edits if is_box else self.snapshot().edits).without(id, frame)
 
     def rename(self, id: int, label: str) -> None:
         """Give a target another label."""
@@ -258,26 +254,32 @@ class Project:
             self._edits = self._edits.with_label(id, label)
 
     def accept(self, doubt: tuple[int, int, int]) -> None:
-        """Take one of `doubts` off the list, until its frames are tracked anew."""
+        """Say that the boxes of one of `doubts` are right. They become sure, and vouch for what follows."""
+        self._answer(doubt, right=True)
+
+    def reject(self, doubt: tuple[int, int, int]) -> None:
+        """Say that the boxes of one of `doubts` are not on the target. They go, and nothing else does."""
+        self._answer(doubt, right=False)
+
+    def _answer(self, doubt: tuple[int, int, int], *, right: bool) -> None:
         with self._editing:
             snapshot = self.snapshot()
             if tuple(doubt) not in snapshot.doubts():
                 raise InputError(
                     f"{doubt!r} is not among the doubts, which are (id, first frame, last frame)"
                 )
-            doubt = Doubt(*map(int, doubt))
-            span = next(one.span for one in snapshot.stretches[doubt.id] if doubt.last <= one.span.last)
-            self._change(accepted=self._edits.accepted | {(span, doubt)})
+            id, first, last = map(int, doubt)
+            frames, rows = snapshot.path(id)
+            asked = (first <= frames) & (frames <= last)
+            self._edits = self._edits.with_answer(id, Answer.of(right, frames[asked], rows[asked]))
 
     def snapshot(self) -> Snapshot:
         """The project as it is now, for `restore`. It is cheap to take and to keep."""
         with self._editing:
-            edits = self._edits
-            if self._snapshot.edits is not edits:
-                stretches = {
-                    id: self._stretches_of(id, target, edits.spec) for id, target in edits.targets.items()
-                }
-                self._snapshot = Snapshot(self._footage, edits, stretches)
+            if self._snapshot.given is not self._edits:
+                edits = untangled(self._edits)
+                stretches = {id: self._stretches_of(id, one, edits.spec) for id, one in edits.targets.items()}
+                self._snapshot = Snapshot(self._footage, self._edits, edits, stretches)
             return self._snapshot
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -285,7 +287,7 @@ class Project:
         if not isinstance(snapshot, Snapshot) or snapshot.footage is not self._footage:
             raise InputError("a project can restore only its own snapshots")
         with self._editing:
-            self._edits, self._snapshot = snapshot.edits, snapshot
+            self._edits, self._snapshot = snapshot.given, snapshot
 
     def solve(
         self, *, progress: Callable[[int, int], object] | None = None, cancel: threading.Event | None = None
@@ -343,30 +345,26 @@ class Project:
     def _solve(
         self,
         snapshot: Snapshot,
-        progress: solver.Progress | None = None,
+        progress: Progress | None = None,
         cancel: threading.Event | None = None,
+        new_team: NewTeam | None = None,
+        threads: int | None = None,
     ) -> bool:
         if snapshot.solved:
             return True
+        new_team = new_team or partial(team_for, snapshot.edits.spec, self._options)
         with self._solving, self._footage.open() as ahead, self._footage.open() as behind:
+            readers = partial(pictures, ahead), partial(pictures, behind)
             return solver.solve(
-                snapshot.all_stretches,
-                partial(pictures, ahead),
-                partial(pictures, behind),
-                partial(_create, snapshot.edits.spec, self._options),
-                progress,
-                cancel,
+                snapshot.all_stretches, *readers, self._footage.changes, new_team, progress, cancel, threads
             )
 
     def _stretches_of(self, id: int, target: Target, spec: str) -> tuple[Stretch, ...]:
-        inside = {piece.span.first + 1 for piece in target.found if len(piece) > 1}
-        spans = (
-            span
-            for span in spans_of(id, target.anchors, self._footage.frames, spec)
-            if span.first not in inside
+        inside = {piece.first + 1 for piece in target.pieces if len(piece.rows) > 1}
+        spans = spans_of(id, target.anchors, self._footage.frames, spec)
+        return tuple(
+            self._stretches.setdefault(one, Stretch(one)) for one in spans if one.first not in inside
         )
-        stretches = [*target.found, *(self._stretches.setdefault(span, Stretch(span)) for span in spans)]
-        return tuple(sorted(stretches, key=lambda stretch: stretch.span.first))
 
     def _solved(self) -> Snapshot:
         snapshot = self.snapshot()
@@ -390,13 +388,18 @@ def add_marks(project: Project, marks: Iterable[Mark], task: Task | None = None)
         project._edits = edits.with_task(task) if task else edits
 
 
+def solve_with(project: Project, new_team: NewTeam) -> None:
+    """Solve on one thread with the caller's trackers, as a benchmark does."""
+    project._solve(project.snapshot(), new_team=new_team, threads=1)
+
+
 def find_tracks(
-    project: Project, finder: Finder, progress: solver.Progress | None, cancel: threading.Event | None
+    project: Project, finder: Finder, progress: Progress | None, cancel: threading.Event | None
 ) -> Search | None:
     """The search of `Project.find`, which changes nothing. What is there is solved, to be compared with."""
     new_tracker = partial(_create, project.tracker, project._options)
     search = finder.search(project._footage, project.tracker, new_tracker, progress, cancel)
-    return search if search and (not search.tracks or project.solve(cancel=cancel)) else None
+    return search if search and (not search.found or project.solve(cancel=cancel)) else None
 
 
 def add_found(project: Project, search: Search) -> list[int]:
@@ -457,7 +460,7 @@ class Export:
         ):
             pass
 
-    def write(self, progress: solver.Progress | None = None, cancel: threading.Event | None = None) -> None:
+    def write(self, progress: Progress | None = None, cancel: threading.Event | None = None) -> None:
         """Solve, save the project wherever that was asked for, and write the frames."""
         report, frames = progress or (lambda done, total: None), len(self.snapshot.footage.frames)
         steps = 0

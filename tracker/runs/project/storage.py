@@ -25,11 +25,12 @@ from tracker.media.images import list_images
 from tracker.results.answers import Mark
 from tracker.results.formats.cvattask import Task
 from tracker.results.table import COLUMNS, DOUBT, TURN, runs
+from tracker.runs.project.answers import Answer
 from tracker.runs.project.edits import Edits, Target
-from tracker.runs.project.footage import Footage, fingerprint_of
 from tracker.runs.project.snapshot import Snapshot
-from tracker.runs.project.stretches import Span, Stretch
-from tracker.runs.project.verdict import Question
+from tracker.runs.solving.stretches import Span, Stretch
+from tracker.runs.tracks.footage import Footage, fingerprint_of
+from tracker.runs.tracks.track import Segment, Track
 
 FORMAT = 3
 _KIND = "kcf-tracker project"
@@ -97,6 +98,23 @@ def _compacted(entry: dict[str, Any]) -> dict[str, Any]:
     return entry
 
 
+class SavedDoubt(Struct, array_like=True, forbid_unknown_fields=True):
+    first: int
+    last: int
+    frame: int
+    why: Annotated[str, Meta(max_length=100)]
+    weight: _Side
+    vouches: tuple[int, int] | None = None
+
+
+class SavedAnswer(Struct, forbid_unknown_fields=True):
+    right: bool
+    sightings: Any
+
+    def __post_init__(self) -> None:
+        self.sightings = _as_array("sightings", self.sightings)
+
+
 class SavedStretch(Struct, forbid_unknown_fields=True):
     """It repeats what it was tracked from, so that a mark that is edited by hand is tracked anew."""
 
@@ -106,36 +124,42 @@ class SavedStretch(Struct, forbid_unknown_fields=True):
     after: _Box | None
     tracker: str
     rows: Any
-    accepted: list[tuple[int, int]] = []
-    doubts: list[tuple[int, int, int, Annotated[str, Meta(max_length=100)], _Side]] | None = None
+    accepted: list[tuple[int, int]] = []  # Formats 1 and 2 have these in place of answers.
+    doubts: list[SavedDoubt] | None = None
+    sightings: Any = ()
+    may_collide: bool = False
 
     def __post_init__(self) -> None:
-        self.rows = _as_array("rows", self.rows)
+        self.rows, self.sightings = _as_array("rows", self.rows), _as_array("sightings", self.sightings)
         if len(self.rows) != self.last - self.first + 1:
             raise ValueError(f"Expected a row for each frame from {self.first} to {self.last}")
         if not all(self.first <= first <= last <= self.last for first, last in self.accepted):
             raise ValueError(f"Expected the accepted frames to be from {self.first} to {self.last}")
         if not all(
-            self.first <= first <= frame <= last <= self.last for first, last, frame, *_ in self.doubts or ()
+            self.first <= one.first <= one.frame <= one.last <= self.last for one in self.doubts or ()
         ):
             raise ValueError(f"Expected the doubts to be from {self.first} to {self.last}")
 
-    def restore(self, stretch: Stretch) -> None:
-        """Give a stretch this result. Where the doubts are not listed, they are the runs of doubted rows."""
-        rows = self.rows
-        stretch.questions = [Question(*doubt) for doubt in self.doubts or ()]
-        for first, last in runs(rows[:, DOUBT] > 0) if self.doubts is None else ():
+    def track(self) -> Track:
+        """Where the doubts are not listed, they are the runs of doubted rows."""
+        doubts = [Segment(*msgspec.structs.astuple(doubt)) for doubt in self.doubts or ()]
+        for first, last in runs(self.rows[:, DOUBT] > 0) if self.doubts is None else ():
             frames = self.first + first, self.first + last, self.first + (first + last) // 2
-            stretch.questions.append(
-                Question(*frames, "its place is unsure", float(rows[first : last + 1, DOUBT].sum()))
-            )
-        stretch.solved = rows
+            weight = float(self.rows[first : last + 1, DOUBT].sum())
+            doubts.append(Segment(*frames, "its place is unsure", weight))
+        return Track(self.first, self.rows, tuple(doubts), self.sightings)
+
+    def answers(self) -> Iterator[Answer]:
+        for first, last in self.accepted:
+            rows = self.rows[first - self.first : last + 1 - self.first]
+            yield Answer.of(True, np.arange(first, last + 1), rows)
 
 
 class SavedTarget(Struct, forbid_unknown_fields=True):
     id: _Whole
     marks: list[SavedMark]
     label: str = ""
+    answers: list[SavedAnswer] = []
     solved: list[SavedStretch] = []
     found: list[SavedStretch] = []
     search: str = ""
@@ -146,7 +170,7 @@ class SavedTarget(Struct, forbid_unknown_fields=True):
         self.sightings = _as_array("sightings", self.sightings)
         _check_unique((mark.frame for mark in self.marks), "marks on frame")
         frames = (frame for piece in self.found for frame in range(piece.first, piece.last + 1))
-        _check_unique(chain(frames, (mark.frame for mark in self.marks)), "found boxes or marks on frame")
+        _check_unique(frames, "found boxes on frame")
         if not all(len(piece.rows) and (piece.rows[[0, -1], 2:4] > 0).all() for piece in self.found):
             raise ValueError("Expected each found piece to begin and end with a box")
 
@@ -183,15 +207,14 @@ class SavedProject(Struct, forbid_unknown_fields=True):
         """Edits that have the marks, with what finders and CVAT gave."""
         targets = dict(edits.targets)
         for target in (target for target in self.targets if target.found or target.marks):
-            pieces = []
-            for saved in sorted(target.found, key=lambda saved: saved.first):
-                if not 0 <= saved.first <= saved.last < self.source.frames:
-                    raise InputError(f"target {target.id} is found on frames that the source does not have")
-                saved.restore(piece := Stretch(Span(target.id, saved.first, saved.last, None, None, "")))
-                pieces.append(piece)
+            if not all(0 <= one.first <= one.last < self.source.frames for one in target.found):
+                raise InputError(f"target {target.id} is found on frames that the source does not have")
+            answers = [Answer(one.right, one.sightings) for one in target.answers]
+            answers += [answer for one in (*target.solved, *target.found) for answer in one.answers()]
             targets[target.id] = replace(
                 targets.get(target.id, Target(target.label)),
-                found=tuple(pieces),
+                answers=tuple(answers),
+                found=tuple(one.track() for one in sorted(target.found, key=lambda one: one.first)),
                 search=target.search,
                 sightings=target.sightings,
                 from_task=target.from_task,
@@ -203,6 +226,17 @@ class SavedProject(Struct, forbid_unknown_fields=True):
             searches={search.key: search.sightings for search in self.searches},
             task=None if self.task is None else Task(path, self.task),
         )
+
+    def restore(self, stretches: Iterable[Stretch]) -> None:
+        """Give each stretch the result that was saved for its marks and its tracker, if there is one."""
+        by_span = {stretch.span._replace(resumed=False): stretch for stretch in stretches}
+        for target in self.targets:
+            for saved in target.solved:
+                before, after = (box and Box(*box) for box in (saved.before, saved.after))
+                if stretch := by_span.get(
+                    Span(target.id, saved.first, saved.last, before, after, saved.tracker)
+                ):
+                    stretch.may_collide, stretch.solved = saved.may_collide, saved.track()
 
 
 def _check_unique(numbers: Iterable[int], what: str) -> None:
@@ -317,7 +351,7 @@ def check_savable(footage: Footage, path: Path) -> None:
 
 def encode(snapshot: Snapshot, path: Path) -> bytes:
     """The file that holds a snapshot at `path`. What is not solved yet is left out."""
-    footage, edits = snapshot.footage, snapshot.edits
+    footage, edits = snapshot.footage, snapshot.given
     assert isinstance(footage.where, Path)
     source = {"path": _relative(footage.where, path), "fingerprint": footage.fingerprint}
     sizes = {"frames": footage.count, "width": footage.shape[1], "height": footage.shape[0]}
@@ -327,13 +361,12 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
             "label": target.label,
             "marks": [_line({"frame": frame, "box": target.marks[frame]}) for frame in sorted(target.marks)],
             "solved": [
-                _solved(snapshot, one)
-                for one in snapshot.stretches[id]
-                if one.solved is not None and one not in target.found
+                _solved(one.solved, one.span, one.may_collide) for one in snapshot.stretches[id] if one.solved
             ],
         }
         | _where_given(
-            found=[_solved(snapshot, one) for one in target.found],
+            answers=[{"right": one.right, "sightings": _line(one.boxes.tolist())} for one in target.answers],
+            found=[_solved(one, Span(id, one.first, one.last, None, None, "")) for one in target.found],
             search=target.search,
             sightings=len(target.sightings) and _sightings_text(target),
             from_task=target.from_task,
@@ -372,7 +405,7 @@ class _Json(str):
     """Text that is JSON already."""
 
 
-_ROW_TEXTS: WeakKeyDictionary[Stretch, _Json] = WeakKeyDictionary()  # so that a save after an edit is quick
+_ROW_TEXTS: WeakKeyDictionary[Track, _Json] = WeakKeyDictionary()  # so that a save after an edit is quick
 _SIGHTING_TEXTS: WeakKeyDictionary[Target, _Json] = WeakKeyDictionary()
 _ROW_DEPTH = 5
 
@@ -383,26 +416,24 @@ def _sightings_text(target: Target) -> _Json:
     return _SIGHTING_TEXTS[target]
 
 
-def _solved(snapshot: Snapshot, stretch: Stretch) -> dict[str, object]:
-    span, rows = stretch.span, stretch.solved
-    assert rows is not None
-    if stretch not in _ROW_TEXTS:
+def _solved(track: Track, span: Span, may_collide: bool = False) -> dict[str, object]:
+    if track not in _ROW_TEXTS:
+        rows = track.rows
         values = (rows if np.nan_to_num(rows[:, TURN]).any() else rows[:, :TURN]).tolist()
         lines = [
             _Json(f"{row}".replace(".0,", ",").replace(".0]", "]") if not math.isnan(row[0]) else "null")
             for row in values
         ]
-        _ROW_TEXTS[stretch] = _Json(_laid_out(lines, _ROW_DEPTH))
+        _ROW_TEXTS[track] = _Json(_laid_out(lines, _ROW_DEPTH))
     return {
         "first": span.first,
         "last": span.last,
         "before": _line(span.before),
         "after": _line(span.after),
         "tracker": span.spec,
-        "doubts": [_line(question) for question in stretch.questions],
-        "accepted": _line([doubt[1:] for doubt in snapshot.accepted_in(stretch)]),
-        "rows": _ROW_TEXTS[stretch],
-    }
+        "doubts": [_line(doubt) for doubt in track.doubts],
+        "rows": _ROW_TEXTS[track],
+    } | _where_given(sightings=len(track.others) and _line(track.others.tolist()), may_collide=may_collide)
 
 
 def _line(value: object) -> _Json:

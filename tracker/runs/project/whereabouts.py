@@ -1,70 +1,90 @@
 """Where a solved target may be on the frames in which its place is not sure."""
 
-from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tracker.results.reach import RECENT, reach
-from tracker.results.table import BOX, DOUBT, FOUND, blank_rows, runs
-from tracker.runs.project.edits import Doubt
-from tracker.runs.project.stretches import Span
-from tracker.runs.project.verdict import AFTER_A_CUT
+from tracker.results.table import BOX, DOUBT, FOUND, mark_row, runs
+from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.tracks.sightings import NO_SIGHTINGS, united
+from tracker.runs.tracks.track import AFTER_A_CUT, Track, rows_on
 
+_TRUSTED = 0.5  # The doubt up to which one of the trackers is taken to be on the target.
 _LINGERS = 6  # Frames for which a part of a target may still show, after its track has ended by itself.
 
 
-def whereabouts(
-    frames: np.ndarray,
-    rows: np.ndarray,
-    spans: Sequence[Span],
-    doubts: Iterable[Doubt],
-    used: range,
-    size: tuple[int, ...],
-) -> tuple[np.ndarray, np.ndarray]:
-    """Such frames of one target's path, and the corners of an area for each.
+class Whereabouts(NamedTuple):
+    """Some `frames`, the corners of an area for each, and the sightings of other trackers on them."""
 
-    They are those in doubt or lost, and those without a box that an open doubt leads to: a track that ends
-    after a slip may have ended on something else.
-    """
-    start = min([*frames[:1].tolist(), *(span.first for span in spans)], default=0)
-    stop = min(max([*frames[-1:].tolist(), *(span.last for span in spans)], default=0) + 1, used.stop)
-    table = blank_rows(max(stop - start, 0))  # Only its own frames, since a video may be hours long.
-    table[frames - start] = rows
-    present, tracked = ~np.isnan(table[:, FOUND]), np.zeros(len(table), bool)
-    sure = (table[:, FOUND] > 0) & (table[:, DOUBT] == 0)
-    unsure = present & ~sure
-    for span in spans:
-        inside = slice(span.first - start, span.last + 1 - start)
-        tracked[inside] = True
-        for first, last in np.add(runs(~present[inside]), inside.start).tolist():
-            leads = [first - 1] * bool(span.before) + [last + 1] * bool(span.after)
-            unsure[first : last + 1] = (table[[at for at in leads if 0 <= at < len(table)], DOUBT] > 0).any()
-    unsure[: max(used.start - start, 0)] = False
-    cuts = np.array([doubt.frame - start for doubt in doubts if doubt.why == AFTER_A_CUT], int)
-    picture, areas = np.array([0, 0, *size], float), np.full((len(table), 4), np.nan)
-    own = np.hstack([table[:, :2], table[:, :2] + table[:, 2:4]])
-    for first, last in runs(unsure):
-        area, steps = np.tile(picture, (last + 1 - first, 1)), np.arange(1, last + 2 - first)
-        # It came from the sure frames before, and must get to those after.
-        ends = [
-            reach(boxes, steps[::way])
-            for beside, way in ((first - 1, 1), (last + 1, -1))
-            if len(boxes := _recent(table, sure, beside, way))
-        ]
-        if not ends and present[first : last + 1].all():  # A return, after a sure exit.
-            area = own[first : last + 1]
-        elif ends and not ((first <= cuts) & (cuts <= last)).any():
-            area = np.hstack([np.max(ends, axis=0)[:, :2], np.min(ends, axis=0)[:, 2:]])
-            apart = (area[:, :2] >= area[:, 2:]).any(axis=1)  # It moved faster than was thought possible.
-            area[apart] = picture
-        areas[first : last + 1] = area
-    for first, last in runs(tracked & ~present & ~unsure):
+    frames: np.ndarray
+    areas: np.ndarray
+    others: np.ndarray
+
+
+def whereabouts(snapshot: Snapshot, id: int) -> Whereabouts:
+    """The area is its box where its trackers can be trusted, and else all that it could have reached."""
+    tracks, used = snapshot.tracks_of(id), snapshot.footage.frames
+    if not tracks:
+        return Whereabouts(np.arange(0), np.zeros((0, 4)), NO_SIGHTINGS)
+    marks = [Track(frame, mark_row(box)[None]) for frame, box in snapshot.edits.targets[id].boxes.items()]
+    # Only its own frames, since a video may be hours long.
+    frames = range(min(one.first for one in tracks + marks), max(one.last for one in tracks + marks) + 1)
+    table, picture = rows_on(tracks + marks, frames), np.array([0, 0, *snapshot.footage.shape[1::-1]], float)
+    areas = np.hstack([table[:, :2], table[:, :2] + table[:, 2:4]])
+    present, trusted = ~np.isnan(table[:, FOUND]), (table[:, FOUND] > 0) & (table[:, DOUBT] < _TRUSTED)
+    unknown, ended = present & ~trusted, np.zeros(len(table), bool)
+    for track in tracks:
+        for first, last in np.add(runs(np.isnan(track.rows[:, FOUND])), track.first - frames.start).tolist():
+            is_known = _is_known_to_be_away(table, areas, first, last, picture)
+            (ended if is_known else unknown)[first : last + 1] = True
+    areas[table[:, DOUBT] == 0] = np.nan
+    others = united(track.others for track in tracks)
+    others = others[~trusted[others[:, 0] - frames.start] | (table[others[:, 0] - frames.start, DOUBT] > 0)]
+    cuts = [one.frame - frames.start for track in tracks for one in track.doubts if one.why == AFTER_A_CUT]
+    for first, last in runs(unknown):
+        has_cut = any(first <= cut <= last for cut in cuts)
+        areas[first : last + 1] = picture if has_cut else _reached(table, trusted, first, last, picture)
+    for first, last in runs(ended):
         for beside, way in (first - 1, 1), (last + 1, -1):
             if len(boxes := _recent(table, present, beside, way)):
-                steps = np.arange(1, min(_LINGERS, last + 1 - first) + 1)
-                areas[beside + way * steps] = reach(boxes, 1)
-    known = np.flatnonzero(~np.isnan(areas[:, 0]))
-    return start + known, areas[known]
+                areas[beside + way * np.arange(1, min(_LINGERS, last + 1 - first) + 1)] = reach(boxes, 1)
+    known = frames.start + np.flatnonzero(~np.isnan(areas[:, 0]))
+    known = known[(used.start <= known) & (known < used.stop)]
+    return Whereabouts(known, areas[known - frames.start], others)
+
+
+def _is_known_to_be_away(
+    table: np.ndarray, corners: np.ndarray, first: int, last: int, picture: np.ndarray
+) -> bool:
+    """Whether a run of frames without a box follows an exit, or a loss that the user has accepted."""
+    if (
+        table[first : last + 1, DOUBT] > 0
+    ).any():  # The boxes were rejected, which says nothing of the target.
+        return False
+    for beside in (first - 1, last + 1):
+        if 0 <= beside < len(table) and table[beside, DOUBT] == 0:
+            room = np.abs(corners[beside] - picture) / np.tile(table[beside, 2:4], 2)
+            if not table[beside, FOUND] or room.min() < 0.5:
+                return True
+    return False
+
+
+def _reached(
+    table: np.ndarray, trusted: np.ndarray, first: int, last: int, picture: np.ndarray
+) -> np.ndarray:
+    """An area for each frame of a run. The target came from the boxes before, and must get to those after."""
+    steps = np.arange(1, last + 2 - first)
+    ends = [
+        reach(boxes, steps[::way])
+        for beside, way in ((first - 1, 1), (last + 1, -1))
+        if len(boxes := _recent(table, trusted, beside, way))
+    ]
+    if not ends:
+        return picture
+    area = np.hstack([np.max(ends, axis=0)[:, :2], np.min(ends, axis=0)[:, 2:]])
+    area[(area[:, :2] >= area[:, 2:]).any(axis=1)] = picture  # It moved faster than was thought possible.
+    return area
 
 
 def _recent(table: np.ndarray, usable: np.ndarray, last: int, way: int) -> np.ndarray:

@@ -18,6 +18,7 @@ from tracker.media.showing import Presentation
 from tracker.media.source import Source
 from tracker.media.sources import SourceLike, open_source
 from tracker.results.measuring.sameness import PictureLog
+from tracker.runs.tracks.cuts import Changes
 
 # Saved projects hold the fingerprint, so neither these nor its recipe may change within a format.
 _SAMPLES, _SAMPLE_BYTES = 16, 2**16
@@ -87,6 +88,11 @@ class Footage:
     def count(self) -> int:
         """How many frames the source has, in use or not."""
         return len(self.times)
+
+    @cached_property
+    def changes(self) -> Changes:
+        """Those between its frames, as far as they have been read."""
+        return Changes(self.count)
 
     def open(self, fps: float | None = None) -> Source:
         """A source of its own for the caller, who closes it."""

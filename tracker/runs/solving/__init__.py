@@ -1,0 +1,1 @@
+"""From a user's marks to tracks, with the segments of them that are in doubt."""

@@ -1,0 +1,25 @@
+"""The chance that a frame is on its target. `python -m benchmarks.sureness` fits the weights."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.runs.solving.signs import Signs
+
+_UNTIED = 0.5  # What a leap, a cut or an exit leaves of a chance. The box may be on anything like the target.
+
+
+class Rule(NamedTuple):
+    """A logistic rule, with a weight for each of the `PRESENT` and `LASTING` signs, and its threshold."""
+
+    weights: tuple[float, ...]
+    bias: float
+    sure_from: float
+
+    def chances(self, signs: Signs, vouched: np.ndarray | bool = False) -> np.ndarray:
+        """For each frame of a pass, if its box is right on the frames that are `vouched` for."""
+        table, tied = signs.table(vouched)
+        return np.where(tied, 1, _UNTIED) / (1 + np.exp(-table @ self.weights - self.bias))
+
+
+RULE = Rule((2.8, 3.5, 3.9, 0.8, 1.2, 7.5, 2.5), -3.4, 0.92)

@@ -1,0 +1,131 @@
+"""The signs of whether a pass is still on its target, from what it saw on each frame."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tracker.results.table import BOX, FOUND, runs
+from tracker.runs.solving.series import filled, latest, running_least, running_mean
+
+ALIKE = 0.6  # The likeness from which a box has the mark's colours.
+
+# These count as they are on each frame.
+PRESENT = "likeness", "distinctness", "inside", "motion"
+# These count at their worst since the target was last known, because a box that has slipped looks well again.
+LASTING = "tightness", "hold", "course"
+
+_FOREWARNING = 8  # Frames by which a slip may begin before its signs.
+_CLEAR_LEAD = 0.2  # A greater lead of a pattern, or of a likeness, says no more.
+_STRIDE = 16  # Frames before and after a turn, over which it is measured.
+_LEAP = 1.0  # Sizes by which a box's step must differ from its last one.
+_CROSSING, _OUTSIDE = 0.05, 0.4  # The share of a box that is past the picture's edge.
+
+
+class Sight(NamedTuple):
+    """What a pass notes on one frame, or arrays of that. NaN is for what was not measured.
+
+    Attributes:
+        likeness, rival: How like the mark's colours are those in the box, and those of the best other place.
+        marked_lead, recent_lead: As `Patterns.leads` gives them.
+        agreement, tightness: As in a `Vote`.
+        moved: Whether the team was put where its last pixels or the mark's colours were found.
+        broken: Whether the pixels in the box vanished at once.
+        cut: Whether they did so at a cut.
+        stir: The share of the whole picture that changed.
+    """
+
+    likeness: Any
+    rival: Any = math.nan
+    marked_lead: Any = math.nan
+    recent_lead: Any = math.nan
+    agreement: Any = 1.0
+    tightness: Any = 1.0
+    moved: Any = False
+    broken: Any = False
+    cut: Any = False
+    stir: Any = 0.0
+
+
+class Signs:
+    """Those of one pass, in its own order. Each is higher where a box is more likely on its target.
+
+    Attributes:
+        rows, seen: What it found, and what it noted.
+        size: The picture's width and height.
+        likeness: That of `seen`, on lost frames too.
+        gone: Whether the box is leaving by the picture's edge, or has left.
+        leaps: Whether it has come onto each frame by a leap or through a break.
+        recognised: Whether the mark's own pixels are clearly in the box.
+    """
+
+    def __init__(self, rows: np.ndarray, seen: Sight, size: tuple[int, int]) -> None:
+        self.rows, self.size = rows, size
+        found, past_edge = rows[:, FOUND] > 0, _past_edge(rows, size)
+        boxes = rows[latest(found), BOX]
+        centres, sizes = boxes[:, :2] + boxes[:, 2:] / 2, np.sqrt(boxes[:, 2] * boxes[:, 3])
+        steps = np.diff(centres, axis=0, prepend=centres[:1]) / sizes[:, None]
+        marked_lead = filled(seen.marked_lead)
+        self.seen, self.likeness, self.gone = seen, filled(seen.likeness), _gone(past_edge, found)
+        self.leaps = _leaps(steps, seen.moved > 0) | (seen.broken > 0)
+        # Whoever comes in where the target left may well look like it.
+        has_left = np.maximum.accumulate(self.gone)
+        self.recognised = found & ~has_left & (running_least(marked_lead, 3, 3) > _CLEAR_LEAD)
+        colour_lead = running_mean(self.likeness, 9) - running_mean(filled(seen.rival), 31)
+        has_twin = np.interp(colour_lead, (_CLEAR_LEAD / 2, _CLEAR_LEAD), (1, 0))
+        signs = {
+            "likeness": running_mean(self.likeness, 5),
+            "distinctness": running_mean(marked_lead.clip(0, _CLEAR_LEAD), 31),
+            "inside": running_least(1 - past_edge, _FOREWARNING, _FOREWARNING),
+            # A box that stays still may have been left on the background.
+            "motion": np.log(running_mean(np.hypot(*steps.T).clip(max=0.5), 81) + 0.01),
+            "tightness": running_mean(seen.tightness, 5),
+            "hold": filled(seen.recent_lead).clip(-_CLEAR_LEAD, _CLEAR_LEAD),
+            # A box that goes over to a twin keeps its colours, but takes on the other's motion.
+            "course": 1 - has_twin * _turns(centres, sizes),
+        }
+        self._present = np.transpose([signs[name] for name in PRESENT])
+        self._lasting = np.array([running_least(signs[name], 0, _FOREWARNING) for name in LASTING])
+
+    def table(self, vouched: np.ndarray | bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """A row of signs for each frame, and whether anything ties it to a frame where the target is known.
+
+        It is known at its mark, where it is recognised, and on the frames that are `vouched` for.
+        """
+        known = self.recognised | vouched
+        # Each known frame lies far below all before it, so the least so far starts anew there.
+        drop = 10.0 * np.cumsum(known)
+        worst = np.minimum.accumulate(self._lasting - drop, axis=1) + drop
+        tied = latest(self.leaps | self.gone & np.roll(~self.gone, -1)) <= latest(known)
+        return np.hstack([self._present, worst.T]), tied
+
+
+def _past_edge(rows: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The share of each box that is outside the picture. A mark that was drawn past the edge sets the 0."""
+    corners, sides = rows[:, :2], rows[:, 2:4]
+    depths = np.hstack([corners, size - corners - sides]) / np.tile(sides, 2)
+    return (np.minimum(np.maximum.accumulate(depths), 0) - depths).max(axis=1).clip(0, 1)
+
+
+def _gone(past_edge: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Each run of frames on which the box crosses the edge, if it goes on to be outside or lost."""
+    gone = np.zeros(len(found), bool)
+    for first, last in runs(past_edge > _CROSSING):
+        inside = slice(first, last + 1)
+        gone[inside] = past_edge[inside].max() > _OUTSIDE or not found[inside].all()
+    return gone
+
+
+def _leaps(steps: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """A quick target takes long steps, so a leap is a long step that follows short ones."""
+    lengths = np.hypot(*steps.T) * ~moved
+    lengths[:2] = lengths[:2].max()  # It may be marked at full speed.
+    return lengths + running_least(-np.append(lengths[0], lengths[:-1]), 2, 0) > _LEAP
+
+
+def _turns(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """How sharply a box changes course, from 0 to 1. That is a share of its way, since some sway anyway."""
+    path = np.pad(centres, ((_STRIDE, _STRIDE), (0, 0)), "reflect", reflect_type="odd")
+    before, after = centres - path[: -2 * _STRIDE], path[2 * _STRIDE :] - centres
+    way = np.append(0, np.hypot(*(np.diff(running_mean(line, 5)) for line in path.T)).cumsum())
+    return np.linalg.norm(after - before, axis=1) / (way[2 * _STRIDE :] - way[: -2 * _STRIDE] + sizes)

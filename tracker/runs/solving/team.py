@@ -1,0 +1,89 @@
+"""Several trackers from one mark. They are built differently, so they seldom go wrong in the same way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tracker.base.box import Box, iou, is_in_frame
+from tracker.engine.result import Result
+from tracker.runs.tracks.stepping import Follower
+from tracker.runs.tracks.track import SAME_OBJECT
+
+# Of the two quick companions. One sees little but the target, and one much of what is round it.
+_PADDINGS = 1.0, 2.6
+_LEADER = 1.5  # The votes of the user's tracker. Each of the others has one.
+_REJOINS = 15  # Frames for which a companion is outvoted, before it starts again from the team's box.
+
+
+class Vote(NamedTuple):
+    """A team's answer for one frame.
+
+    Attributes:
+        result: The mean of those that agree.
+        agreement: Their share of the votes.
+        tightness: The mean IoU of every tracker's box with theirs.
+        others: The boxes that the rest have found.
+    """
+
+    result: Result
+    agreement: float
+    tightness: float
+    others: list[Box]
+
+
+class Team:
+    """The user's tracker leads, and comes first among the `members`."""
+
+    def __init__(self, members: Sequence[Follower]) -> None:
+        self._members, self._votes = members, [_LEADER] + [1.0] * (len(members) - 1)
+        self._outvoted = [0] * len(members)
+
+    def init(self, image: np.ndarray, box: Box) -> None:
+        """Start every tracker on a box."""
+        for member in self._members:
+            member.init(image, box)
+        self._outvoted = [0] * len(self._members)
+
+    def update(self, image: np.ndarray) -> Vote:
+        """Track onto the next frame."""
+        results = [member.update(image) for member in self._members]
+        found = [number for number, result in enumerate(results) if result.found]
+        parties = ([k for k in found if iou(results[k].box, results[n].box) >= SAME_OBJECT] for n in found)
+        party = max(parties, key=lambda party: sum(self._votes[k] for k in party), default=[])
+        votes = [self._votes[k] for k in party]
+        if sum(votes) < _LEADER:
+            return Vote(results[0], 0.0, 0.0, [results[k].box for k in found])
+        values = [(*results[k].box, results[k].confidence) for k in party]
+        *sides, confidence = (np.dot(votes, values) / sum(votes)).tolist()
+        box = Box(*sides)
+        if 0 in party:
+            self._gather(party, image, box)
+        return Vote(
+            replace(results[0], box=box, confidence=min(confidence, 1.0), found=True),
+            sum(votes) / sum(self._votes),
+            sum(iou(results[k].box, box) for k in found) / len(results),
+            [results[k].box for k in found if k not in party],
+        )
+
+    def _gather(self, party: list[int], image: np.ndarray, box: Box) -> None:
+        """A companion that stayed away could not warn of the next slip."""
+        for number, member in enumerate(self._members):
+            self._outvoted[number] = 0 if number in party else self._outvoted[number] + 1
+            if self._outvoted[number] >= _REJOINS and is_in_frame(box, *image.shape[1::-1]):
+                member.init(image, box)
+                self._outvoted[number] = 0
+
+
+NewTeam = Callable[[], Sequence[Follower]]
+
+
+def team_for(spec: str, options: dict[str, Any]) -> list[Follower]:
+    """A preset and its two companions, which change their size and turn only if it does."""
+    from tracker.engine import presets  # Only here, so that opening and exporting need no numba.
+
+    config = presets.configure(spec, options)
+    shared = {name: getattr(config, name) for name in ("scale", "aspect", "rotation", "backend")}
+    companions = (presets.create("fast", padding=padding, **shared) for padding in _PADDINGS)
+    return [presets.create(spec, **options), *companions]

@@ -1,0 +1,1 @@
+"""What solving, finding and projects share: footage, its cuts, tracks, and the way through frames."""
