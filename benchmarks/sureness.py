@@ -11,6 +11,7 @@ import pickle
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,6 @@ from tracker.bench.run.keyframes import marked_project, review, rows_of
 from tracker.bench.run.protocols import Run, plan_runs
 from tracker.engine.multi.threads import Threads
 from tracker.results.table import BOX, DOUBT, FOUND, overlaps
-from tracker.runs.project.project import Project
 from tracker.runs.solving.rule import RULE, Rule
 from tracker.runs.solving.signs import LASTING, PRESENT
 from tracker.runs.solving.stretches import Stretch
@@ -37,7 +37,7 @@ from tracker.runs.tracks.stepping import step_through
 SIGNS = PRESENT + LASTING
 _FOLDS = 4
 _SHRINKAGE = 1e-3
-_THRESHOLDS = 0.8, 0.85, 0.9, 0.92, 0.94
+_THRESHOLDS = 0.85, 0.9, 0.92, 0.93, 0.94, 0.95
 
 
 class Case(NamedTuple):
@@ -55,15 +55,19 @@ class Case(NamedTuple):
 
 
 def tracked(folder: Path, spec: str) -> Iterator[Case]:
-    """Every case of a data set."""
-    for sequence in load_dataset(folder).sequences:
-        for run in plan_runs(sequence, "stays") if sequence.visible.sum() >= SHORTEST_STAY else ():
-            snapshot = marked_project(sequence, run).snapshot()
-            changes = snapshot.footage.changes
-            with snapshot.footage.open() as source:
-                for stretch in snapshot.all_stretches:
-                    stretch.begin(changes, partial(team_for, spec, {}))
-                    deque(step_through(stretch.passes, partial(pictures, source), changes, Threads(1)), 0)
+    """Every case of a data set. Those of one video share its decoding."""
+    sequences = [one for one in load_dataset(folder).sequences if one.visible.sum() >= SHORTEST_STAY]
+    for _, together in groupby(sequences, key=lambda sequence: sequence.video or sequence.name):
+        runs = [(sequence, run) for sequence in together for run in plan_runs(sequence, "stays")]
+        snapshots = [marked_project(*each).snapshot() for each in runs]
+        footage, stretches = snapshots[0].footage, [one for its in snapshots for one in its.all_stretches]
+        for stretch in stretches:
+            stretch.begin(footage.changes, partial(team_for, spec, {}))
+        with footage.open() as source:
+            for way in (1, -1):
+                passes = [one for stretch in stretches for one in stretch.passes if one.frames.step == way]
+                deque(step_through(passes, partial(pictures, source), footage.changes, Threads(1)), 0)
+        for (sequence, run), snapshot in zip(runs, snapshots, strict=True):
             yield Case(folder.name, sequence, run, snapshot.all_stretches)
 
 
@@ -96,24 +100,22 @@ def _loss(odds: np.ndarray, rows: np.ndarray) -> float:
     return float(rows[:, -1] @ np.logaddexp(0, odds * (1 - 2 * rows[:, -2])))
 
 
-def judged(case: Case, rule: Rule) -> Project:
-    """A case's project, as a rule would have solved it."""
-    project = marked_project(case.sequence, case.run)
-    for stretch, done in zip(project.snapshot().all_stretches, case.stretches, strict=True):
-        stretch.solved = done.judged(rule)
-    return project
+def scores(case: Case, rule: Rule) -> list[list[float]]:
+    """For each threshold: sure but wrong, sure and right, a review's answers, and the shares after it."""
+    project, truth = marked_project(case.sequence, case.run), case.sequence.boxes
+    unanswered, table = project.snapshot(), []
 
-
-def scores(case: Case, rule: Rule) -> list[float]:
-    """Sure but wrong and sure and right, in percent; then the answers of a review, and the same after it."""
-    project, truth = judged(case, rule), case.sequence.boxes
-
-    def shares() -> list[float]:
+    def percentages() -> list[float]:
         rows = rows_of(project, len(truth))
         both = trust_shares(rows[:, BOX], rows[:, FOUND] > 0, rows[:, DOUBT] > 0, truth)
         return [100 * both["sure_but_wrong"], 100 * both["sure_and_right"]]
 
-    return [*shares(), len(review(project, truth)), *shares()]
+    for threshold in _THRESHOLDS:
+        project.restore(unanswered)
+        for stretch, done in zip(unanswered.all_stretches, case.stretches, strict=True):
+            stretch.solved = done.judged(rule._replace(sure_from=threshold))
+        table.append([*percentages(), len(review(project, truth)), *percentages()])
+    return table
 
 
 def report(cases: list[Case], *, ablate: bool) -> None:
@@ -131,13 +133,8 @@ def report(cases: list[Case], *, ablate: bool) -> None:
         print(f"Log loss without {without or 'nothing'}: {_loss(odds, rows) / rows[:, -1].sum():.4f}")
     rules = [fitted(rows[fold_of != fold]) for fold in range(_FOLDS)]
     print("Sure from: wrong / right; answers: wrong / right after them")
-    for threshold in _THRESHOLDS:
-        each = np.array(
-            [
-                scores(case, rules[fold]._replace(sure_from=threshold))
-                for case, fold in zip(cases, folds, strict=True)
-            ]
-        )
+    table = np.array([scores(case, rules[fold]) for case, fold in zip(cases, folds, strict=True)])
+    for threshold, each in zip(_THRESHOLDS, table.swapaxes(0, 1), strict=True):
         means = {name: each[np.equal(datasets, name)].mean(axis=0) for name in dict.fromkeys(datasets)}
         figures = (
             "{} {:.1f} / {:.0f}; {:.1f}: {:.1f} / {:.0f}".format(name, *its) for name, its in means.items()

@@ -27,8 +27,8 @@ def test_two_tracklets_that_swapped_their_objects_are_untangled_by_look():
         lambda frame: (300 - 3 * abs(frame - 40), RED if frame < 40 else BLUE),
         lambda frame: (300 + 3 * abs(frame - 40), BLUE if frame < 40 else RED),
     )
-    np.testing.assert_allclose(left.rows[:, 0], 180 + 3 * np.arange(80), atol=1)
-    np.testing.assert_allclose(right.rows[:, 0], 420 - 3 * np.arange(80), atol=1)
+    np.testing.assert_allclose(left.track.rows[:, 0], 180 + 3 * np.arange(80), atol=1)
+    np.testing.assert_allclose(right.track.rows[:, 0], 420 - 3 * np.arange(80), atol=1)
 
 
 def test_an_object_alone_that_changes_its_look_stays_one_target_with_a_doubt_there():

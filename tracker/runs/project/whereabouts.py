@@ -11,6 +11,7 @@ from tracker.runs.tracks.sightings import NO_SIGHTINGS, united
 from tracker.runs.tracks.track import AFTER_A_CUT, Track, rows_on
 
 _TRUSTED = 0.5  # The doubt up to which one of the trackers is taken to be on the target.
+_AT_THE_EDGE = 0.25  # Sides of a box, between it and the picture's edge.
 _LINGERS = 6  # Frames for which a part of a target may still show, after its track has ended by itself.
 
 
@@ -64,8 +65,8 @@ def _is_known_to_be_away(
         return False
     for beside in (first - 1, last + 1):
         if 0 <= beside < len(table) and table[beside, DOUBT] == 0:
-            room = np.abs(corners[beside] - picture) / np.tile(table[beside, 2:4], 2)
-            if not table[beside, FOUND] or room.min() < 0.5:
+            room = (corners[beside] - picture) * [1, 1, -1, -1] / np.tile(table[beside, 2:4], 2)
+            if not table[beside, FOUND] or room.min() < _AT_THE_EDGE:
                 return True
     return False
 

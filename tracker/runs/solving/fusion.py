@@ -16,6 +16,7 @@ _SLIGHT = 0.05  # The weight that is left to a pass that has strayed, or is lost
 _DECISIVE = 8  # How sharply the heavier pass wins where the two are apart.
 _HANDOVER = 5  # Frames over which the path goes from one pass to the other.
 _BY_LUCK = 0.25  # The chance that a pass which has slipped still meets the other pass, or its mark.
+_LEAST_WEAR = 0.01  # What a frame adds to a pass's drift, beside one less its confidence.
 _TURNING = 0.25  # The share of the picture that changes in a frame, if the camera moves.
 
 
@@ -25,6 +26,7 @@ class _Vote(NamedTuple):
     rows: np.ndarray
     weight: np.ndarray
     has_arrived: bool  # Whether it ends on the far mark.
+    unslipped: np.ndarray  # The chance that it has not slipped yet, by that alone.
 
 
 def outward(signs: Signs, rule: Rule) -> Path:
@@ -62,7 +64,9 @@ def fuse(forward: Signs, backward: Signs, rule: Rule) -> Path:
     def chances(vouched: np.ndarray | bool) -> np.ndarray:
         both = chances_of(forward, ahead, 1, vouched), chances_of(backward, behind, -1, vouched)
         taken, other = np.where(from_behind, both[::-1], both)
-        # Two passes on different objects cannot both be right.
+        # Two passes on different objects cannot both be right. One that misses the far mark has slipped
+        # somewhere, so it counts against the other less and less as it goes.
+        other = other * np.where(agreed, 1, np.where(from_behind, ahead.unslipped, behind.unslipped))
         alone = taken * (1 - other) / (1 - taken * other).clip(1e-9)
         return np.where(agreed, 1 - _BY_LUCK * (1 - taken) * (1 - other), alone)
 
@@ -97,7 +101,9 @@ def _uncut(mark: np.ndarray, arriving: np.ndarray, size: tuple[int, int]) -> np.
 def _vote(signs: Signs, goal: np.ndarray, way: int, rule: Rule) -> _Vote:
     """A pass bent to end on the far mark, and its weight, in the order of frames. It went that `way`."""
     rows, chances = signs.rows.copy(), rule.chances(signs)
-    along = np.linspace(0, 1, len(rows))[:, None]
+    # A box drifts most where its target changes its look, so that measures how far along it is.
+    wear = np.cumsum(1 + _LEAST_WEAR - rows[:, CONFIDENCE])
+    along = ((wear - wear[0]) / (wear[-1] - wear[0]))[:, None]
     arrival = float(overlaps(rows[-1:], goal[None])[0])
     if not rows[-1, FOUND]:
         rows[-1, BOX] = goal[BOX]
@@ -109,10 +115,10 @@ def _vote(signs: Signs, goal: np.ndarray, way: int, rule: Rule) -> _Vote:
     sizes = rows[:, 2:4] * (goal[2:4] / rows[-1, 2:4]) ** along
     rows[:, BOX] = np.hstack([centres - sizes / 2, sizes])
     nearness = np.sqrt(1 - along[:, 0]).clip(_SLIGHT)
-    steadiness = np.minimum.accumulate(rows[:, CONFIDENCE]).clip(_SLIGHT)
     trust = np.maximum(SAME_OBJECT * chances**2, arrival) + _SLIGHT**2
-    weight = nearness * steadiness * trust * rows[:, FOUND].clip(_SLIGHT)
-    return _Vote(rows[::way], weight[::way], arrival >= SAME_OBJECT)
+    weight = nearness * trust * rows[:, FOUND].clip(_SLIGHT)
+    unslipped = np.maximum(1 - along[:, 0], arrival >= SAME_OBJECT)
+    return _Vote(rows[::way], weight[::way], arrival >= SAME_OBJECT, unslipped[::way])
 
 
 def _bridged(rows: np.ndarray, *, to_end: bool = False) -> np.ndarray:

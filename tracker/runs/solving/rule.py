@@ -22,4 +22,4 @@ class Rule(NamedTuple):
         return np.where(tied, 1, _UNTIED) / (1 + np.exp(-table @ self.weights - self.bias))
 
 
-RULE = Rule((2.8, 3.5, 3.9, 0.8, 1.2, 7.5, 2.5), -3.4, 0.92)
+RULE = Rule(weights=(2.69, 2.25, 7.62, 3.24, 1.01, 1.09, 3.16), bias=-3.75, sure_from=0.94)

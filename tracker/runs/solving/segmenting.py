@@ -12,7 +12,7 @@ from tracker.runs.solving.series import mostly
 from tracker.runs.solving.signs import ALIKE
 from tracker.runs.tracks.track import AFTER_A_CUT, Segment
 
-_SHORTEST = 8  # Frames for which a change must last, to begin a segment.
+_SHORTEST = 10  # Frames for which a change must last, to begin a segment.
 _UNLIKE = 0.45  # The likeness under which the mark's colours have left.
 _PLAUSIBLE = 0.4  # The chance from which a segment is always asked about.
 _PATIENCE = 15  # Frames that a track goes on after it is lost for good.
@@ -63,7 +63,7 @@ def segmented(path: Path, sure_from: float) -> tuple[np.ndarray, list[Segment]]:
             rows[part, DOUBT] = (1 - chances[part]).clip(_LEAST_DOUBT)
             why = _why(path, part, parts[number - 1], fates[number - 1])
             vouches = _vouched(path, parts, fates, number, sure_from)
-            frame = (part.start + part.stop - 1) // 2
+            frame = part.start if path.gone[part].all() else (part.start + part.stop - 1) // 2
             doubts.append(Segment(part.start, part.stop - 1, frame, why, part.stop - part.start, vouches))
     if not path.between_marks:  # An answer may settle all that follows, so the nearest comes first.
         weights = np.cumsum([doubt.weight for doubt in reversed(doubts)])[::-1].tolist()
@@ -75,7 +75,7 @@ def _parts(path: Path, found: np.ndarray, sure: np.ndarray) -> Iterator[slice]:
     """The frames of each segment. A mark's frame is a segment of its own."""
     count, width = len(found), 2 * _SHORTEST - 1
     lost = ~found & (mostly(sure, width) | mostly(~found, width))  # A brief loss may lie inside a doubt.
-    starts = {0, 1, count - path.between_marks, count, *np.flatnonzero(path.leaps | path.cuts).tolist()}
+    starts = {0, 1, count - path.between_marks, count, *np.flatnonzero(path.leaps & found | path.cuts).tolist()}
     starts |= {*_changes(lost), *_changes(path.gone & ~sure)}
     if not path.between_marks and not found[-1]:
         starts.add(min(int(np.flatnonzero(found)[-1]) + 1 + _PATIENCE, count))
@@ -96,7 +96,9 @@ def _fates(path: Path, parts: list[slice], chances: np.ndarray, sure_from: float
     for part in parts:
         chance, is_lost = chances[part].mean(), not path.rows[part, FOUND].any()
         is_mark = part.start == 0 or (path.between_marks and part.stop == len(chances))
-        if is_mark or chance >= sure_from:
+        is_long = part.stop - part.start >= _SHORTEST
+        is_stray = not is_long and path.leaps[part.start] and path.leaps[part.stop : part.stop + 1].any()
+        if is_mark or (chance >= sure_from and not is_stray):
             yield _Fate.SURE
         elif path.gone[part].all():
             # What a turning camera takes out of the picture, it may bring back.
@@ -106,7 +108,6 @@ def _fates(path: Path, parts: list[slice], chances: np.ndarray, sure_from: float
             yield _Fate.ASKED
         else:
             is_likely = chance >= _PLAUSIBLE or path.likeness[part].mean() >= ALIKE
-            is_long = part.stop - part.start >= _SHORTEST
             yield _Fate.ASKED if is_likely and is_long and not is_lost else _Fate.DROPPED
         was_plausible = is_mark or chance >= _PLAUSIBLE
 

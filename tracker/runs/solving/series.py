@@ -9,6 +9,13 @@ def running_mean(values: np.ndarray, width: int) -> np.ndarray:
     return np.convolve(np.pad(values, width // 2, "edge"), np.full(width, 1 / width), "valid")
 
 
+def trailing_mean(values: np.ndarray, most: int) -> np.ndarray:
+    """Over up to so many frames that end with each."""
+    sums, stops = np.append(0, values.cumsum()), np.arange(1, len(values) + 1)
+    starts = np.maximum(stops - most, 0)
+    return (sums[stops] - sums[starts]) / (stops - starts)
+
+
 def running_least(values: np.ndarray, before: int, after: int) -> np.ndarray:
     """The least of each frame's value and those of so many frames before and after it."""
     return sliding_window_view(np.pad(values, (before, after), "edge"), before + after + 1).min(axis=1)

@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracker.results.table import BOX, FOUND, runs
-from tracker.runs.solving.series import filled, latest, running_least, running_mean
+from tracker.runs.solving.series import filled, latest, running_least, running_mean, trailing_mean
 
 ALIKE = 0.6  # The likeness from which a box has the mark's colours.
 
 # These count as they are on each frame.
-PRESENT = "likeness", "distinctness", "inside", "motion"
+PRESENT = "likeness", "pattern", "distinctness", "inside", "motion"
 # These count at their worst since the target was last known, because a box that has slipped looks well again.
-LASTING = "tightness", "hold", "course"
+LASTING = "tightness", "course"
 
 _FOREWARNING = 8  # Frames by which a slip may begin before its signs.
-_CLEAR_LEAD = 0.2  # A greater lead of a pattern, or of a likeness, says no more.
+_CLEAR_LEAD = 0.2  # Of a correlation or a likeness, over the best other place.
+_TWIN_LEAD = 0.05  # With less, the other place holds the same pattern.
 _STRIDE = 16  # Frames before and after a turn, over which it is measured.
 _LEAP = 1.0  # Sizes by which a box's step must differ from its last one.
 _CROSSING, _OUTSIDE = 0.05, 0.4  # The share of a box that is past the picture's edge.
@@ -67,20 +68,26 @@ class Signs:
         steps = np.diff(centres, axis=0, prepend=centres[:1]) / sizes[:, None]
         marked_lead = filled(seen.marked_lead)
         self.seen, self.likeness, self.gone = seen, filled(seen.likeness), _gone(past_edge, found)
-        self.leaps = _leaps(steps, seen.moved > 0) | (seen.broken > 0)
-        # Whoever comes in where the target left may well look like it.
-        has_left = np.maximum.accumulate(self.gone)
-        self.recognised = found & ~has_left & (running_least(marked_lead, 3, 3) > _CLEAR_LEAD)
+        recent_lead = seen.recent_lead[latest(~np.isnan(seen.recent_lead))]
+        # Pixels that turn up elsewhere, as on a page that scrolls, are the target unless it has a twin.
+        is_traced = (seen.moved > 0) & (np.append(recent_lead[0], recent_lead[:-1]) > _TWIN_LEAD)
+        self.leaps = _leaps(steps, is_traced) | (seen.broken > 0)
+        self._outside = self.gone & ((past_edge > _OUTSIDE) | ~found)
+        # Whoever comes in where the target left may well look like it, and so may a twin of the mark.
+        is_unique = ~np.maximum.accumulate(self._outside) & (marked_lead[0] > _TWIN_LEAD)
+        is_clear = (running_least(marked_lead, 3, 3) > _CLEAR_LEAD) & (self.likeness > ALIKE)
+        self.recognised = found & is_clear & is_unique
         colour_lead = running_mean(self.likeness, 9) - running_mean(filled(seen.rival), 31)
         has_twin = np.interp(colour_lead, (_CLEAR_LEAD / 2, _CLEAR_LEAD), (1, 0))
         signs = {
             "likeness": running_mean(self.likeness, 5),
-            "distinctness": running_mean(marked_lead.clip(0, _CLEAR_LEAD), 31),
+            "pattern": running_mean(marked_lead.clip(-0.3, 0.3), 15),
+            # A target that has long been unlike all round it is seldom mistaken.
+            "distinctness": trailing_mean(filled(seen.recent_lead).clip(0, 0.4), 300),
             "inside": running_least(1 - past_edge, _FOREWARNING, _FOREWARNING),
             # A box that stays still may have been left on the background.
             "motion": np.log(running_mean(np.hypot(*steps.T).clip(max=0.5), 81) + 0.01),
             "tightness": running_mean(seen.tightness, 5),
-            "hold": filled(seen.recent_lead).clip(-_CLEAR_LEAD, _CLEAR_LEAD),
             # A box that goes over to a twin keeps its colours, but takes on the other's motion.
             "course": 1 - has_twin * _turns(centres, sizes),
         }
@@ -96,7 +103,7 @@ class Signs:
         # Each known frame lies far below all before it, so the least so far starts anew there.
         drop = 10.0 * np.cumsum(known)
         worst = np.minimum.accumulate(self._lasting - drop, axis=1) + drop
-        tied = latest(self.leaps | self.gone & np.roll(~self.gone, -1)) <= latest(known)
+        tied = latest(self.leaps | self._outside) <= latest(known)
         return np.hstack([self._present, worst.T]), tied
 
 
@@ -116,9 +123,9 @@ def _gone(past_edge: np.ndarray, found: np.ndarray) -> np.ndarray:
     return gone
 
 
-def _leaps(steps: np.ndarray, moved: np.ndarray) -> np.ndarray:
+def _leaps(steps: np.ndarray, is_traced: np.ndarray) -> np.ndarray:
     """A quick target takes long steps, so a leap is a long step that follows short ones."""
-    lengths = np.hypot(*steps.T) * ~moved
+    lengths = np.hypot(*steps.T) * ~is_traced
     lengths[:2] = lengths[:2].max()  # It may be marked at full speed.
     return lengths + running_least(-np.append(lengths[0], lengths[:-1]), 2, 0) > _LEAP
 
