@@ -66,7 +66,7 @@ def test_a_project_exports_again_without_tracking_and_is_left_as_it_was(run, mon
     outs = "--out", "a.csv", "--out", "motion:am.csv", "--out", "project:p.json"
     assert run("track", "square", *flags, *outs).status == 0
     saved = Path("p.json").read_bytes()
-    monkeypatch.delattr(Pass, "advance")
+    monkeypatch.delattr(Pass, "take")
     done = run("track", "p.json", "--out", "b.csv", "--out", "motion:bm.csv", "--out", "boxes:marks.csv")
     assert done.lines[-1].startswith("Exported 1 target through 40 frames")
     assert Path("a.csv").read_text() == Path("b.csv").read_text()
@@ -150,8 +150,8 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, arguments, message):
 def test_an_interrupted_solve_saves_the_project_and_leaves_other_files(run, monkeypatch):
     advance = Pass.advance
 
-    def interrupting(self, **arguments):
-        advance(self, **arguments)
+    def interrupting(self, image):
+        advance(self, image)
         if self.done == 20:
             os.kill(os.getpid(), signal.SIGTERM)
 
@@ -238,7 +238,7 @@ def test_batch_says_that_a_video_is_no_project(run):
 
 def test_a_project_takes_another_rate_and_keeps_its_boxes(run, monkeypatch):
     run("track", "square", "--boxes", "boxes.csv", *KCF, "--out", "project:p.json")
-    monkeypatch.delattr(Pass, "advance")
+    monkeypatch.delattr(Pass, "take")
     assert (
         rows_of(run("track", "p.json", "--fps", 20, "--out", "csv:-", "--out", "project:p.json").out)[5][
             "time"

@@ -61,7 +61,7 @@ def test_the_examples_of_effects_write_what_they_say(run):
 
 @BOTH_KINDS
 @pytest.mark.parametrize(
-    ("effect", "warning"), [("fill", "covered wherever it may be"), ("follow:64x64", "no target to follow")]
+    ("effect", "warning"), [("fill", "covered widely but may show"), ("follow:64x64", "no target to follow")]
 )
 def test_an_effect_keeps_every_frame_and_the_sound_and_names_the_frames_that_it_missed(
     run, effect, warning, kind

@@ -11,7 +11,7 @@ from tests.engine.scenes import START, render
 from tests.media.footage import encode, read, scene
 from tracker import Box, Project
 from tracker.base.box import iou
-from tracker.runs.finding.found import Found
+from tracker.runs.finding.found import Found, Search
 from tracker.runs.project.project import add_found
 
 
@@ -109,7 +109,7 @@ def test_a_doubt_comes_into_view_with_its_reason_and_the_marked_picture_until_th
     images = [image * (not 12 <= frame < 18) for frame, image in enumerate(scene(3))]
     tab = start(source := encode(tmp_path / "clip.mp4", images), (0, truth(0)), (0, truth(0, 1)))
     doubts = Project.load(source.with_suffix(".track.json")).doubts()
-    expect(tab["#review-title"]).to_have_text(f"{len(doubts)} doubts to check")
+    expect(tab["#review-title"]).to_have_text(f"{len(doubts)} doubts left to check")
     tab.press(*"+++++++")
     tab.drag((160, 120), (150, 112), button="right")
     tab.press("d")
@@ -119,6 +119,8 @@ def test_a_doubt_comes_into_view_with_its_reason_and_the_marked_picture_until_th
         stage, (x, y) = tab["#stage"].bounding_box(), tab.on_screen(truth(doubt.frame, doubt.id - 1).center)
         assert 0 < x - stage["x"] < stage["width"] and 0 < y - stage["y"] < stage["height"]
         tab.page.wait_for_function("() => marked.getContext('2d').getImageData(48, 48, 1, 1).data[3]")
+        expect(tab["#judged-frames"]).to_contain_text(re.compile(f"Frames {doubt.first}, .*{doubt.last}"))
+        tab.page.wait_for_function("() => judged.getContext('2d').getImageData(252, 48, 1, 1).data[3]")
         tab.press("a")
         tab.settle()
     expect(tab["#review-title"]).to_contain_text("Done")
@@ -126,7 +128,7 @@ def test_a_doubt_comes_into_view_with_its_reason_and_the_marked_picture_until_th
     tab["#strip"].click(position={"x": 2.5 * tab["#strip"].bounding_box()["height"], "y": 9})
     tab.shows(tab["#strip"].get_attribute("data-frames").split(",")[2])
     tab.export("Video, targets blurred", tmp_path)
-    expect(tab[".problems"]).not_to_contain_text("doubt")
+    expect(tab[".problems"]).not_to_contain_text("not sure")
 
 
 def test_two_hundred_found_targets_are_joined_and_deleted_by_the_dozen(open_tab, serve, tmp_path):
@@ -135,11 +137,14 @@ def test_two_hundred_found_targets_are_joined_and_deleted_by_the_dozen(open_tab,
     rows = np.ones((4, 4))
     add_found(
         project,
-        [
-            Found.of("", first, rows * (*place, 20, 14), {"": rows[:, 0] < 0})
-            for first in (0, 6)
-            for place in places
-        ],
+        Search(
+            "",
+            [
+                Found.of("", first, rows * (*place, 20, 14), {"": rows[:, 0] < 0})
+                for first in (0, 6)
+                for place in places
+            ],
+        ),
     )
     project.save(tmp_path / "clip.track.json")
     tab = open_tab(serve(source))

@@ -20,6 +20,7 @@ LAYERS = [
     {"base"},
 ]
 DEPTH = {part: depth for depth, row in enumerate(LAYERS) for part in row}
+RUNS = ["project", "solving", "finding", "tracks"]  # The folders of runs/, from the top down.
 GUI_CALLS = {"imshow", "namedWindow", "selectROI", "waitKey", "waitKeyEx", "pollKey", "destroyAllWindows"}
 
 MODULES = {
@@ -55,6 +56,16 @@ def test_every_part_has_a_layer():
 
 def test_imports_point_down():
     assert {module: found for module, tree in MODULES.items() if (found := wrong_way(module, tree))} == {}
+
+
+def test_imports_point_down_among_the_folders_of_runs():
+    assert {path.parent.name for path in PACKAGE.glob("runs/*/__init__.py")} == set(RUNS)
+    for depth, folder in enumerate(RUNS):
+        own = {
+            module: tree for module, tree in MODULES.items() if module.startswith(f"tracker.runs.{folder}.")
+        }
+        used = {name for module, tree in own.items() for name in imports(module, tree)}
+        assert own and not [name for name in used for above in RUNS[:depth] if f".runs.{above}." in name]
 
 
 @pytest.mark.parametrize(

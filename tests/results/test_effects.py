@@ -74,7 +74,7 @@ def test_a_target_that_moves_on_through_a_loss_stays_hidden():
     assert all(is_hidden(picture, 8 * index) for index, picture in enumerate(pictures))
     assert (pictures[-1] == 0).sum() > 2 * (pictures[-3] == 0).sum()
     assert warnings == [
-        "Target 1 is covered wherever it may be in frames 2-21, 24-25, where its place is in doubt."
+        "Target 1 is covered widely but may show in frames 2-21, 24-25, where its place is not sure."
     ]
 
 

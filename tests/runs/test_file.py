@@ -108,7 +108,7 @@ def test_it_opens_as_a_text_editor_saves_it(saved, encoding):
 def test_a_mark_that_is_edited_by_hand_is_tracked_anew(saved, seen):
     path = edit(lambda document: document["targets"][0]["marks"][2].update(frame=24))
     assert Project.load(path).table()["frame"][-1] == 23
-    assert set(seen) == set(range(15, 24))
+    assert set(seen) == set(range(16, 24))
 
 
 def test_an_unsolved_project_keeps_its_marks(saved, seen):

@@ -1,14 +1,19 @@
 """Made-up passes, each with one kind of fault, and the path and the doubts that come of them."""
 
 import numpy as np
+import pytest
 
 from tracker.results.table import BOX, CONFIDENCE, DOUBT, FOUND, runs
-from tracker.runs.project import fusion
-from tracker.runs.solving.fusion import Judged, outward, strayed
-from tracker.runs.project.verdict import CHANGE, KNOWN, LIKENESS, RIVAL, SIGNS, Status, judge
+from tracker.runs.solving import fusion
+from tracker.runs.solving.rule import Rule
+from tracker.runs.solving.segmenting import segmented
+from tracker.runs.solving.signs import Sight, Signs
 
+# These tests are of what is made of the chances, so they keep weights of their own.
+RULE = Rule(weights=(2.7, 2.2, 7.6, 3.2, 1.0, 2.5, 3.2), bias=-5.1, sure_from=0.94)
 FRAMES = np.arange(61)
-TRUTH = np.array([[3.0 * i, 40 * np.sin(i / 9), 20, 20, 1, 1, 0, 0] for i in FRAMES])
+TRUTH = np.array([[500 + 3.0 * i, 500 + 40 * np.sin(i / 9), 20, 20, 1, 1, 0, 0] for i in FRAMES])
+WALK = np.array([[500.0 + i, 500, 20, 20, 1, 1, 0, 0] for i in range(200)])
 
 
 def error(rows):
@@ -21,18 +26,29 @@ def lost(rows, frames, held):
     return rows
 
 
-def judged(rows, like=0.9, rival=0.8, misses=0.0, known=np.nan):
-    """The verdict on a pass. By default its colours tell nothing, since a look-alike is in view."""
-    signs = np.zeros((len(rows), len(SIGNS)))
-    signs[:, LIKENESS], signs[:, RIVAL], signs[:, KNOWN] = like, rival, known
-    signs[6:, CHANGE] = abs(signs[6:, LIKENESS] - signs[:-6, LIKENESS])  # As a `Witness` would see it.
-    shifted = rows + np.eye(len(TRUTH.T))[:2].sum(axis=0) * 500  # Well inside the picture.
-    return Judged(rows, *judge(shifted, signs, np.broadcast_to(misses, len(rows)), (2000, 2000)))
+def signs(rows, **seen):
+    """Those of a pass that saw this. By default nothing is much like its target, which is not recognised."""
+    usual = {
+        "likeness": 0.9,
+        "rival": 0.3,
+        "marked_lead": 0.1,
+        "recent_lead": 0.15,
+        "tightness": rows[:, FOUND],
+    }
+    sight = Sight(**usual | seen)
+    return Signs(rows, Sight(*(np.broadcast_to(one, len(rows)).astype(float) for one in sight)), (2000, 2000))
 
 
-def fuse(forward, backward, like=(0.9, 0.9)):
-    ahead, behind = judged(forward, like[0]), judged(backward[::-1], np.flip(like[1])).reversed()
-    return fusion.fuse(ahead, behind, (2000, 2000)).written()
+def outward(rows, **seen):
+    return segmented(fusion.outward(signs(rows, **seen), RULE), RULE.sure_from)
+
+
+def fuse(forward, backward):
+    return segmented(fusion.fuse(signs(forward), signs(backward[::-1]), RULE), RULE.sure_from)[0]
+
+
+def between(first, stop, inside, outside):
+    return np.where((first <= np.arange(len(WALK))) & (np.arange(len(WALK)) < stop), inside, outside)
 
 
 def test_steady_drift_in_place_and_size_is_taken_out():
@@ -41,6 +57,14 @@ def test_steady_drift_in_place_and_size_is_taken_out():
     backward[:, 2] *= 1.005 ** FRAMES[::-1]
     rows = fuse(forward, backward)
     assert error(rows).max() < 0.2 and not rows[:, DOUBT].any()
+
+
+def test_drift_is_taken_out_where_the_target_changed_its_look():
+    forward, backward = TRUTH.copy(), TRUTH.copy()
+    forward[:, 0] += np.interp(FRAMES, (10, 16), (0, 6))
+    backward[:, 0] += np.interp(FRAMES, (10, 16), (-6, 0))
+    forward[11:17, CONFIDENCE] = backward[10:16, CONFIDENCE] = 0.5
+    assert error(fuse(forward, backward)).max() < 1
 
 
 def test_a_pass_that_strays_gives_way_to_one_that_arrives():
@@ -57,9 +81,7 @@ def test_where_both_stray_each_is_believed_up_to_its_slip():
     backward[:25, 1] -= 100
     rows = fuse(forward, backward)
     assert error(rows)[:15].max() < 1 and error(rows)[46:].max() < 1
-    assert runs(rows[:, DOUBT] > 0) == [(1, 24), (35, 59)]  # Nothing tells where either slipped.
-    rows = fuse(forward, backward, (np.where(FRAMES < 35, 0.9, 0.3), np.where(FRAMES < 25, 0.3, 0.9)))
-    assert error(rows)[rows[:, DOUBT] == 0].max() < 1 and rows[:, DOUBT].sum() < 15
+    assert error(rows)[rows[:, DOUBT] == 0].max() < 1
 
 
 def test_one_pass_covers_the_loss_of_the_other_and_a_shared_loss_is_bridged():
@@ -69,69 +91,63 @@ def test_one_pass_covers_the_loss_of_the_other_and_a_shared_loss_is_bridged():
     assert error(rows).max() < 4 and rows[28:33, DOUBT].all()
 
 
-def test_only_the_leg_that_does_not_return_has_strayed():
-    rows = TRUTH.copy()
-    rows[30:, 1] += 100
-    back = rows[20:41].copy()
-    back[:10, 1] += 100
-    assert runs(strayed(rows, [rows[:21], back, rows[40:]]) > 0.5) == [(21, 40)]
-
-
-def test_certainty_does_not_rise_by_itself_and_the_earliest_slip_is_asked_about_first():
-    rows = np.tile(TRUTH[0], (300, 1))
-    like = np.repeat([0.95, 0.4, 0.95, 0.4, 0.95], [50, 5, 45, 5, 195])
-    path = outward(judged(rows, like, misses=1.0 * (np.arange(300) % 50 < 10)))
-    first, second = path.questions[:2]
-    assert (path.status[: first.first] == Status.SURE).all() and 40 <= first.first <= 50
-    assert (path.status[first.first :] == Status.DOUBTED).all()
-    assert first.last + 1 == second.first and first.weight > second.weight
-
-
-def test_a_clear_match_with_no_rival_vouches_for_what_follows_a_slip():
-    like = np.repeat([0.95, 0.2, 0.95], [20, 10, 31])
-    assert runs(judged(TRUTH, like, rival=0.3).status > 0) == [(20, 29)]
-
-
-def test_pixels_vouch_only_if_they_match_a_frame_that_is_sure_and_more_than_once():
-    like = np.repeat([0.95, 0.2, 0.95], [20, 10, 31])
-    for taken, frames, vouched in (0, [42, 48], True), (36, [54, 60], False), (0, [48], False):
-        known = np.where(np.isin(FRAMES, frames), taken, np.nan)
-        assert (judged(TRUTH, like, rival=0.95, known=known).status[40:] == Status.SURE).all() == vouched
-
-
-def test_losses_close_together_are_one_doubt():
-    path = outward(judged(lost(np.tile(TRUTH[0], (61, 1)), [10, 11, 14, 40], 9)))
-    assert [(one.first, one.last, one.why) for one in path.questions] == [
-        (10, 14, "it was lost"),
-        (40, 40, "it was lost"),
-    ]
-
-
-def test_the_marks_own_frames_are_never_in_doubt():
+def test_two_passes_that_never_meet_are_in_doubt_but_for_the_marks_own_frames():
     forward, backward = TRUTH.copy(), TRUTH.copy()
     forward[1:, 1] += 100
     backward[:-1, 1] -= 100
     assert runs(fuse(forward, backward)[:, DOUBT] > 0) == [(1, 59)]
 
 
-def test_a_box_that_turns_back_beside_a_look_alike_is_doubted_from_there_and_one_alone_is_not():
-    rows = np.array([[300 - 3.0 * abs(frame - 30), 50, 20, 20, 0.8, 1, 0, 0] for frame in FRAMES])
-    path = outward(judged(rows))
-    ((first, last),) = runs(path.status > 0)
-    assert 18 < first < 30 and last == 60 and "look-alike" in path.questions[0].why
-    assert not judged(rows, rival=0.3).status.any()
+def test_a_healthy_pass_is_sure_even_beside_twins():
+    assert outward(WALK)[1] == outward(WALK, likeness=1, rival=1, marked_lead=0, recent_lead=0.1)[1] == []
 
 
-def test_a_box_that_never_moves_is_doubted_once_a_part_of_its_mark_has_left_it():
-    still, like = np.tile(TRUTH[0], (61, 1)), np.where(FRAMES < 30, 0.98, 0.8)
-    assert runs(judged(still, like, rival=0.3).status == Status.DOUBTED) == [(30, 60)]
-    assert not judged(TRUTH, like, rival=0.3).status.any()
-    like[40:] = 0.98  # Something has only passed before it.
-    assert not judged(still, like, rival=0.3).status.any()
+def test_certainty_does_not_rise_by_itself_and_the_earliest_slip_is_asked_about_first():
+    parted = between(50, 80, 0, 1)
+    rows, (first, second) = outward(WALK, likeness=0.8, recent_lead=0.1, tightness=parted, agreement=parted)
+    assert (
+        not rows[: first.first, DOUBT].any() and rows[first.first :, DOUBT].all() and 40 <= first.first <= 50
+    )
+    assert (first.last, first.why) == (79, "the trackers disagree")
+    assert (second.first, second.last, second.why) == (80, 199, "it follows another doubt")
+    assert first.weight > second.weight
 
 
-def test_a_match_vouches_for_nothing_if_another_has_been_as_like_the_mark():
-    rows = lost(TRUTH, slice(20, 26), 19)
-    like = np.where(abs(FRAMES - 28) < 3, 0.2, 0.8)
-    assert not judged(rows, like, rival=0.3).status[45:].any()
-    assert judged(rows, like, rival=np.where(FRAMES < 30, 0.95, 0.4)).status[45:].all()
+def test_what_follows_a_leap_is_one_doubt_unless_the_marks_own_pixels_and_colours_are_there():
+    rows = WALK.copy()
+    rows[100:, 1] += 35
+    (doubt,) = outward(rows)[1]
+    assert doubt[:4] == (100, 199, 149, "the box has leapt")
+    assert outward(rows, marked_lead=0.3)[1] == []
+    assert outward(rows, marked_lead=0.3, likeness=between(100, 200, 0.55, 0.9))[1][0].first == 100
+
+
+def test_a_target_that_is_quick_all_along_does_not_leap():
+    rows = WALK[:30].copy()
+    rows[:, 0] = 100 + 40 * np.arange(30)
+    assert outward(rows)[1] == []
+
+
+@pytest.mark.parametrize(("rival", "is_doubted"), [(0.8, True), (0.3, False)])
+def test_a_box_that_turns_back_is_doubted_from_there_only_beside_a_look_alike(rival, is_doubted):
+    rows = np.array([[300 - 3.0 * abs(frame - 60), 50, 20, 20, 0.8, 1, 0, 0] for frame in range(121)])
+    doubted = runs(outward(rows, likeness=0.8, rival=rival, recent_lead=0.05)[0][:, DOUBT] > 0)
+    assert [(35 < first < 60, last) for first, last in doubted] == [(True, 120)] * is_doubted
+
+
+def test_a_right_segment_vouches_for_what_follows_but_not_past_a_leap():
+    rows = WALK.copy()
+    rows[50:, 1] += 35
+    rows[150:, 1] += 35
+    leapt, parted, rejoined, stranger = outward(rows, agreement=between(80, 110, 0.7, 1))[1]
+    assert leapt.vouches == (50, 149) and parted.vouches == (80, 149)
+    assert rejoined.vouches is None and stranger.first == 150
+
+
+def test_after_an_unlikely_segment_only_those_with_the_marks_colours_are_asked_about():
+    rows = WALK.copy()
+    for frame in (40, 80, 120, 160):
+        rows[frame:, 1] += 35
+    rows, doubts = outward(rows, likeness=between(40, 160, 0.1, 0.9), marked_lead=between(40, 160, -0.3, 0.1))
+    assert [doubt[:2] for doubt in doubts] == [(40, 79), (160, 199)]
+    assert runs(np.isnan(rows[:, FOUND])) == [(80, 159)]

@@ -32,5 +32,5 @@ def test_two_tracklets_that_swapped_their_objects_are_untangled_by_look():
 
 
 def test_an_object_alone_that_changes_its_look_stays_one_target_with_a_doubt_there():
-    (track,) = tracks(lambda frame: (100 + 3 * frame, RED if frame < 40 else BLUE))
+    ((_, track, _),) = tracks(lambda frame: (100 + 3 * frame, RED if frame < 40 else BLUE))
     assert len(track.rows) == 80 and np.flatnonzero(track.rows[:, DOUBT]).tolist() == list(range(37, 44))

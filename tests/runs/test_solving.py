@@ -16,6 +16,7 @@ from tests.runs.clips import Oracle, frames, number_of, true_box, write_images
 from tracker import Project, TrackerError, create
 from tracker.base.box import Box, iou
 from tracker.runs.solving.solver import solve
+from tracker.runs.tracks.cuts import Changes
 
 CLIP = frames(100)
 
@@ -76,7 +77,7 @@ def test_a_real_loss_is_doubted_until_it_is_accepted_or_marked():
     project.accept(doubt)
     assert project.doubts() == [] and not project.table()["doubt"].any()
     project.mark(11, true_box(11), id=1)
-    assert len(project.doubts()) == 1
+    assert project.doubts() == []
     project.restore(before)
     assert project.doubts() == [doubt]
     project.mark(40, None, id=1)
@@ -147,7 +148,7 @@ def test_results_that_no_snapshot_needs_are_freed(seen):
 
 
 @pytest.mark.parametrize(
-    ("targets", "reads"), [([[0], [0, 49, 99], [0, 20]], 2), ([[50]] * 3, 2), ([[0], [99], [30, 60]], 3)]
+    ("targets", "reads"), [([[0], [0, 49, 99], [0, 20]], 2), ([[50]] * 3, 1), ([[0], [99], [30, 60]], 2)]
 )
 def test_targets_share_the_decoding_and_no_frames_are_kept(seen, targets, reads):
     clip = Watched(100)
@@ -195,7 +196,7 @@ def test_a_new_track_grows_both_ways_and_can_be_read_from_another_thread(seen):
 
 
 def test_the_latest_edit_is_solved_before_long_unfinished_work(seen):
-    project = marked(frames(500), 0)
+    project = marked(frames(700), 0)
     project.solve(**stopping_after(5))
     fix = project.mark(400, true_box(400))
     project.mark(399, None, id=fix)
@@ -255,7 +256,7 @@ def test_a_source_that_cannot_be_read_twice_is_refused():
         Project(iter(CLIP))
 
 
-@pytest.mark.parametrize("keys", [[0], [0, 60, 120, 180, 199]])
+@pytest.mark.parametrize("keys", [[199], [0, 60, 120, 180, 199]])
 def test_backward_passes_ask_for_each_frame_once_and_move_up_the_clip(seen, keys):
     clip, asked = frames(200), []
 
@@ -263,10 +264,10 @@ def test_backward_passes_ask_for_each_frame_once_and_move_up_the_clip(seen, keys
         asked.extend(indices[::-1])
         return (clip[index] for index in indices)
 
-    stretches = marked(clip, *keys).snapshot().all_stretches
-    solve(
-        stretches, lambda indices: (clip[index] for index in indices), behind, lambda: Oracle(seen), threads=1
-    )
+    def ahead(indices):
+        return (clip[index] for index in indices)
+
+    solve(marked(clip, *keys).snapshot().all_stretches, ahead, behind, Changes(200), lambda: [Oracle(seen)])
     assert asked == list(range(200))
 
 
@@ -279,7 +280,7 @@ def test_a_slip_past_the_last_mark_is_doubted(monkeypatch):
                 self.offset[1] += 4
             return super().update(frame)
 
-    monkeypatch.setattr("tracker.engine.presets.create", lambda spec: Slipping([]))
+    monkeypatch.setattr("tracker.engine.presets.create", lambda spec, **options: Slipping([]))
     (doubt,) = marked(frames(200), 30).doubts()
     assert 61 <= doubt.first <= 82 <= doubt.frame <= doubt.last
 
@@ -306,7 +307,9 @@ def test_threads_give_the_boxes_of_one():
         for frame in (0, 30, 99):
             project.mark(frame, true_box(frame))
         read, snapshot = (lambda indices: (CLIP[index] for index in indices)), project.snapshot()
-        solve(snapshot.all_stretches, read, read, lambda: create("fast"), threads=threads)
+        solve(
+            snapshot.all_stretches, read, read, Changes(100), lambda: [create("fast")], most_threads=threads
+        )
         return snapshot.table()
 
     np.testing.assert_equal(solved(3), solved(1))

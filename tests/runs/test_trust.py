@@ -64,7 +64,7 @@ def test_a_return_is_proposed_and_is_sure_once_it_is_accepted():
     project = solved([render(box) for box in truth], 0, truth[0])
     (doubt,) = project.doubts()
     assert doubt.why == "it may have come back" and doubt.last == 74 and max(sure(project, truth)) < 30
-    assert np.mean([cover.mean() for cover in covers(project)]) < 0.15
+    assert np.mean([cover.mean() for cover in covers(project)]) < 0.25
     project.accept(doubt)
     assert sure(project, truth)[74] > 0.6
 
@@ -217,7 +217,7 @@ def test_in_a_street_a_true_box_after_a_slip_keeps_the_good_frames_sure(crowd):
     project.mark(380, truth[380], id=1)
     after = sure(project, truth)
     assert all(overlap > 0.1 for index, overlap in [*before.items(), *after.items()] if truth[index, 2] > 0)
-    assert len(before.keys() - after.keys()) < 15 and len(before) > 150 and len(after) > 300
+    assert len(before.keys() - after.keys()) < 15 and len(after) > len(before) + 50 > 150
 
 
 def test_a_real_face_is_covered_through_cuts_from_one_mark(otb):

@@ -15,7 +15,7 @@ from tracker.results.drawing.spans import Spans
 from tracker.results.reach import RECENT, reach
 
 MARGIN = 0.25  # on each side, as a share of the box's size
-WIDE_MARGIN = 0.75  # while in doubt or lost
+WIDE_MARGIN = 0.75  # while a forward run is unsure
 _SURE, _SURE_AFTER_A_CUT = 0.65, 0.85  # the confidence at which a forward run trusts a box
 _MOST_LAG = 2.0
 _CELLS = 4  # how much detail is left, across a target
@@ -101,7 +101,11 @@ class Hider:
                     self._accounts[id].widely.add(frame.index)
                 self._paint(frame.image, areas[id], 0.0)
             if id in boxes:
-                self._paint(frame.image, boxes[id], WIDE_MARGIN if id in areas else MARGIN)
+                self._paint(
+                    frame.image,
+                    boxes[id],
+                    WIDE_MARGIN if id in areas and frame.whereabouts is None else MARGIN,
+                )
         yield frame
 
     def finish(self) -> Iterator[TrackedFrame]:
@@ -116,7 +120,7 @@ class Hider:
         widely, drifted = {id: one.widely for id, one in accounts}, {id: one.drifted for id, one in accounts}
         return [
             *_sentences(uncovered, "is left uncovered", "it has no track"),
-            *_sentences(widely, "is covered wherever it may be", "its place is in doubt"),
+            *_sentences(widely, "is covered widely but may show", "its place is not sure"),
             *_sentences(drifted, "may show", "its box drifted before you corrected it"),
         ]
 

@@ -7,16 +7,19 @@ import numpy as np
 from tracker.results.reach import RECENT, reach
 from tracker.results.table import BOX, DOUBT, FOUND, mark_row, runs
 from tracker.runs.project.snapshot import Snapshot
-from tracker.runs.tracks.sightings import NO_SIGHTINGS, united
+from tracker.runs.tracks.sightings import NO_SIGHTINGS, sightings_of, united
 from tracker.runs.tracks.track import AFTER_A_CUT, Track, rows_on
 
-_TRUSTED = 0.5  # The doubt up to which one of the trackers is taken to be on the target.
+_TRUSTED = 0.65  # The doubt up to which one of the trackers is taken to be on or beside the target.
+_WIDENING = 2.0  # A box is widened on each side by this many sizes, times its doubt.
+_KEPT = 0.25  # The share of that which a box keeps once it is accepted.
 _AT_THE_EDGE = 0.25  # Sides of a box, between it and the picture's edge.
 _LINGERS = 6  # Frames for which a part of a target may still show, after its track has ended by itself.
+_OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 class Whereabouts(NamedTuple):
-    """Some `frames`, the corners of an area for each, and the sightings of other trackers on them."""
+    """Some `frames`, the corners of an area for each, and its trackers' boxes on them, as sightings."""
 
     frames: np.ndarray
     areas: np.ndarray
@@ -24,7 +27,7 @@ class Whereabouts(NamedTuple):
 
 
 def whereabouts(snapshot: Snapshot, id: int) -> Whereabouts:
-    """The area is its box where its trackers can be trusted, and else all that it could have reached."""
+    """The area is round its box where its trackers can be trusted, and else all that it could reach."""
     tracks, used = snapshot.tracks_of(id), snapshot.footage.frames
     if not tracks:
         return Whereabouts(np.arange(0), np.zeros((0, 4)), NO_SIGHTINGS)
@@ -32,43 +35,60 @@ def whereabouts(snapshot: Snapshot, id: int) -> Whereabouts:
     # Only its own frames, since a video may be hours long.
     frames = range(min(one.first for one in tracks + marks), max(one.last for one in tracks + marks) + 1)
     table, picture = rows_on(tracks + marks, frames), np.array([0, 0, *snapshot.footage.shape[1::-1]], float)
-    areas = np.hstack([table[:, :2], table[:, :2] + table[:, 2:4]])
-    present, trusted = ~np.isnan(table[:, FOUND]), (table[:, FOUND] > 0) & (table[:, DOUBT] < _TRUSTED)
-    unknown, ended = present & ~trusted, np.zeros(len(table), bool)
+    present, found = ~np.isnan(table[:, FOUND]), table[:, FOUND] > 0
+    sure, trusted = found & (table[:, DOUBT] == 0), found & (table[:, DOUBT] < _TRUSTED)
+    unknown, areas = present & ~trusted, np.full((len(table), 4), np.nan)
     for track in tracks:
         for first, last in np.add(runs(np.isnan(track.rows[:, FOUND])), track.first - frames.start).tolist():
-            is_known = _is_known_to_be_away(table, areas, first, last, picture)
-            (ended if is_known else unknown)[first : last + 1] = True
-    areas[table[:, DOUBT] == 0] = np.nan
-    others = united(track.others for track in tracks)
-    others = others[~trusted[others[:, 0] - frames.start] | (table[others[:, 0] - frames.start, DOUBT] > 0)]
-    cuts = [one.frame - frames.start for track in tracks for one in track.doubts if one.why == AFTER_A_CUT]
+            if _is_known_to_be_away(table, first, last, picture):
+                areas[first : last + 1] = _lingering(table, present, first, last)
+            else:
+                unknown[first : last + 1] = True
+    doubted = present & ~sure
+    areas[doubted] = _widened(table[doubted], np.where(trusted, table[:, DOUBT], _TRUSTED)[doubted])
+    boxes = [_as_sightings(frames, doubted, areas[doubted]), *(track.others for track in tracks)]
+    # "Right" says that a box is on its target, and not that it fits.
+    earlier_doubts = rows_on((one.so_far() for one in snapshot.stretches[id]), frames)[:, DOUBT]
+    accepted = sure & (earlier_doubts > 0)
+    boxes.append(_as_sightings(frames, accepted, _widened(table[accepted], _KEPT * earlier_doubts[accepted])))
+    cuts = [one.first - frames.start for track in tracks for one in track.doubts if one.why == AFTER_A_CUT]
     for first, last in runs(unknown):
         has_cut = any(first <= cut <= last for cut in cuts)
         areas[first : last + 1] = picture if has_cut else _reached(table, trusted, first, last, picture)
-    for first, last in runs(ended):
-        for beside, way in (first - 1, 1), (last + 1, -1):
-            if len(boxes := _recent(table, present, beside, way)):
-                areas[beside + way * np.arange(1, min(_LINGERS, last + 1 - first) + 1)] = reach(boxes, 1)
     known = frames.start + np.flatnonzero(~np.isnan(areas[:, 0]))
     known = known[(used.start <= known) & (known < used.stop)]
-    return Whereabouts(known, areas[known - frames.start], others)
+    return Whereabouts(known, areas[known - frames.start], united(boxes))
 
 
-def _is_known_to_be_away(
-    table: np.ndarray, corners: np.ndarray, first: int, last: int, picture: np.ndarray
-) -> bool:
-    """Whether a run of frames without a box follows an exit, or a loss that the user has accepted."""
-    if (
-        table[first : last + 1, DOUBT] > 0
-    ).any():  # The boxes were rejected, which says nothing of the target.
+def _as_sightings(frames: range, chosen: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    return sightings_of(
+        np.array(frames)[chosen], np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
+    )
+
+
+def _widened(rows: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """The corners of some rows' boxes, further out for more doubt."""
+    margins = _WIDENING * doubts * np.sqrt(rows[:, 2] * rows[:, 3])
+    return np.hstack([rows[:, :2], rows[:, :2] + rows[:, 2:4]]) + np.outer(margins, _OUTWARDS)
+
+
+def _is_known_to_be_away(table: np.ndarray, first: int, last: int, picture: np.ndarray) -> bool:
+    """Whether a run of frames without a box lies beside an exit, or a loss that the user has accepted."""
+    if (table[first : last + 1, DOUBT] > 0).any():  # Rejected boxes say nothing of where it is.
         return False
-    for beside in (first - 1, last + 1):
-        if 0 <= beside < len(table) and table[beside, DOUBT] == 0:
-            room = (corners[beside] - picture) * [1, 1, -1, -1] / np.tile(table[beside, 2:4], 2)
-            if not table[beside, FOUND] or room.min() < _AT_THE_EDGE:
-                return True
-    return False
+    beside = table[[frame for frame in (first - 1, last + 1) if 0 <= frame < len(table)]]
+    beside = beside[beside[:, DOUBT] == 0]
+    room = (picture - _widened(beside, np.zeros(len(beside)))) * _OUTWARDS / np.tile(beside[:, 2:4], 2)
+    return bool((room < _AT_THE_EDGE).any() or not beside[:, FOUND].all())
+
+
+def _lingering(table: np.ndarray, present: np.ndarray, first: int, last: int) -> np.ndarray:
+    """For a run of frames on which a target is away: an area on the first and last few, and else NaN."""
+    areas = np.full((last + 1 - first, 4), np.nan)
+    for beside, way in (first - 1, 1), (last + 1, -1):
+        if len(boxes := _recent(table, present, beside, way)):
+            areas[::way][:_LINGERS] = reach(boxes, 1)
+    return areas
 
 
 def _reached(

@@ -59,7 +59,9 @@ def fuse(forward: Signs, backward: Signs, rule: Rule) -> Path:
     def chances_of(signs: Signs, vote: _Vote, way: int, vouched: np.ndarray | bool) -> np.ndarray:
         on_path = overlaps(rows, vote.rows) >= SAME_OBJECT
         miss = 1 - rule.chances(signs, (vouched & on_path)[::way])
-        return ((1 - miss * (_BY_LUCK if vote.has_arrived else 1)) * signs.rows[:, FOUND])[::way]
+        own = ((1 - miss * (_BY_LUCK if vote.has_arrived else 1)) * signs.rows[:, FOUND])[::way]
+        # One that misses the far mark and is sure all the same has slipped unnoticed, which may be anywhere.
+        return own * vote.unslipped if own[::way][-1] >= rule.sure_from else own
 
     def chances(vouched: np.ndarray | bool) -> np.ndarray:
         both = chances_of(forward, ahead, 1, vouched), chances_of(backward, behind, -1, vouched)

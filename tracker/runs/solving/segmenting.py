@@ -60,7 +60,7 @@ def segmented(path: Path, sure_from: float) -> tuple[np.ndarray, list[Segment]]:
         if fate is _Fate.DROPPED:
             rows[part] = np.nan
         elif fate is _Fate.ASKED:
-            rows[part, DOUBT] = (1 - chances[part]).clip(_LEAST_DOUBT)
+            rows[part, DOUBT] = (1 - chances[part].clip(max=chances[part].mean())).clip(_LEAST_DOUBT)
             why = _why(path, part, parts[number - 1], fates[number - 1])
             vouches = _vouched(path, parts, fates, number, sure_from)
             frame = part.start if path.gone[part].all() else (part.start + part.stop - 1) // 2
@@ -75,8 +75,16 @@ def _parts(path: Path, found: np.ndarray, sure: np.ndarray) -> Iterator[slice]:
     """The frames of each segment. A mark's frame is a segment of its own."""
     count, width = len(found), 2 * _SHORTEST - 1
     lost = ~found & (mostly(sure, width) | mostly(~found, width))  # A brief loss may lie inside a doubt.
-    starts = {0, 1, count - path.between_marks, count, *np.flatnonzero(path.leaps & found | path.cuts).tolist()}
+    starts = {
+        0,
+        1,
+        count - path.between_marks,
+        count,
+        *np.flatnonzero(path.leaps & found | path.cuts).tolist(),
+    }
     starts |= {*_changes(lost), *_changes(path.gone & ~sure)}
+    for leap in np.flatnonzero(path.leaps & found).tolist():  # A box may take a few frames to settle.
+        starts.add(leap + int(sure[leap : leap + _SHORTEST].argmax()))
     if not path.between_marks and not found[-1]:
         starts.add(min(int(np.flatnonzero(found)[-1]) + 1 + _PATIENCE, count))
     for flags in (path.parted, path.likeness < _UNLIKE, sure):
@@ -107,7 +115,9 @@ def _fates(path: Path, parts: list[slice], chances: np.ndarray, sure_from: float
         elif path.between_marks or was_plausible:
             yield _Fate.ASKED
         else:
-            is_likely = chance >= _PLAUSIBLE or path.likeness[part].mean() >= ALIKE
+            # No doubt warns of an exit, so a return needs less to be proposed.
+            least = _UNLIKE if path.gone[part.start - 1] else ALIKE
+            is_likely = chance >= _PLAUSIBLE or path.likeness[part].mean() >= least
             yield _Fate.ASKED if is_likely and is_long and not is_lost else _Fate.DROPPED
         was_plausible = is_mark or chance >= _PLAUSIBLE
 

@@ -126,7 +126,7 @@ def _gone(past_edge: np.ndarray, found: np.ndarray) -> np.ndarray:
 def _leaps(steps: np.ndarray, is_traced: np.ndarray) -> np.ndarray:
     """A quick target takes long steps, so a leap is a long step that follows short ones."""
     lengths = np.hypot(*steps.T) * ~is_traced
-    lengths[:2] = lengths[:2].max()  # It may be marked at full speed.
+    lengths[0] = lengths[:3][-1]  # It may be marked at full speed.
     return lengths + running_least(-np.append(lengths[0], lengths[:-1]), 2, 0) > _LEAP
 
 

@@ -88,11 +88,12 @@ class Stretch:
         rows, doubts = segmented(path, rule.sure_from)
         if self.span.resumed:  # The user has said that it is away here, so only what is sure counts.
             rows[np.maximum.accumulate(rows[:, DOUBT] != 0)], doubts = np.nan, []
-        # Hiding also covers what the outvoted trackers had, and what shows of a target as it leaves.
+        # Hiding also covers what the outvoted trackers had, and the boxes that were dropped.
         others = [np.reshape(one.others, (-1, 5)) for one in self.passes]
         others += [np.c_[one.frames, one.rows[:, :4]][one.rows[:, FOUND] > 0] for one in self.passes]
         boxes = np.vstack(others)
-        shows = ((rows[:, DOUBT] > 0) & path.parted) | (np.isnan(rows[:, DOUBT]) & path.gone)
+        shows = ((rows[:, DOUBT] > 0) & path.parted) | np.isnan(rows[:, DOUBT])
+        shows &= path.gone | (not self.span.resumed)
         boxes = boxes[np.isin(boxes[:, 0], np.array(frames)[shows])]
         return Track(
             self.span.first,
