@@ -27,7 +27,7 @@ from tracker.bench.run.keyframes import marked_project, review, rows_of
 from tracker.bench.run.protocols import Run, plan_runs
 from tracker.engine.multi.threads import Threads
 from tracker.results.table import BOX, DOUBT, FOUND, overlaps
-from tracker.runs.solving.rule import RULE, Rule
+from tracker.runs.solving.rule import FILTERS, Rule
 from tracker.runs.solving.signs import LASTING, PRESENT
 from tracker.runs.solving.stretches import Stretch
 from tracker.runs.solving.team import team_for
@@ -37,7 +37,7 @@ from tracker.runs.tracks.stepping import step_through
 SIGNS = PRESENT + LASTING
 _FOLDS = 4
 _SHRINKAGE = 1e-3
-_THRESHOLDS = 0.85, 0.9, 0.92, 0.93, 0.94, 0.95
+_THRESHOLDS = 0.85, 0.9, 0.92, 0.94, 0.95, 0.96
 
 
 class Case(NamedTuple):
@@ -93,7 +93,7 @@ def fitted(rows: np.ndarray, without: str = "") -> Rule:
 
     bounds = [(0, 0 if name == without else None) for name in SIGNS] + [(None, None)]
     *found, bias = minimize(cost, np.zeros(signs.shape[1]), jac=True, bounds=bounds).x.round(2).tolist()
-    return Rule(tuple(found), bias, RULE.sure_from)
+    return Rule(tuple(found), bias, FILTERS.sure_from)
 
 
 def _loss(odds: np.ndarray, rows: np.ndarray) -> float:

@@ -125,10 +125,11 @@ def street(tmp_path):
     return encode(tmp_path / "street.mp4", frames, "-crf", 0)
 
 
-def test_each_of_a_crowd_is_marked_mid_stay_where_it_is_most_alone(street):
+def test_each_of_a_crowd_is_marked_thrice_where_it_is_most_alone(street):
     sequences = load_dataset(street).sequences
     assert [(one.name, one.visible.sum()) for one in sequences] == [("street.4", 60), ("street.9", 40)]
-    assert [plan_runs(one, "stays")[0].keys[0][0] for one in sequences] == [33, 19]
+    marked = [[run.keys[0][0] for run in plan_runs(one, "stays")] for one in sequences]
+    assert marked == [[14, 33, 45], [9, 19, 29]]
 
 
 def test_the_scores_of_a_stay_follow_their_definitions():
@@ -149,5 +150,5 @@ def test_a_review_answers_every_doubt_and_counts_its_looks(street):
     )
     assert stays["doubted"][0] > 0.2 and "looks" not in stays
     assert review["doubted"][0] == review["sure_but_wrong"][0] == 0
-    assert review["sure_and_right"][0] > stays["sure_and_right"][0]
-    assert review["looks"][0] >= review["fixes"][0] >= 1000 / 60
+    assert review["looks"][0] == pytest.approx(review["answers"][0] * 1000 / 60)
+    assert review["looks"][0] >= review["fixes"][0] >= 1000 / 60  # A box that stays still is soon off.

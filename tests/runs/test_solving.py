@@ -13,9 +13,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.runs.clips import Oracle, frames, number_of, true_box, write_images
-from tracker import Project, TrackerError, create
+from tracker import Project, TrackerError
 from tracker.base.box import Box, iou
 from tracker.runs.solving.solver import solve
+from tracker.runs.solving.team import Team, team_for
 from tracker.runs.tracks.cuts import Changes
 
 CLIP = frames(100)
@@ -267,7 +268,13 @@ def test_backward_passes_ask_for_each_frame_once_and_move_up_the_clip(seen, keys
     def ahead(indices):
         return (clip[index] for index in indices)
 
-    solve(marked(clip, *keys).snapshot().all_stretches, ahead, behind, Changes(200), lambda: [Oracle(seen)])
+    solve(
+        marked(clip, *keys).snapshot().all_stretches,
+        ahead,
+        behind,
+        Changes(200),
+        lambda: Team([Oracle(seen)]),
+    )
     assert asked == list(range(200))
 
 
@@ -308,7 +315,12 @@ def test_threads_give_the_boxes_of_one():
             project.mark(frame, true_box(frame))
         read, snapshot = (lambda indices: (CLIP[index] for index in indices)), project.snapshot()
         solve(
-            snapshot.all_stretches, read, read, Changes(100), lambda: [create("fast")], most_threads=threads
+            snapshot.all_stretches,
+            read,
+            read,
+            Changes(100),
+            lambda: team_for("fast", {}),
+            most_threads=threads,
         )
         return snapshot.table()
 

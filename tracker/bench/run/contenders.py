@@ -14,7 +14,7 @@ from tracker.base.errors import InputError
 from tracker.bench.run.peers import PEER_NAMES, create_peer
 from tracker.bench.run.workers import describe_error
 from tracker.engine.spec import PRESET_NAMES, parse_spec
-from tracker.runs.solving.team import team_for
+from tracker.runs.solving.team import Team, team_for
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Contender:
             raise InputError(f"unknown tracker {name!r}: choose from {known}, or give package.module:Class")
         return _made_by(partial(load_reference(name, self.folder), **options), self.spec)
 
-    def create_team(self) -> list[Any]:
+    def create_team(self) -> Team:
         """The trackers that go from a project's mark. A preset has its companions, and any other is alone."""
-        return team_for(self.name, self._options()) if self.name in PRESET_NAMES else [self.create()]
+        return team_for(self.name, self._options()) if self.name in PRESET_NAMES else Team([self.create()])
 
     def _options(self) -> dict[str, Any]:
         return {

@@ -17,13 +17,19 @@ from tracker.bench.run.trace import Trace, read_answer, warm_up
 from tracker.engine.result import Result
 from tracker.results.table import FOUND, blank_rows, overlaps
 from tracker.runs.project.project import Project, solve_with
+from tracker.runs.solving.team import Team
 
 
 def solve_between(contender: Contender, sequence: Sequence, run: Run) -> Trace:
     """Solve a run from its key frames. The trackers' time, over all passes, is shared among the frames."""
     warm_up(contender, sequence.frame(run.keys[0][0]), run.box)
     project, seconds = marked_project(sequence, run), [0.0]
-    solve_with(project, lambda: [_Timed(member, seconds) for member in contender.create_team()])
+
+    def timed_team() -> Team:
+        team = contender.create_team()
+        return Team([_Timed(member, seconds) for member in team.members], has_network=team.has_network)
+
+    solve_with(project, timed_team)
     answers = review(project, sequence.boxes) if run.reviewed else []
     rows = rows_of(project, len(sequence))[run.frames]
     counts = [len(answers), answers.count(False)] if run.reviewed else []

@@ -23,6 +23,7 @@ class Pass(Walk):
     Attributes:
         rows: What it has found so far, in its own order.
         others: Rows of (frame, x, y, w, h), where an outvoted tracker had the target.
+        has_network: Whether its team has one, once it has begun.
     """
 
     def __init__(self, frames: range, box: Box, changes: Changes, new_team: NewTeam) -> None:
@@ -31,7 +32,7 @@ class Pass(Walk):
         self.rows = blank_rows(len(frames))
         self.others: list[tuple[float, ...]] = []
         self._sights = np.zeros((len(frames), len(Sight._fields)), np.float32)
-        self._angle = 0.0
+        self.has_network, self._size, self._angle = False, (0, 0), 0.0
         self._running: tuple[Team, Lookout] | None = None
 
     def signs(self) -> Signs:
@@ -44,7 +45,8 @@ class Pass(Walk):
         else:
             from tracker.runs.solving.lookout import Lookout  # Only here, so that exporting needs no numba.
 
-            team = Team(self._new_team())
+            team = self._new_team()
+            self.has_network = team.has_network
             team.init(image, self._box)
             self._running, self._size = (team, Lookout(image, self._box)), (image.shape[1], image.shape[0])
             self.rows[0], self._sights[0] = mark_row(self._box), self._running[1].at_mark

@@ -22,4 +22,5 @@ class Rule(NamedTuple):
         return np.where(tied, 1, _UNTIED) / (1 + np.exp(-table @ self.weights - self.bias))
 
 
-RULE = Rule(weights=(2.69, 2.25, 7.62, 3.24, 1.01, 1.09, 3.16), bias=-3.75, sure_from=0.94)
+FILTERS = Rule(weights=(2.69, 2.25, 7.62, 3.24, 1.01, 0.0, 1.09, 3.16, 0.0), bias=-3.75, sure_from=0.94)
+WITH_NETWORK = FILTERS

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracker.results.table import BOX, FOUND, runs
+from tracker.results.table import BOX, CONFIDENCE, FOUND, runs
 from tracker.runs.solving.series import filled, latest, running_least, running_mean, trailing_mean
 
 ALIKE = 0.6  # The likeness from which a box has the mark's colours.
 
 # These count as they are on each frame.
-PRESENT = "likeness", "pattern", "distinctness", "inside", "motion"
+PRESENT = "likeness", "pattern", "distinctness", "inside", "motion", "confidence"
 # These count at their worst since the target was last known, because a box that has slipped looks well again.
-LASTING = "tightness", "course"
+LASTING = "tightness", "course", "steadiness"
 
 _FOREWARNING = 8  # Frames by which a slip may begin before its signs.
 _CLEAR_LEAD = 0.2  # Of a correlation or a likeness, over the best other place.
@@ -87,6 +87,8 @@ class Signs:
             "inside": running_least(1 - past_edge, _FOREWARNING, _FOREWARNING),
             # A box that stays still may have been left on the background.
             "motion": np.log(running_mean(np.hypot(*steps.T).clip(max=0.5), 81) + 0.01),
+            "confidence": running_mean(rows[:, CONFIDENCE], 5),
+            "steadiness": running_mean(rows[:, CONFIDENCE], 5),
             "tightness": running_mean(seen.tightness, 5),
             # A box that goes over to a twin keeps its colours, but takes on the other's motion.
             "course": 1 - has_twin * _turns(centres, sizes),

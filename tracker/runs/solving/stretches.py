@@ -11,7 +11,7 @@ from tracker.base.box import Box
 from tracker.results.table import DOUBT, FOUND, blank_rows
 from tracker.runs.solving.fusion import fuse, outward
 from tracker.runs.solving.passes import Pass
-from tracker.runs.solving.rule import RULE, Rule
+from tracker.runs.solving.rule import FILTERS, WITH_NETWORK, Rule
 from tracker.runs.solving.segmenting import segmented
 from tracker.runs.solving.team import NewTeam
 from tracker.runs.tracks.cuts import Changes
@@ -78,7 +78,7 @@ class Stretch:
     def finish(self) -> None:
         """Make the result, if every pass has ended."""
         if self.passes and not any(one.left for one in self.passes):
-            self.solved = self.judged(RULE)
+            self.solved = self.judged(WITH_NETWORK if self.passes[0].has_network else FILTERS)
             self.passes = ()
 
     def judged(self, rule: Rule) -> Track:

@@ -13,7 +13,8 @@ from tracker.runs.tracks.track import SAME_OBJECT
 
 # Of the two quick companions. One sees little but the target, and one much of what is round it.
 _PADDINGS = 1.0, 2.6
-_LEADER = 1.5  # The votes of the user's tracker. Each of the others has one.
+# The votes of the user's tracker, where each companion has one. With a network it is two trackers already.
+_LEADER_VOTES, _NETWORK_VOTES = 1.5, 4.0
 _REJOINS = 15  # Frames for which a companion is outvoted, before it starts again from the team's box.
 
 
@@ -34,26 +35,27 @@ class Vote(NamedTuple):
 
 
 class Team:
-    """The user's tracker leads, and comes first among the `members`."""
+    """The user's tracker leads, and comes first among the `members`. It may be one that has a network."""
 
-    def __init__(self, members: Sequence[Follower]) -> None:
-        self._members, self._votes = members, [_LEADER] + [1.0] * (len(members) - 1)
+    def __init__(self, members: Sequence[Follower], *, has_network: bool = False) -> None:
+        self.members, self.has_network = members, has_network
+        self._votes = [_NETWORK_VOTES if has_network else _LEADER_VOTES] + [1.0] * (len(members) - 1)
         self._outvoted = [0] * len(members)
 
     def init(self, image: np.ndarray, box: Box) -> None:
         """Start every tracker on a box."""
-        for member in self._members:
+        for member in self.members:
             member.init(image, box)
-        self._outvoted = [0] * len(self._members)
+        self._outvoted = [0] * len(self.members)
 
     def update(self, image: np.ndarray) -> Vote:
         """Track onto the next frame."""
-        results = [member.update(image) for member in self._members]
+        results = [member.update(image) for member in self.members]
         found = [number for number, result in enumerate(results) if result.found]
         parties = ([k for k in found if iou(results[k].box, results[n].box) >= SAME_OBJECT] for n in found)
         party = max(parties, key=lambda party: sum(self._votes[k] for k in party), default=[])
         votes = [self._votes[k] for k in party]
-        if sum(votes) < _LEADER:
+        if sum(votes) < self._votes[0]:
             return Vote(results[0], 0.0, 0.0, [results[k].box for k in found])
         values = [(*results[k].box, results[k].confidence) for k in party]
         *sides, confidence = (np.dot(votes, values) / sum(votes)).tolist()
@@ -69,21 +71,21 @@ class Team:
 
     def _gather(self, party: list[int], image: np.ndarray, box: Box) -> None:
         """A companion that stayed away could not warn of the next slip."""
-        for number, member in enumerate(self._members):
+        for number, member in enumerate(self.members):
             self._outvoted[number] = 0 if number in party else self._outvoted[number] + 1
             if self._outvoted[number] >= _REJOINS and is_in_frame(box, *image.shape[1::-1]):
                 member.init(image, box)
                 self._outvoted[number] = 0
 
 
-NewTeam = Callable[[], Sequence[Follower]]
+NewTeam = Callable[[], Team]
 
 
-def team_for(spec: str, options: dict[str, Any]) -> list[Follower]:
+def team_for(spec: str, options: dict[str, Any]) -> Team:
     """A preset and its two companions, which change their size and turn only if it does."""
     from tracker.engine import presets  # Only here, so that opening and exporting need no numba.
 
     config = presets.configure(spec, options)
     shared = {name: getattr(config, name) for name in ("scale", "aspect", "rotation", "backend")}
     companions = (presets.create("fast", padding=padding, **shared) for padding in _PADDINGS)
-    return [presets.create(spec, **options), *companions]
+    return Team([presets.create(spec, **options), *companions], has_network=config.network is not None)
