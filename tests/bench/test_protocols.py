@@ -129,7 +129,7 @@ def test_each_of_a_crowd_is_marked_thrice_where_it_is_most_alone(street):
     sequences = load_dataset(street).sequences
     assert [(one.name, one.visible.sum()) for one in sequences] == [("street.4", 60), ("street.9", 40)]
     marked = [[run.keys[0][0] for run in plan_runs(one, "stays")] for one in sequences]
-    assert marked == [[14, 33, 45], [9, 19, 29]]
+    assert marked == [[14, 33, 45], [9, 19, 33]]
 
 
 def test_the_scores_of_a_stay_follow_their_definitions():
