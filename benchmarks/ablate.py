@@ -20,7 +20,7 @@ from tracker.engine.core import Tracker
 from tracker.engine.presets import PRESETS
 from tracker.engine.spec import DEFAULT_PRESET, parse_spec
 
-_PARTS = ("scale", "aspect", "histogram", "recover", "constrained", "background", "lead")
+_PARTS = ("scale", "aspect", "histogram", "recover", "constrained", "background", "lead", "anchored")
 
 
 def every_change(config: Config) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import pytest
 
 import tracker
 from tests.engine.scenes import BACKGROUND, error, follow, moved, render
-from tracker.engine import propose
+from tracker.engine import query
 
 STARTS = [tracker.Box(15 + 75 * column, 30 + 110 * row, 40, 48) for row in range(2) for column in range(4)]
 FRAMES = [render(*(moved(box, i, i / 2) for box in STARTS)) for i in range(8)]
@@ -80,7 +80,7 @@ def test_there_is_a_limit_to_the_targets(monkeypatch):
 
 
 def test_lost_targets_take_turns_to_search_and_all_come_back(monkeypatch):
-    many, searches, search = crowd(), [], propose.search
+    many, searches, search = crowd(), [], query.search
     monkeypatch.setattr(
         propose, "search", lambda *arguments: (searches.append(arguments[0]), search(*arguments))
     )

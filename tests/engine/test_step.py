@@ -9,7 +9,8 @@ from tests.engine.scenes import BACKGROUND, WALK_FRAMES, started
 from tracker.engine.commit import commit
 from tracker.engine.compiled import FOLLOWED, UNMATCHED, follow
 from tracker.engine.decide import Candidate, Evidence, Lesson, decide
-from tracker.engine.propose import first_candidate, look_at, propose, wants_more
+from tracker.engine.propose import first_candidate, propose, wants_more
+from tracker.engine.query import look_at
 from tracker.engine.tuning import Tuning
 from tracker.maths.features.patch import Pose
 

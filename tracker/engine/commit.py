@@ -1,8 +1,11 @@
 """The last part of the frame step: carry out a decision."""
 
+import math
+
 from tracker.engine.compiled import accept, miss, teach
 from tracker.engine.decide import Candidate, Decision, Lesson
-from tracker.engine.propose import Query
+from tracker.engine.query import Query
+from tracker.engine.state import State
 from tracker.maths.features.patch import Pose, sizes_apart
 from tracker.maths.filters.path import new_path
 
@@ -16,6 +19,8 @@ def commit(query: Query, candidates: list[Candidate], decision: Decision, furthe
         return
     for pose in (candidate.pose for candidate in candidates if candidate.evidence.distractor):
         state.distractors = (pose, *(old for old in state.distractors if sizes_apart(old, pose) > 1))
+    if candidates[0].evidence.misshapen:
+        _go_back_to_given(state)
     miss(query.handles(candidates[0].sample), decision.confidence, further)
 
 
@@ -24,15 +29,27 @@ def _take(query: Query, chosen: Candidate, decision: Decision) -> None:
     memory, handles = state.memory.parts, query.handles(chosen.sample)
     pose, lesson = chosen.pose, decision.lesson
     restart = lesson is Lesson.RESTART
-    if restart and state.first_box:
+    if chosen.evidence.moved_out and state.first_box:
         state.first_box.uncover(chosen.sample.parts.difference, pose, memory.background)
         memory.notes["masked"] = True
     if restart:
         memory.notes["first_box"] = False
+        memory.check["misshapen"] = False
         teach(handles, picture, pose, 1.0)
     if restart or _has_jumped(query, pose):
         memory.path[:] = new_path(pose.x, pose.y)
     accept(handles, picture, pose, decision.confidence, int(Lesson.PATH if restart else lesson))
+
+
+def _go_back_to_given(state: State) -> None:
+    """All that a collapsed or swollen box has learned is wrong, so seek the target as it was given."""
+    assert state.given
+    memory = state.memory.parts
+    for array, given in zip(state.learned, state.given.learned, strict=True):
+        array[:] = given
+    sides = memory.anchor.pose[2:4]
+    memory.pose[2:4] = sides * memory.check["size"] / math.sqrt(sides.prod())
+    memory.notes["growth"], memory.check["misshapen"] = 0.0, False
 
 
 def _has_jumped(query: Query, pose: Pose) -> bool:

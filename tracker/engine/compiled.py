@@ -11,6 +11,7 @@ import numpy as np
 from tracker.engine.decide import Lesson, lesson_from, resemblance, score
 from tracker.engine.rig import Parts, Sample, window_round
 from tracker.engine.state import Memory, moved_within, resized_within, trail_row, write_box
+from tracker.engine.steering import steer
 from tracker.engine.thumbnail import take_thumbnail
 from tracker.engine.tuning import clear_score
 from tracker.maths.compute.bundle import bundle_reader
@@ -21,6 +22,7 @@ from tracker.maths.features.channels import HOG_COLOUR, extract
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sample, sizes_apart
 from tracker.maths.features.signature import likeness
+from tracker.maths.filters.anchor import correlation_in_place
 from tracker.maths.filters.appearance import describe, similarity
 from tracker.maths.filters.background import compare, keep_what_moved, learn_background, start_background
 from tracker.maths.filters.constrained import respond_constrained, solve_constrained, train_constrained
@@ -50,7 +52,7 @@ def follow(handles: Handles, picture: Picture, room: float) -> int:
     match, evidence = seen.match[0], seen.evidence[0]
     pose = Pose(match.x, match.y, expected.w, expected.h, expected.angle)
     match.score = score(tuning, evidence)
-    if evidence.stirring:
+    if evidence.stirring or evidence.reappeared or evidence.suspect:
         return UNDECIDED
     if notes.lost_for or match.score < clear_score(tuning):
         return UNMATCHED if resemblance(tuning, evidence) < tuning.lost_below else UNDECIDED
@@ -108,7 +110,7 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
     evidence.at_rest = still and match.peak > tuning.unchanged * notes.peak and not parts.geometry.paper
 
     ((x, y), (vx, vy), error), (height, width, _) = forecast(memory.path), picture.shape
-    slow, inside = tuning.at_rest / 2 * size, 0.5 - tuning.leaving
+    slow, inside = tuning.slow * size, 0.5 - tuning.leaving
     sideways = abs(vx) > slow / 2 and (pose.x if vx < 0 else width - pose.x) < inside * pose.w
     upright = abs(vy) > slow / 2 and (pose.y if vy < 0 else height - pose.y) < inside * pose.h
     evidence.leaving = sideways or upright
@@ -122,7 +124,7 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
 
     # A distractor that crosses a steady path pulls the match aside.
     surprise, speed = math.hypot(pose.x - x, pose.y - y) / size, math.hypot(vx, vy)
-    pulled = error < tuning.smooth and surprise > max(3 * error, 1.5 * tuning.smooth) and not notes.crossing
+    pulled = error < tuning.smooth and surprise > max(3 * error, tuning.pulled) and not notes.crossing
     frames = size / speed if pulled and speed > slow and parts.lead else notes.crossing
     match.crossing = max(frames - 1, 0.0) if surprise <= tuning.near else 0.0
     evidence.crossing = match.crossing > 0
@@ -132,6 +134,13 @@ def gather_evidence(handles: Handles, picture: Picture, pose: Pose, expected: Po
     due = lattice.stirred > 1 and notes.stirred_for % (1 + notes.stirred_for // 4) == 0
     evidence.stirring = notes.first_box and due and lattice.still > 0
 
+    check = memory.check[0]
+    match.vacant = 1 - correlation_in_place(picture, memory.anchor) if parts.anchored else 1.0
+    evidence.reappeared = match.vacant < min(tuning.reappeared * check.vacant, 1 - tuning.well_known)
+    turn = check.suspect_for > 0 and notes.frame % tuning.suspect_every == 0 and not notes.lost_for
+    evidence.suspect = parts.anchored and turn and match.likeness < tuning.same_colours
+    evidence.misshapen = check.misshapen
+
 
 @exact_kernel
 def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, lesson: int) -> None:
@@ -140,30 +149,34 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
     tuning, match, notes, old = parts.tuning, seen.match[0], memory.notes[0], _pose(memory.pose)
     # Once the box or the camera has moved, the first box has shown what it holds.
     travel = math.hypot(pose.x - notes.first_x, pose.y - notes.first_y) / math.sqrt(pose.w * pose.h)
-    notes.first_box = notes.first_box and travel <= tuning.near / 2 and seen.difference.lattice[0].still > 0
+    notes.first_box = (
+        notes.first_box and travel <= tuning.first_travel and seen.difference.lattice[0].still > 0
+    )
     if notes.first_box or notes.masked:
         area = window_round(parts.geometry, pose)
-        learn_background(picture, area, pose, seen.difference, tuning.medium_rate, memory.background)
+        learn_background(picture, area, pose, seen.difference, tuning.background_rate, memory.background)
         notes.stirred_for = notes.stirred_for + 1 if seen.difference.lattice[0].stirred > 1 else 0
     if lesson >= Lesson.TEMPLATES.value:
         usual = memory.usual[0]
         usual.frames += 1
-        rate, slow = max(tuning.medium_rate, 1 / usual.frames), max(tuning.slow_rate, 1 / usual.frames)
+        rate, slow = max(tuning.usual_rate, 1 / usual.frames), max(tuning.sinking_rate, 1 / usual.frames)
         usual.peak += (rate if match.peak > usual.peak else slow) * (match.peak - usual.peak)
         usual.recent += rate * (match.recent - usual.recent)
         usual.lasting += (rate if match.lasting > usual.lasting else slow) * (match.lasting - usual.lasting)
-        usual.likeness += max(tuning.learning_rate, 1 / usual.frames) * (match.likeness - usual.likeness)
-        usual.presence += tuning.medium_rate * (match.presence - usual.presence)
-        blend(memory.recent, seen.template, tuning.quick_rate)
+        usual.likeness += max(tuning.likeness_rate, 1 / usual.frames) * (match.likeness - usual.likeness)
+        usual.presence += tuning.usual_rate * (match.presence - usual.presence)
+        blend(memory.recent, seen.template, tuning.recent_rate)
     if lesson >= Lesson.SIZE.value:
         blend(memory.lasting, seen.template, tuning.learning_rate)
     if lesson == Lesson.FILTER.value:
         notes.x, notes.y, notes.peak = pose.x, pose.y, match.peak
         if parts.geometry.paper:  # The papers cut a second patch, where we shift the first one's spectrum.
             observe_window(handles, picture, pose, False)
-        train(handles, tuning.learning_rate, (tuning.learning_rate, tuning.medium_rate))
+        train(handles, tuning.learning_rate, (tuning.learning_rate, tuning.around_rate))
     if lesson >= Lesson.SIZE.value and parts.scale:
         pose = measure_shape(handles, picture, pose, lesson == Lesson.FILTER.value)
+    if lesson >= Lesson.SIZE.value and parts.anchored and not notes.masked:
+        pose = steer(handles, picture, pose)
     change = abs(pose.x - old.x) + abs(pose.y - old.y) + abs(pose.w - old.w) + abs(pose.h - old.h)
     if change + abs(pose.angle - old.angle) * pose.w < _ROUNDING:
         pose = old
@@ -171,10 +184,10 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
     observe(memory.path, pose.x, pose.y, math.sqrt(pose.w * pose.h), notes.crossing > 0)
     pose = resized_within(memory.limits, Pose(pose.x, pose.y, old.w, old.h, pose.angle), pose.w, pose.h)
     pose = moved_within(memory.limits, pose, pose.x, pose.y)
-    if pose != old:
+    if pose != old or notes.lost_for:
         _write(pose, memory.pose)
         write_box(memory.limits, pose, memory.answer)
-    if notes.frame % tuning.coast == tuning.coast - 1 and not notes.lost_for:
+    if notes.frame % tuning.thumbnail_every == tuning.thumbnail_every - 1 and not notes.lost_for:
         take_thumbnail(picture, pose, memory.thumbnail)
     notes.lost_for, box = 0, memory.answer
     end_frame(handles, box[0] + box[2] / 2, box[1] + box[3] / 2, confidence)
@@ -190,14 +203,18 @@ def miss(handles: Handles, confidence: float, searched: bool) -> None:
     else:
         notes.turns, notes.left = 0, seen.evidence[0].leaving
     notes.lost_for += 1
-    coast(memory.path, 1.0 if notes.lost_for < parts.tuning.coast else 1 - 1 / parts.tuning.coast)
+    memory.check[0].strayed = True
+    coast(memory.path, 1.0 if notes.lost_for < parts.tuning.coast else parts.tuning.coast_fade)
     end_frame(handles, x, y, confidence)
 
 
 @exact_kernel
 def end_frame(handles: Handles, x: float, y: float, confidence: float) -> None:
     """Complete the answer and the trail for a target that is thought to be at (x, y), and look ahead."""
-    parts, memory, _ = _read(handles)
+    parts, memory, seen = _read(handles)
+    tuning, check = parts.tuning, memory.check[0]
+    check.suspect_for = tuning.suspect_for if confidence < tuning.weak else max(check.suspect_for - 1, 0)
+    check.vacant += tuning.vacant_rate * (seen.match[0].vacant - check.vacant)
     pose, notes, answer, trail = _pose(memory.pose), memory.notes[0], memory.answer, memory.trail
     (next_x, next_y), (vx, vy), _ = forecast(memory.path)
     _write(moved_within(memory.limits, pose, next_x, next_y) if parts.lead else pose, memory.expected)
@@ -321,14 +338,16 @@ def measure_shape(handles: Handles, picture: Picture, pose: Pose, learns: bool) 
     tiles, steps = memory.sizes.latest, memory.sizes.steps
     cut_tiles(picture, pose, tiles)
     align(memory.sizes, tuning.caution)
-    notes.growth += tuning.medium_rate * (steps[0] - notes.growth)
+    belief = memory.check[0].belief if parts.anchored else 1.0
+    steps[0], steps[1] = belief * steps[0], belief * steps[1]
+    notes.growth += tuning.growth_rate * (steps[0] - notes.growth)
     steps[0] += notes.growth  # The template absorbs much of a growth that goes on.
     steps[1] *= tuning.shape_gain * parts.aspect
     growth, stretch, turn = STEP * steps[0], STEP * steps[1], STEP * steps[2]
-    notes.spin += tuning.quick_rate * turn
+    notes.spin += tuning.spin_rate * turn
     notes.skip_size = max(abs(steps[0]), abs(steps[1])) < tuning.steady_shape and not parts.rotation
     if learns:
-        learn_tiles(memory.sizes, tuning.medium_rate * (1 + notes.skip_size))
+        learn_tiles(memory.sizes, tuning.size_rate * (1 + notes.skip_size))
         stretch += parts.aspect * tuning.shape_pull * (notes.aspect - math.log(pose.w / pose.h)) / 2
     w, h = pose.w * math.exp(growth + stretch), pose.h * math.exp(growth - stretch)
     return Pose(pose.x, pose.y, w, h, pose.angle + turn)

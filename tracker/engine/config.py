@@ -34,15 +34,16 @@ class Config:
     backend: str = "pyfftw"
     label_sigma: float  # As a share of the target's size.
     kernel_sigma: float = 0.5
+    degree: int = 9  # Of the polynomial kernel.
     cell: int = 0  # Pixels a side. 0 leaves it to the features.
 
     tuning: Tuning
     patch_side: int  # In pixels. Chosen so that the grid of cells FFTs well without a measured plan.
-    degree: int = 9
     grey_about_mean: bool = True
     constrained: bool = False  # Hold the filter to the box, if its kernel is linear.
     background: bool = False  # If only a part of the first box moves, follow that and weigh down the rest.
     lead: bool = False  # Search at the forecast place, and not at the last one.
+    anchored: bool = False  # Steer back to the picture in the given box, whenever it shows again.
     network: Network | None = None
 
     @property
@@ -98,6 +99,14 @@ def _between(low: float, high: float) -> Rule:
     return allowed, f"a number from {low:g} to {high:g}"
 
 
+def _whole_between(low: int, high: int) -> Rule:
+    in_range, _ = _between(low, high)
+    return (
+        lambda value: isinstance(value, Integral) and in_range(value),
+        f"a whole number from {low} to {high}",
+    )
+
+
 _SWITCH: Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False")
 _SWITCHES = ("scale", "aspect", "rotation", "histogram", "recover", "paper")
 _NUMBERS = {
@@ -113,9 +122,7 @@ _RULES: dict[str, Rule] = {
     "kernel": _one_of(KERNEL_NAMES, function=True),
     **_NUMBERS,
     **dict.fromkeys(_SWITCHES, _SWITCH),
-    "cell": (
-        lambda value: isinstance(value, Integral) and _between(1, 16)[0](value),
-        "a whole number from 1 to 16",
-    ),
+    "cell": _whole_between(1, 16),
+    "degree": _whole_between(1, 15),
     "backend": _one_of(BACKENDS),
 }

@@ -27,10 +27,15 @@ class Evidence(NamedTuple):
     at_rest: bool = False  # It has neither moved nor changed since it was last learned.
     stirring: bool = False  # It is time to look at what has changed in the first box.
     misplaced: bool = False  # It is at the frame's rim, or deep inside after the target left by an edge.
+    misshapen: bool = False  # The box has collapsed or swollen.
+    reappeared: bool = False  # The place of the given box looks as it did then, and has not for a while.
+    suspect: bool = False  # It is time to ask whether the filter has gone over to another object.
     # The rest is added by the sources of candidates.
     distractor: bool = False  # It was in view together with the target, or is another target.
     standout: float = 0.0  # By how much it has the target's colours more than any other place, up to 1.
     moved_out: bool = False  # It is a part that has moved out of the first box.
+    recognised: float = 0.0  # How well it shows the anchor's picture, from 0 to 1.
+    overrules: bool = False  # The given box speaks for it, against what the filter has learned since.
 
 
 class Candidate(NamedTuple):
@@ -67,6 +72,12 @@ class Decision(NamedTuple):
 @helper
 def resemblance(tuning: Tuning, evidence: Evidence) -> float:
     """How much a match looks like the target, wherever it is."""
+    to_anchor = tuning.known_score * evidence.recognised * evidence.likeness
+    return max(_to_learned(tuning, evidence), to_anchor)
+
+
+@helper
+def _to_learned(tuning: Tuning, evidence: Evidence) -> float:
     peak, similarity = min(evidence.peak, 1.0), min(evidence.similarity, 1.0)
     if peak <= 0 or similarity <= 0:
         return 0.0
@@ -82,8 +93,10 @@ def score(tuning: Tuning, evidence: Evidence) -> float:
     """The one number by which candidates are compared. Cut off at 1, it is the confidence."""
     if evidence.distractor:
         return 0.0
-    if evidence.moved_out:
+    if evidence.moved_out or evidence.overrules:
         return math.inf
+    if evidence.misshapen:
+        return 0.0
     by_colour = tuning.standout * evidence.standout * evidence.likeness**2 * min(evidence.presence, 1.0)
     support = max(resemblance(tuning, evidence) + by_colour, 0.0)
     doubts = min(evidence.distance, 1.0) + (1.0 if evidence.misplaced else 0.0)
@@ -95,7 +108,9 @@ def score(tuning: Tuning, evidence: Evidence) -> float:
 def lesson_from(tuning: Tuning, evidence: Evidence) -> Lesson:
     """What a candidate that is accepted should teach."""
     cautious = tuning.lost_below > 0  # A tracker that may not be lost may not refuse to learn either.
-    if evidence.moved_out:
+    if evidence.moved_out or evidence.overrules:
+        return Lesson.RESTART
+    if evidence.recognised and _to_learned(tuning, evidence) < tuning.lost_below:
         return Lesson.RESTART
     if evidence.leaving and cautious:  # It would learn the frame's edge.
         return Lesson.PATH

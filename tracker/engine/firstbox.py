@@ -10,6 +10,7 @@ from tracker.maths.filters.background import CHANGE, SIDE, Background, Differenc
 _MOST_STIR = 0.05  # Of the surroundings. With more changed, the camera may be following the target.
 _ARRIVED = 0.3  # The share of the part's new place that must have changed. An occluder changes only the old.
 _WORST_FIT = 0.6  # The part's difference at its new place, as a share of that elsewhere.
+_SHIFT_COST = 0.3  # Added to that share for each size that the part would have moved.
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -43,7 +44,7 @@ class FirstBox:
         # The part must fit far better than it does where it was, where the filter went, and just anywhere.
         cost = cost / (min(cost[top, left], cost[*followed], np.median(cost)) + 1e-9)
         cost[~arrived] = np.inf
-        y, x = divmod(int(np.argmin(cost + self._tuning.nearness * shifts)), cost.shape[1])
+        y, x = divmod(int(np.argmin(cost + _SHIFT_COST * shifts)), cost.shape[1])
         if cost[y, x] > _WORST_FIT or shifts[y, x] < self._tuning.near / 4:
             return None
         return self._pose._replace(x=self._pose.x + (x - left) * step_x, y=self._pose.y + (y - top) * step_y)

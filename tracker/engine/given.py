@@ -1,5 +1,6 @@
 """How a box from the user or a detector sets the `State`: the first one, and corrections."""
 
+import copy
 import math
 
 import numpy as np
@@ -9,7 +10,8 @@ from tracker.engine.compiled import teach
 from tracker.engine.config import Config
 from tracker.engine.decide import best_of, resemblance
 from tracker.engine.firstbox import FirstBox
-from tracker.engine.propose import Query, look_at, whole_window
+from tracker.engine.propose import whole_window
+from tracker.engine.query import Query, look_at
 from tracker.engine.rig import Rig, geometry_for, window_round
 from tracker.engine.state import State, empty_memory, limits_for, moved_within, pose_of, trail_row
 from tracker.engine.thumbnail import take_thumbnail
@@ -19,6 +21,7 @@ from tracker.maths.compute.jit import f32
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sample, sizes_apart
 from tracker.maths.features.signature import sign
+from tracker.maths.filters.anchor import drop_anchor
 from tracker.maths.filters.path import new_path
 
 
@@ -35,6 +38,7 @@ def start(config: Config, picture: Picture, colour: bool, box: Box, old: Rig | N
     memory.notes["first_box"] = config.background
     teach((rig.bundle.address, state.memory.address, rig.samples[0].address), picture, pose, 1.0)
     memory.notes["light"] = sign(picture, pose, 0.0, memory.signature)
+    _anchor_at(rig, state, picture, pose)
     if config.background:
         state.first_box = FirstBox(pose, memory.background, config.tuning)
     return rig, state
@@ -50,7 +54,7 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
     memory.notes["lost_for"], memory.notes["first_box"] = 0, False
     query = Query(rig, state, picture, pose, True)
     match = look_at(query, pose)
-    reshaped = abs(math.log(pose.w * old.h / (pose.h * old.w))) > tuning.near / 2
+    reshaped = abs(math.log(pose.w * old.h / (pose.h * old.w))) > tuning.reshaped
     unfamiliar = (
         resemblance(tuning, match.evidence) < clear_score(tuning) or match.evidence.distance > tuning.near / 2
     )
@@ -58,9 +62,13 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
     if taught := in_view and exact and (unfamiliar or reshaped):
         memory.notes["light"] = sign(picture, pose, 0.0, memory.signature)
         memory.notes["masked"] = False  # The background may hold this object.
-        teach(query.handles(match.sample), picture, pose, tuning.quick_rate)
+        teach(query.handles(match.sample), picture, pose, tuning.correction_rate)
     else:
         take_thumbnail(picture, pose, memory.thumbnail)
+    if in_view and exact:
+        _anchor_at(rig, state, picture, pose)
+    else:
+        memory.check["size"], memory.check["misshapen"] = math.sqrt(pose.w * pose.h), False
     ahead = pose[:2]
     if sizes_apart(pose, last) > tuning.near or long_lost:
         memory.path[:], memory.trail[:] = new_path(pose.x, pose.y), trail_row(pose, 0.0)
@@ -76,6 +84,18 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
     limits = limits_for(box, pose.angle, float(width), float(height))
     memory.pose[:], memory.expected[:], memory.answer[:4] = pose, moved_within(limits, pose, *ahead), box
     state.memory, state.distractors = Bundle(memory._replace(limits=limits)), ()
+
+
+def _anchor_at(rig: Rig, state: State, picture: Picture, pose: Pose) -> None:
+    """Keep a given box's picture, and the model as it is now, to come back to."""
+    if not rig.config.anchored:
+        return
+    memory, check = state.memory.parts, state.memory.parts.check
+    check["contrast"] = drop_anchor(picture, pose, memory.anchor)
+    check["frame"], check["w"], check["h"] = memory.notes["frame"], pose.w, pose.h
+    check["size"], check["belief"], check["vacant"] = math.sqrt(pose.w * pose.h), 1.0, 0.0
+    check["strayed"] = check["misshapen"] = check["suspect_for"] = 0
+    state.given = State(copy.deepcopy(state.memory))
 
 
 def _bring_up_to_date(rig: Rig, state: State, picture: Picture, box: Box, age: int) -> tuple[Box, bool]:

@@ -13,7 +13,7 @@ from tracker.engine.decide import resemblance
 from tracker.engine.network.nanotrack import chance_of
 from tracker.engine.network.rules import FITTED, ChoiceSigns, Rules, TrustSigns
 from tracker.engine.network.scout import SAME_OBJECT, Moment, Scout, agreement, share_outside
-from tracker.engine.propose import look_at
+from tracker.engine.query import look_at
 from tracker.engine.result import Result
 from tracker.engine.target import LiveTarget
 from tracker.maths.features.frame import Picture

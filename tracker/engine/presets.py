@@ -49,6 +49,7 @@ _ACCURATE = replace(
     constrained=True,
     background=True,
     lead=True,
+    anchored=True,
     tuning=Tuning(learning_rate=0.045),
 )
 # With fewer cells, a tighter window keeps enough of them on the target.

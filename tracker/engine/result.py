@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tracker.base.box import Box
@@ -33,6 +33,12 @@ class Result:
     angle: float = 0.0
 
 
+def _no_weights() -> np.ndarray:
+    import numpy as np  # Only here, so that importing the package stays quick.
+
+    return np.empty(0)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Inspection:
     """The inside of the filter after the latest frame. The arrays are copies.
@@ -41,8 +47,12 @@ class Inspection:
         patch: The search window as sampled: (height, width) grey or (height, width, 3) BGR, from 0 to 1.
         template: The learned features, (rows, columns, channels), with the target in the middle.
         response: The score of every shift, (rows, columns), with no motion at (rows // 2, columns // 2).
+        filter: What was solved for. Kernel ridge regression has α, (rows, columns), with the weight of each
+            shift of `template` laid out as in `response`. The filter that is held to the box has a weight for
+            each feature, (rows, columns, channels), and keeps no other `template`.
     """
 
     patch: np.ndarray
     template: np.ndarray
     response: np.ndarray
+    filter: np.ndarray = field(default_factory=_no_weights)

@@ -82,6 +82,7 @@ class Parts(NamedTuple):
     aspect: bool
     rotation: bool
     lead: bool
+    anchored: bool
 
 
 class Sample(NamedTuple):
@@ -99,7 +100,7 @@ class Sample(NamedTuple):
 
 
 # The match's centre in pixels, and in cells from the window's middle; what makes its `Evidence`; its score.
-_MATCH_FIELDS = "x y down right peak recent lasting likeness presence crossing score"
+_MATCH_FIELDS = "x y down right peak recent lasting likeness presence crossing vacant score"
 _MATCH = np.dtype([(name, float) for name in _MATCH_FIELDS.split()])
 _EVIDENCE = np.dtype([(name, type(value)) for name, value in Evidence._field_defaults.items()], align=True)
 
@@ -126,7 +127,7 @@ class Rig:
         height, width = rows / geometry.down, columns / geometry.across
         label = label_spectrum(rows, columns, config.label_sigma * math.sqrt(height * width)).astype(f32)
         box = box_window(rows, columns, height, width)
-        kappa = make_kernel(config.kernel, self.fourier, config.kernel_sigma, config.degree)
+        kappa = make_kernel(config.kernel, self.fourier, config.kernel_sigma, int(config.degree))
         self.parts = Parts(
             config.tuning,
             geometry,
@@ -145,6 +146,7 @@ class Rig:
             config.aspect,
             config.rotation,
             config.lead,
+            config.anchored,
         )
         self.bundle = Bundle(self.parts)
         self.samples = [self._empty_sample()]  # The first is for the window at the expected place.

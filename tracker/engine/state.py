@@ -15,6 +15,7 @@ from tracker.maths.compute.bundle import Bundle
 from tracker.maths.compute.jit import f32, helper
 from tracker.maths.features import signature
 from tracker.maths.features.patch import Pose
+from tracker.maths.filters.anchor import Anchor, empty_anchor
 from tracker.maths.filters.appearance import POINTS
 from tracker.maths.filters.background import Background, empty_lattice
 from tracker.maths.filters.histogram import Histogram, empty_histogram
@@ -51,6 +52,22 @@ _NOTES = np.dtype(
         ("first_y", float),
         ("stirred_for", int),  # Frames in a row in which the inside of that box has differed from the first.
         ("masked", bool),  # Whether it has found a moving part, so that the background is weighed down.
+    ],
+    align=True,
+)
+# What the comparisons with the anchor have shown.
+_CHECK = np.dtype(
+    [
+        ("frame", int),  # The last one's frame, and the box's sides then.
+        ("w", float),
+        ("h", float),
+        ("size", float),  # The size at which the anchor's picture was last recognised.
+        ("contrast", float),  # Of the given box, as in `Recognition`.
+        ("belief", float),  # The share of a measured change of size that has proved real.
+        ("vacant", float),  # How unlike the anchor's picture its own place usually is.
+        ("suspect_for", int),  # Frames for which the box may still be on another object, after a weak match.
+        ("strayed", bool),  # Whether the target has been lost since that picture was last recognised.
+        ("misshapen", bool),  # Whether the box has collapsed or swollen.
     ],
     align=True,
 )
@@ -112,7 +129,7 @@ def write_box(limits: Limits, pose: Pose, answer: np.ndarray) -> None:
 
 
 class Memory(NamedTuple):
-    """What kernels read and change in place. `usual` and `notes` hold one record each."""
+    """What kernels read and change in place. `check`, `usual` and `notes` hold one record each."""
 
     limits: Limits
     pose: np.ndarray
@@ -124,6 +141,8 @@ class Memory(NamedTuple):
     recent: np.ndarray  # Two running templates of the features inside the box.
     lasting: np.ndarray
     signature: np.ndarray  # Of the last given box. Tracking never changes it.
+    anchor: Anchor  # Nor this.
+    check: np.ndarray
     sizes: Sizes
     background: Background
     thumbnail: Thumbnail
@@ -148,6 +167,8 @@ def empty_memory(parts: Parts, limits: Limits, pose: Pose) -> Memory:
         recent,
         lasting,
         np.zeros(signature.SIZE, f32),
+        empty_anchor(),
+        np.zeros(1, _CHECK),
         empty_sizes(parts.rotation),
         Background(*empty_lattice(planes)),
         empty_thumbnail(),
@@ -171,6 +192,14 @@ class State:
     memory: Bundle[Memory]
     distractors: tuple[Pose, ...] = ()  # While it is lost, the latest place of each known look-alike.
     first_box: "FirstBox | None" = None  # With a background.
+    given: "State | None" = None  # With an anchor: the state as it was when that was dropped.
+
+    @property
+    def learned(self) -> tuple[np.ndarray, ...]:
+        """The arrays that hold the target's looks."""
+        memory = self.memory.parts
+        templates = memory.recent, memory.lasting, memory.sizes.template
+        return memory.filter, memory.alpha, *memory.histogram, *templates, memory.usual
 
     @property
     def pose(self) -> Pose:

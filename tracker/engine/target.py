@@ -14,7 +14,8 @@ from tracker.engine.compiled import FOLLOWED, Handles, follow, miss
 from tracker.engine.config import Config
 from tracker.engine.decide import decide
 from tracker.engine.given import correct, start
-from tracker.engine.propose import Query, first_candidate, propose, wants_more
+from tracker.engine.propose import first_candidate, propose, wants_more
+from tracker.engine.query import Query
 from tracker.engine.result import Inspection, Result
 from tracker.engine.rig import Rig
 from tracker.engine.state import moved_within
@@ -78,9 +79,13 @@ class LiveTarget:
 
     def inspect(self) -> Inspection:
         """As in `Tracker`."""
-        template = unpack(self.state.memory.parts.filter, *self.rig.fourier.shape)
-        response = np.fft.fftshift(self.rig.parts.response.reshape(template.shape[:2]))
-        return Inspection(as_image(self.rig.parts.features.patch), template, response)
+        parts, memory = self.rig.parts, self.state.memory.parts
+        template = unpack(memory.filter, *self.rig.fourier.shape)
+        grid = template.shape[:2]
+        response = np.fft.fftshift(parts.response.reshape(grid))
+        alpha = np.fft.fftshift(np.fft.ifft2(memory.alpha.reshape(grid)).real)
+        solution = template.copy() if parts.constrained else alpha
+        return Inspection(as_image(parts.features.patch), template, response, solution)
 
 
 def as_age(age: object) -> int:

@@ -18,6 +18,7 @@ from tracker.engine.multi.contest import limit_rooms
 from tracker.engine.multi.threads import usable_cores
 from tracker.engine.rig import Rig, geometry_for
 from tracker.engine.state import empty_memory, limits_for
+from tracker.engine.steering import steer
 from tracker.engine.thumbnail import take_thumbnail
 from tracker.maths.compute.bundle import Bundle
 from tracker.maths.compute.cache import writable_folder
@@ -26,6 +27,7 @@ from tracker.maths.features.channels import extract
 from tracker.maths.features.frame import FrameFormat
 from tracker.maths.features.patch import Pose, sample
 from tracker.maths.features.signature import likeness, sign
+from tracker.maths.filters.anchor import drop_anchor, recognise
 from tracker.maths.filters.appearance import describe
 from tracker.maths.filters.background import compare, learn_background
 from tracker.maths.filters.histogram import count, quantise
@@ -103,6 +105,7 @@ def _jobs(config: Config) -> list[tuple[Any, ...]]:
         (True, quantise, patch, 0, seen.bins),
         (True, count, seen.bins, pair, pair, pair, memory.histogram),
         (True, sign, picture, pose, 0.0, memory.signature),
+        (True, recognise, picture, pose, memory.anchor, 0.0),
         (False, compiled.train, handles, 0.0, pair),
         (True, likely_places, picture, pose, patch, memory.histogram, table),
         (False, learn_background, picture, pose, pose, seen.difference, 0.0, memory.background),
@@ -114,6 +117,8 @@ def _jobs(config: Config) -> list[tuple[Any, ...]]:
         (False, compiled.observe_window, handles, picture, pose, False),
         (True, take_thumbnail, picture, pose, memory.thumbnail),
         (True, likeness, picture, pose, memory.signature, 0.0, memory.signature),
+        (True, drop_anchor, picture, pose, memory.anchor),
+        (False, steer, handles, picture, pose),
         (False, compiled.gather_evidence, handles, picture, pose, pose),
         (True, compiled.accept, handles, picture, pose, 0.0, 0),
         (True, compiled.search, handles, picture, pose, pose, False),

@@ -13,7 +13,7 @@ from tracker.base.errors import InputError
 from tracker.base.limits import MAX_TARGETS
 from tracker.engine.decide import resemblance
 from tracker.engine.multi.matching import MISMATCH, best_pairs, misfits
-from tracker.engine.propose import look_at
+from tracker.engine.query import look_at
 from tracker.engine.state import pose_of
 from tracker.engine.target import LiveTarget
 

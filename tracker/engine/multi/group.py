@@ -16,7 +16,8 @@ from tracker.engine.multi.detections import Attendance, RecentFrames, crowded, p
 from tracker.engine.multi.threads import Threads
 from tracker.engine.pair import Pair, start_target
 from tracker.engine.presets import configure
-from tracker.engine.propose import Query, first_candidate, is_sought, propose, wants_more
+from tracker.engine.propose import first_candidate, is_sought, propose, wants_more
+from tracker.engine.query import Query
 from tracker.engine.result import Inspection, Result
 from tracker.engine.spec import DEFAULT_PRESET
 from tracker.engine.target import LiveTarget, as_age
