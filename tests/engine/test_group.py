@@ -82,7 +82,7 @@ def test_there_is_a_limit_to_the_targets(monkeypatch):
 def test_lost_targets_take_turns_to_search_and_all_come_back(monkeypatch):
     many, searches, search = crowd(), [], query.search
     monkeypatch.setattr(
-        propose, "search", lambda *arguments: (searches.append(arguments[0]), search(*arguments))
+        query, "search", lambda *arguments: (searches.append(arguments[0]), search(*arguments))
     )
     for _ in range(8):
         searches.clear()
