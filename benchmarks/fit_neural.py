@@ -14,6 +14,7 @@ import numpy as np
 
 from benchmarks.clips import Clip, load_clips
 from benchmarks.trials import plan_trials
+from tracker.base.box import Box, iou
 from tracker.bench.report.scores import POOR_OVERLAP, RIGHT_OVERLAP, WRONG_OVERLAP, Curves, flag_errors
 from tracker.bench.run.protocols import plan_runs
 from tracker.bench.run.workers import one_thread
@@ -28,6 +29,7 @@ FOLDS = 5
 RIDGE = 0.002  # The penalty on the squared weights of signs that are scaled to a spread of 1.
 SHORTEST = 100  # Frames. Each pass weighs the same in the fit, except that a shorter one weighs less.
 HIDING_WEIGHT = 0.15  # Of a trial in which the target is covered, beside a pass over real footage.
+FALSE_LOSS_COST = 1.5  # Beside that of a false find. A false loss also holds the box back.
 _NEWTON_STEPS = 12
 
 
@@ -74,25 +76,16 @@ def track(course: Course, config: Config, rules: Rules) -> Pass:
     """Run the preset with those rules, and keep its signs."""
     frames = iter(course.frames)
     pair = Pair(config, next(frames), course.truth[0], rules=rules)
-    results, sightings, choices, trusts = [pair.result], [], [], []
-    visible = course.truth.copy()
+    results, visible = [pair.result], course.truth.copy()
     visible[course.hidden] = np.nan
+    rows: dict[type, list[tuple[float, ...]]] = {type(rule.weights): [] for rule in rules}
     for frame, truth in zip(frames, visible[1:], strict=True):
         results.append(pair.step(frame))
-        own, verdict, judged = pair.state.result, pair.verdict, pair.scout.judged
-        assert verdict
-        boxes = np.array([verdict.box, own.box, pair.scout.box, *(box for box, _ in judged)])
-        joint, filters, networks, *seen = overlaps(boxes, truth[None])
-        trusts.append((*verdict.trust, joint >= WRONG_OVERLAP, 1.0))
-        # The choice matters as much as the two boxes differ in worth.
-        choices.append((*verdict.choice, filters > networks, own.found * abs(filters - networks)))
-        sightings += [
-            (*signs, fit >= POOR_OVERLAP, 1.0) for (_, signs), fit in zip(judged, seen, strict=True)
-        ]
-    weight = (HIDING_WEIGHT if course.hidden else 1.0) / max(len(results), SHORTEST)
+        for signs, answer, weight in lessons(pair, truth):
+            rows[type(signs)].append((*signs, answer, weight))
+    share = (HIDING_WEIGHT if course.hidden else 1.0) / max(len(results), SHORTEST)
     tables = (
-        np.reshape(rows, (-1, len(rule.weights) + 2))
-        for rows, rule in zip((sightings, choices, trusts), rules, strict=True)
+        np.reshape(own, (-1, len(rule.weights) + 2)) for own, rule in zip(rows.values(), rules, strict=True)
     )
     return Pass(
         course.name,
@@ -100,12 +93,34 @@ def track(course: Course, config: Config, rules: Rules) -> Pass:
         course.truth,
         np.array([result.box for result in results]),
         np.array([result.found for result in results]),
-        tuple(Examples(table[:, :-2], table[:, -2], table[:, -1] * weight) for table in tables),
+        tuple(Examples(table[:, :-2], table[:, -2], table[:, -1] * share) for table in tables),
     )
+
+
+def lessons(pair: Pair, truth: np.ndarray) -> Iterator[tuple[tuple[float, ...], bool, float]]:
+    """The signs behind each judgement in the latest frame, the right answer, and how much it matters."""
+
+    def fit(box: Box) -> float:
+        return iou(box, Box(*truth)) if np.isfinite(truth).all() else 0.0
+
+    verdict = pair.verdict
+    assert verdict
+    for look in pair.scout.looks:
+        yield look.signs, fit(look.sighting.box) >= POOR_OVERLAP, 1.0
+    for present, other, lead in pair.scout.contests:
+        gain = fit(other) - fit(present)
+        yield lead, gain > 0, abs(gain)
+    if verdict.filters_box:
+        gain = fit(verdict.filters_box) - fit(verdict.networks_box)
+        yield verdict.choice, gain > 0, abs(gain)
+    on_target = fit(verdict.box) >= WRONG_OVERLAP
+    yield verdict.trust, on_target, FALSE_LOSS_COST if on_target else 1.0
 
 
 def fit_logistic(examples: Examples) -> tuple[np.ndarray, float]:
     """The weights and the bias, by Newton's method."""
+    if not examples.weights.any():
+        raise click.UsageError("these clips give no example for one of the rules: add longer or harder ones")
     signs, answers, shares = examples.signs, examples.answers, examples.weights / examples.weights.sum()
     mean, spread = signs.mean(axis=0), np.maximum(signs.std(axis=0), 1e-6)
     inputs = np.column_stack([(signs - mean) / spread, np.ones(len(signs))])

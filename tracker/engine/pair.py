@@ -2,29 +2,31 @@
 
 import math
 from collections.abc import Iterable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.base.box import Box, BoxLike, as_numbers, box_round, iou
 from tracker.engine.config import Config
-from tracker.engine.decide import resemblance
-from tracker.engine.network.nanotrack import chance_of
+from tracker.engine.given import correct
+from tracker.engine.network.guide import SAME_OBJECT, Guide
+from tracker.engine.network.nanotrack import chance_of, moved_to
 from tracker.engine.network.rules import FITTED, ChoiceSigns, Rules, TrustSigns
-from tracker.engine.network.scout import SAME_OBJECT, Moment, Scout, agreement, share_outside
-from tracker.engine.query import look_at
+from tracker.engine.network.scout import Scout
 from tracker.engine.result import Result
 from tracker.engine.target import LiveTarget
 from tracker.maths.features.frame import Picture
 
 _QUICK_RATE, _SLOW_RATE = 0.25, 0.04  # The share of one frame in a sign's running mean.
+_RESCUE_FRAMES = 30  # The filter is moved to the network's box after being outvoted for so long.
 
 
 class Verdict(NamedTuple):
     """The box that the two trackers give in one frame, found or not, and the signs behind it."""
 
     box: Box
+    filters_box: Box | None  # None while the filter is lost.
+    networks_box: Box
     choice: ChoiceSigns
     trust: TrustSigns
 
@@ -43,6 +45,7 @@ class Pair(LiveTarget):
         super().__init__(config, frame, box, old)
         self._rules, self._result = rules, self.state.result
         self.verdict: Verdict | None = None
+        self._outvoted_for = 0
         self._mark(self.format.read(frame), self._result.box)
 
     @property
@@ -59,23 +62,21 @@ class Pair(LiveTarget):
 
     def conclude(self, picture: Picture, hint: Iterable[float] | None) -> None:
         """End a frame in which the filter has been advanced."""
-        own, scout = self.state.result, self.scout
-        moment = Moment(picture, own, partial(self._resemblance, picture))
-        scout.step(moment, None if hint is None else _within(picture, *hint))
-        agreed, choice = scout.agrees_with(own), self._choice_signs(picture, own)
+        guide, scout = Guide(self, picture), self.scout
+        scout.step(guide, None if hint is None else _within(picture, *hint))
+        own, agreed, choice = guide.result, guide.agrees_with(scout.box), self._choice_signs(guide)
         better = float(chance_of(self._rules.choice.odds(choice))) if own.found else 0.0
         share = better if agreed else float(better > 0.5)
         box = self._allowed(_mix(own.box, scout.box, share), own.box)
-        trust = self._trust_signs(picture, own, box, share * choice.likeness + (1 - share) * scout.likeness)
-        self.verdict, confidence = (
-            Verdict(box, choice, trust),
-            float(chance_of(self._rules.trust.odds(trust))),
-        )
+        trust = self._trust_signs(guide, box, share * choice.likeness + (1 - share) * scout.likeness)
+        self.verdict = Verdict(box, own.box if own.found else None, scout.box, choice, trust)
+        confidence = float(chance_of(self._rules.trust.odds(trust)))
         if confidence >= self.rig.parts.tuning.lost_below:
             velocity = own.velocity if agreed or share else scout.velocity
             self._result = Result(box, confidence, True, velocity, box.center, own.angle)
         else:
             self._result = Result(self._result.box, confidence, False, own.velocity, own.expected, own.angle)
+        self._mend_filter(guide, outvoted=self._result.found and not agreed and not share)
 
     def correct(self, frame: np.ndarray, box: BoxLike, age: int, *, in_view: bool = True) -> None:
         """Move both trackers. A box that is far from the last may be another object, so it is a new mark."""
@@ -89,14 +90,26 @@ class Pair(LiveTarget):
             self.scout.place(self._given)
 
     def _mark(self, picture: Picture, box: Box) -> None:
-        self.scout = Scout(self.rig.config, self._rules.sighting, picture, box)
+        self.scout = Scout(self.rig.config, self._rules, picture, box)
         self._given = box
         self._likeness_lead, self._rival = 0.0, self.scout.sighting.rival
         self._agreement = self._usual_agreement = 1.0
 
-    def _choice_signs(self, picture: Picture, own: Result) -> ChoiceSigns:
-        box, scout = own.box, self.scout
-        likeness = scout.colours.likeness(picture, box)
+    def _mend_filter(self, guide: Guide, *, outvoted: bool) -> None:
+        """Seldom, since two trackers that share what they learn also share their mistakes."""
+        own, scout = guide.result, self.scout
+        self._outvoted_for = self._outvoted_for + 1 if outvoted and not scout.in_doubt else 0
+        if self._outvoted_for >= _RESCUE_FRAMES:
+            correct(self.rig, self.state, guide.picture, self._result.box, 0, in_view=True)
+            scout.place(self._result.box)
+        elif not own.found and scout.looks and scout.belief > 0 and guide.recognises(scout.box):
+            # The network has come upon the target first. The filter is shown the place, and learns nothing.
+            place = moved_to(own.box, *scout.box.center)
+            correct(self.rig, self.state, guide.picture, place, 0, in_view=False)
+
+    def _choice_signs(self, guide: Guide) -> ChoiceSigns:
+        box, scout = guide.result.box, self.scout
+        likeness = scout.colours.likeness(guide.picture, box)
         self._likeness_lead += _QUICK_RATE * (likeness - scout.likeness - self._likeness_lead)
         self._rival += _SLOW_RATE * (scout.sighting.rival - self._rival)
         return ChoiceSigns(
@@ -105,31 +118,26 @@ class Pair(LiveTarget):
             rival=self._rival,
             stretch=abs(math.log(box.w / box.h * self._given.h / self._given.w)),
             growth_lead=math.log(_growth(scout.box, box)),
-            outside=share_outside(box, picture),
-            dissent=0.0 if scout.agrees_with(own) else scout.belief,
+            outside=guide.share_outside(box),
+            dissent=0.0 if guide.agrees_with(scout.box) else scout.belief,
         )
 
-    def _trust_signs(self, picture: Picture, own: Result, box: Box, likeness: float) -> TrustSigns:
+    def _trust_signs(self, guide: Guide, box: Box, likeness: float) -> TrustSigns:
         scout, sighting, usual = self.scout, self.scout.sighting, self.scout.usual
-        backing = agreement(own, scout.box)
+        backing = guide.agreement(scout.box)
         self._agreement += _QUICK_RATE * (backing - self._agreement)
         self._usual_agreement += _SLOW_RATE * (backing - self._usual_agreement)
         return TrustSigns(
             agreement=self._agreement,
-            usual_agreement=self._usual_agreement,
-            odds_gain=scout.odds - usual.odds,
-            score_gain=sighting.score - usual.score,
+            split=0.0 if guide.agrees_with(scout.box) else self._usual_agreement,
+            belief=scout.belief,
             rival=sighting.rival,
-            unanimity_alone=0.0 if own.found else sighting.unanimity - usual.unanimity,
+            unanimity_alone=0.0 if guide.result.found else sighting.unanimity - usual.unanimity,
             settled=scout.settled,
+            strayed=scout.strayed(scout.box),
             likeness_gain=likeness - usual.likeness,
-            outside=share_outside(box, picture),
+            outside=guide.share_outside(box),
         )
-
-    def _resemblance(self, picture: Picture, box: Box) -> float:
-        query = self.query(picture, box.center)
-        self.rig.release_samples()
-        return resemblance(self.rig.parts.tuning, look_at(query, query.expected).evidence)
 
     def _allowed(self, box: Box, own: Box) -> Box:
         """A box with the filter's size or shape, where the options hold those fixed."""

@@ -31,6 +31,8 @@ SEARCH_SIDES = range(159, TRAINED_SIDE + 1, STRIDE)  # A smaller window loses th
 _PENALTY, _WINDOW_SHARE = 0.138, 0.455
 _SIZE_RATE = 0.348  # The share of a change of size that they believe, at a score of 1.
 _SMALLEST_SIDE = 10.0  # Pixels.
+_HABIT_SHARE = 0.5  # How much of its error on the first frame it goes on making.
+_LARGEST_HABIT = 0.4  # As a share of a side.
 _SAME_THING = 0.2  # Two of the network's boxes that overlap by less are of different things.
 _NO_SCORE = -5.0  # Log odds. Lower scores say no more than this one.
 _BACKBONE, _HEAD = range(2)
@@ -93,6 +95,15 @@ class NanoTrack:
 
     def __init__(self, network: Network, picture: Picture, box: Box) -> None:
         self._network, self._template = network, network.embed(_cut(picture, box, TEMPLATE_SIDE))
+        self._shift, self._stretch = np.zeros(2), np.ones(2)
+
+    def calibrate(self, picture: Picture, box: Box) -> None:
+        """Draw all later boxes more as this one is drawn. A user may box a face where it would box a head."""
+        scores, boxes = self._search(picture, box, NEAR_SIDE)
+        best = boxes[_rank(chance_of(scores), boxes, box.w, box.h, NEAR_SIDE)[0].argmax()]
+        errors = np.array([(box.center - best[:2]) / best[2:], np.log(box[2:] / best[2:])])
+        shift, stretch = _HABIT_SHARE * errors.clip(-_LARGEST_HABIT, _LARGEST_HABIT)
+        self._shift, self._stretch = shift, np.exp(stretch)
 
     def look(self, picture: Picture, near: Box, side: int = TRAINED_SIDE, frames: int = 1) -> Sighting:
         """The authors' frame step, from a box whose size is `frames` old. It never reports a loss."""
@@ -123,7 +134,8 @@ class NanoTrack:
         """As `Network.search`, but in pixels of the frame."""
         scores, boxes = self._network.search(self._template, _cut(picture, near, side))
         boxes *= context_side(near.w, near.h) / TEMPLATE_SIDE
-        boxes[:, :2] += near.center
+        boxes[:, :2] += near.center + self._shift * boxes[:, 2:]
+        boxes[:, 2:] *= self._stretch
         return scores.clip(min=_NO_SCORE), boxes
 
 

@@ -15,11 +15,24 @@ class SightingSigns(NamedTuple):
 
     agreement: float  # Its overlap with the filter's box, times the filter's confidence.
     resemblance: float  # How much the filter's best match there looks like what the filter has learned.
-    score_gain: float
+    score_gain: float  # This and the next two are as in `Sighting`.
     rival: float
     unanimity: float
     likeness_gain: float
     outside: float  # The share of the box that is past the picture's edge.
+
+
+class MoveSigns(NamedTuple):
+    """Is the box that a search has found better than the network's own? Each sign is its lead."""
+
+    agreement: float
+    resemblance: float
+    score: float
+    rival: float
+    unanimity: float
+    likeness: float
+    outside: float
+    strayed: float  # The distance from where the network last had no doubt, as a logarithm.
 
 
 class ChoiceSigns(NamedTuple):
@@ -37,13 +50,13 @@ class ChoiceSigns(NamedTuple):
 class TrustSigns(NamedTuple):
     """Is the box that is reported on the target?"""
 
-    agreement: float  # As a quick running mean,
-    usual_agreement: float  # and as a slow one.
-    odds_gain: float  # Of the network's latest sighting, by the first rule.
-    score_gain: float
+    agreement: float  # As a quick running mean.
+    split: float  # Its slow running mean while the two are apart, and else 0. It is high if they just parted.
+    belief: float  # The network's: a running mean of the first rule's log odds.
     rival: float
     unanimity_alone: float  # Its gain while the filter is lost, and else 0.
     settled: float  # From 0 to 1, how long ago a search last moved the network.
+    strayed: float
     likeness_gain: float
     outside: float
 
@@ -64,12 +77,14 @@ class Rules(NamedTuple):
     """One rule for each question."""
 
     sighting: Rule[SightingSigns]
+    move: Rule[MoveSigns]
     choice: Rule[ChoiceSigns]
     trust: Rule[TrustSigns]
 
 
 FITTED = Rules(
-    Rule(SightingSigns(2.9, 1.9, 0.11, -0.3, 3.6, 0.3, -6.5), -4.3),
-    Rule(ChoiceSigns(1.2, 1.0, 0.43, -3.0, -1.8, -10.0, -0.5), 2.1),
-    Rule(TrustSigns(6.0, -2.5, 0.2, 0.1, -0.3, 3.8, 2.0, 0.3, -5.0), -1.0),
+    Rule(SightingSigns(4.09, 0.58, 0.06, -0.22, 5.51, 0.45, -3.33), -4.91),
+    Rule(MoveSigns(1.37, 2.51, 0.0, -0.11, 7.2, 1.49, -11.17, -1.62), -0.82),
+    Rule(ChoiceSigns(0.86, 2.7, 0.45, -2.34, -2.05, -15.18, -0.88), 1.78),
+    Rule(TrustSigns(1.36, -3.24, 0.08, -0.19, 4.81, 1.87, -1.41, 0.65, -7.28), 0.53),
 )

@@ -1,25 +1,20 @@
-"""The network as a tracker of its own: when it looks, what it believes, and where it searches when in doubt.
+"""The network as a tracker of its own: when it looks, what it believes, and when it moves elsewhere.
 
-Beliefs are log odds, and distances are in sizes of the target, a size being √(wh).
+Beliefs are log odds, and distances are in sizes of the target.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from tracker.base.box import Box, box_round, iou
+from tracker.base.box import Box, box_round
 from tracker.engine.config import Config
-from tracker.engine.network.nanotrack import NEAR_SIDE, NanoTrack, Sighting, context_side, moved_to
-from tracker.engine.network.rules import Rule, SightingSigns
-from tracker.engine.result import Result
-from tracker.engine.sweep import Sweep
-from tracker.maths.features import signature
+from tracker.engine.network.guide import Colours, Guide, distance
+from tracker.engine.network.nanotrack import NEAR_SIDE, NanoTrack, Sighting, moved_to
+from tracker.engine.network.rules import MoveSigns, Rules, SightingSigns
+from tracker.engine.network.search import Search
 from tracker.maths.features.frame import Picture
-from tracker.maths.features.patch import Pose, sizes_apart
-
-SAME_OBJECT = 0.3  # The overlap from which two boxes agree.
 
 # A look costs as much as ten frames of the filter, so most frames have none.
 _CALM_PERIOD, _WARY_PERIOD = 3, 2  # The most frames from one look to the next.
@@ -31,41 +26,17 @@ _BRISK = 0.1  # Distance a frame. Unless all is calm, a faster target is looked 
 _HOPELESS = -2.0  # while the belief is above this.
 
 _FULL_BELIEF = 5.0  # In a box that was given.
+_SIZE_BELIEF = -1.0  # Under this the box keeps its last sure size, since a box that is on nothing swells.
 _BELIEF_RATE = 0.5  # The share of one look in the belief.
-_USUAL_RATE = 0.04  # And in the usual score and likeness.
+_USUAL_RATE = 0.04  # And in the usual values.
 _WORST_RECORD, _BEST_RECORD = -1.0, 3.0
-_HEALING = 0.05  # The share of a belief that each frame adds to the record.
+_HEALING = 0.015  # The share of a belief that each frame adds to the record.
 _SETTLING_FRAMES = 30
-_DOUBTFUL = 0.0
-_SIZE_BELIEF = -1.0
 
-_EAGER_FRAMES = 48  # After so many in doubt, only every third look is followed by a search.
-_TILE = 1.6  # The side of a tile of the sweep, in sides of the template.
-_LEAST_GLIMPSE = 1.0  # The score that is worth a closer look,
-_GLIMPSE_SLACK = 2.0  # unless it is this far below that of the present place.
-_MARGIN = 1.0  # By which another place must be the better.
-
-
-class Colours:
-    """The colours of a marked box."""
-
-    def __init__(self, picture: Picture, box: Box) -> None:
-        self._marked, self._spare = np.zeros((2, signature.SIZE), np.float32)
-        self._light = signature.sign(picture, _pose(box), 0.0, self._marked)
-
-    def likeness(self, picture: Picture, box: Box) -> float:
-        """A logarithm, from -3 for other colours to about 0 for the same."""
-        return math.log(
-            0.05 + signature.likeness(picture, _pose(box), self._marked, self._light, self._spare)
-        )
-
-
-class Moment(NamedTuple):
-    """One frame, the filter's answer for it, and how like the target the filter finds any other box."""
-
-    picture: Picture
-    guide: Result
-    resemblance: Callable[[Box], float]
+_EAGER_FRAMES = 48  # For so many frames of doubt, each look is followed by a search,
+_EAGER_PLACES = 2  # in this many places if the belief is under 0.
+_LATE_PERIOD = 3  # Later on, only one look in so many is.
+_MARGIN = 0.5  # The log odds by which another place must be the better.
 
 
 class Usual(NamedTuple):
@@ -73,8 +44,15 @@ class Usual(NamedTuple):
 
     score: float
     unanimity: float
-    likeness: float = -0.15
-    odds: float = 0.0
+    likeness: float = 0.0
+
+
+class Look(NamedTuple):
+    """A sighting, the likeness of its colours to the mark's, and its signs."""
+
+    sighting: Sighting
+    likeness: float
+    signs: SightingSigns
 
 
 class Scout:
@@ -83,161 +61,139 @@ class Scout:
     Attributes:
         box: Where it takes the target to be.
         velocity: In pixels a frame, between its last two looks.
-        sighting: What it last saw there, and `likeness` is that of its colours.
+        sighting: What it last saw at its place, and `likeness` is that of its colours.
         belief: That it is on the target.
-        record: It falls with the belief and heals slowly. While it is under 0, the scout searches.
-        judged: Each box that it saw in the latest frame, with its signs.
+        looks: All those of the latest frame.
+        contests: For each place searched in it: the scout's box, the other box, and the other's lead.
     """
 
-    def __init__(self, config: Config, rule: Rule[SightingSigns], picture: Picture, box: Box) -> None:
+    def __init__(self, config: Config, rules: Rules, picture: Picture, box: Box) -> None:
         assert config.network
-        self._rule, self._sweeps = rule, config.recover
+        self._rules, self._recovers = rules, config.recover
         self._network, self.colours = NanoTrack(config.network, picture, box), Colours(picture, box)
+        self._network.calibrate(picture, box)
         self.sighting, self.likeness = self._network.look(picture, box, NEAR_SIDE), 0.0
         self.usual, self._agreed_looks = Usual(self.sighting.score, self.sighting.unanimity), 0
-        self.odds = self.usual.odds
-        self.judged: list[tuple[Box, SightingSigns]] = []
+        self.looks: list[Look] = []
+        self.contests: list[tuple[Box, Box, MoveSigns]] = []
         self.place(box)
 
     def place(self, box: Box) -> None:
         """Take on trust that the target, and the filter, are at a box."""
-        self.box = self._seen = self._anchor = self._guide = box
-        self.velocity, self.belief, self.record = (0.0, 0.0), _FULL_BELIEF, _BEST_RECORD
+        self.box = self._seen = self._anchor = self._filters_box = box
+        self.velocity, self.belief = (0.0, 0.0), _FULL_BELIEF
+        self._record = _BEST_RECORD  # It falls with the belief, and heals slowly.
         self._agreed, self._since_move = True, _SETTLING_FRAMES
-        self._age = self._doubted_for = self._turns = self._tiles = 0
+        self._age = self._doubted_for = self._doubted_looks = 0
+        self._search: Search | None = None
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether its belief has been under 0, and has not made up for that since."""
+        return self._record < 0
 
     @property
     def settled(self) -> float:
         """From 0 when a search has just moved it, to 1."""
         return math.log1p(min(self._since_move, _SETTLING_FRAMES)) / math.log1p(_SETTLING_FRAMES)
 
-    def agrees_with(self, guide: Result) -> bool:
-        """Whether the filter has found the target at the same place."""
-        return guide.found and iou(guide.box, self.box) >= SAME_OBJECT
+    def strayed(self, box: Box) -> float:
+        """How far a box is from where the scout last had no doubt, as a logarithm that starts at 0."""
+        return math.log1p(distance(self._anchor, box))
 
-    def step(self, moment: Moment, hint: tuple[float, float] | None = None) -> None:
-        """One frame. With a `hint`, it looks at that centre."""
-        guide, self.judged = moment.guide, []
+    def step(self, guide: Guide, hint: tuple[float, float] | None = None) -> None:
+        """One frame. With a `hint`, it looks only at that centre."""
+        self.looks, self.contests = [], []
         self._age += 1
         self._since_move += 1
-        carried = self._agreed and guide.found and _distance(self._guide, guide.box) < _LONGEST_STEP
-        if hint:
-            self._look(moment, moved_to(self._seen, *hint), may_search=False)
-        elif self._is_due(guide, carried):
-            near = moved_to(self._seen, *self._carried_by(guide.box).center) if carried else self._seen
-            self._look(moment, near, may_search=True)
-        else:
-            self.box = self._carried_by(guide.box) if carried else self._seen
-        self._agreed = self.agrees_with(guide)
-        healed = max(self.record, _WORST_RECORD) + _HEALING * max(self.belief, 0.0)
-        self.record = min(self.belief, healed, _BEST_RECORD)
-        if self.record < _DOUBTFUL:
+        own = guide.result
+        carried = self._agreed and own.found and distance(self._filters_box, own.box) < _LONGEST_STEP
+        self.box = self._carried_to(own.box) if carried else self._seen
+        if hint or self._is_due(guide, carried):
+            look = self._follow(guide, hint or self.box.center)
+            for _ in range(0 if hint else self._places_to_search(guide)):
+                look = self._try_elsewhere(guide, look)
+            self._filters_box, self._age = own.box, 0
+            if guide.agrees_with(self.box):
+                self._note_usual()
+        self._agreed = guide.agrees_with(self.box)
+        healed = max(self._record, _WORST_RECORD) + _HEALING * max(self.belief, 0.0)
+        self._record = min(self.belief, healed, _BEST_RECORD)
+        if self.in_doubt:
             self._doubted_for += 1
         else:
-            self._anchor, self._doubted_for, self._turns, self._tiles = self.box, 0, 0, 0
+            self._anchor, self._search, self._doubted_for = self.box, None, 0
 
-    def _is_due(self, guide: Result, carried: bool) -> bool:
-        if self._agreed and (not guide.found or _distance(self._guide, guide.box) > _FURTHEST_CARRY):
+    def _is_due(self, guide: Guide, carried: bool) -> bool:
+        own = guide.result
+        if self._agreed and (not own.found or distance(self._filters_box, own.box) > _FURTHEST_CARRY):
             return True
-        if carried and guide.confidence >= _CALM_CONFIDENCE and self.belief >= _CALM_BELIEF:
+        if carried and own.confidence >= _CALM_CONFIDENCE and self.belief >= _CALM_BELIEF:
             return self._age >= _CALM_PERIOD
         brisk = math.hypot(*self.velocity) > _BRISK * math.sqrt(self.box.w * self.box.h)
         return self._age >= _WARY_PERIOD or (brisk and self.belief > _HOPELESS)
 
-    def _carried_by(self, now: Box) -> Box:
+    def _carried_to(self, now: Box) -> Box:
         """The last box that was seen, moved and scaled as the filter's has been since."""
-        seen, then = self._seen, self._guide
+        seen, then = self._seen, self._filters_box
         x, y = (seen.center[axis] + now.center[axis] - then.center[axis] for axis in (0, 1))
         return box_round(x, y, seen.w * now.w / then.w, seen.h * now.h / then.h)
 
-    def _look(self, moment: Moment, near: Box, *, may_search: bool) -> None:
-        picture, guide, _ = moment
-        if self.belief < _SIZE_BELIEF:  # A box that is on nothing soon swells.
-            near = moved_to(self._anchor, *near.center)
-        sighting = self._network.look(picture, near, NEAR_SIDE, self._age)
-        signs = self._judge(moment, sighting)
-        (x, y), (old_x, old_y) = sighting.box.center, self._seen.center
+    def _follow(self, guide: Guide, centre: tuple[float, float]) -> Look:
+        sized = self._anchor if self.belief < _SIZE_BELIEF else self._seen
+        look = self._look(guide, moved_to(sized, *centre), self._age)
+        (x, y), (old_x, old_y) = look.sighting.box.center, self._seen.center
         self.velocity = (x - old_x) / self._age, (y - old_y) / self._age
-        self._believe(sighting, signs)
-        if may_search and self.record < _DOUBTFUL and (elsewhere := self._next_place(picture, guide)):
-            other = self._network.look(picture, elsewhere, NEAR_SIDE)
-            other_signs = self._judge(moment, other)
-            if self._is_better(other_signs, signs):
-                self._believe(other, other_signs)
-                self.velocity, self._since_move = (0.0, 0.0), 0
-        self._guide, self._age = guide.box, 0
-        if self.agrees_with(guide):
-            self._agreed_looks += 1
-            rate = max(_USUAL_RATE, 1 / self._agreed_looks)
-            now = Usual(self.sighting.score, self.sighting.unanimity, self.likeness, self.odds)
-            self.usual = Usual(*(old + rate * (new - old) for old, new in zip(self.usual, now, strict=True)))
+        self._believe(look)
+        return look
 
-    def _judge(self, moment: Moment, sighting: Sighting) -> SightingSigns:
-        picture, guide, resemblance = moment
-        agreed = guide.found and iou(guide.box, sighting.box) >= SAME_OBJECT
+    def _places_to_search(self, guide: Guide) -> int:
+        if not self.in_doubt:
+            return 0
+        self._doubted_looks += 1
+        mending = self.belief >= _CALM_BELIEF and guide.agrees_with(self.box)
+        if mending or self._doubted_for >= _EAGER_FRAMES:
+            return int(self._doubted_looks % _LATE_PERIOD == 0)
+        return _EAGER_PLACES if self.belief < 0 else 1
+
+    def _try_elsewhere(self, guide: Guide, present: Look) -> Look:
+        """Look at the search's next place, and move there if it is clearly the better."""
+        self._search = self._search or Search(self._network, self._anchor, self._recovers)
+        place = self._search.next_place(guide, present.sighting)
+        if not place:
+            return present
+        other = self._look(guide, place, 1)
+        theirs, ours = ([*look.signs, self.strayed(look.sighting.box)] for look in (other, present))
+        lead = MoveSigns(*np.subtract(theirs, ours).tolist())
+        self.contests.append((self.box, other.sighting.box, lead))
+        if self._rules.move.odds(lead) <= _MARGIN:
+            return present
+        self._believe(other)
+        self.velocity, self._since_move = (0.0, 0.0), 0
+        return other
+
+    def _look(self, guide: Guide, near: Box, frames: int) -> Look:
+        sighting = self._network.look(guide.picture, near, NEAR_SIDE, frames)
+        likeness = self.colours.likeness(guide.picture, sighting.box)
         signs = SightingSigns(
-            agreement=agreement(guide, sighting.box),
-            resemblance=guide.confidence if agreed else resemblance(sighting.box),
+            agreement=guide.agreement(sighting.box),
+            resemblance=guide.resemblance(sighting.box),
             score_gain=sighting.score - self.usual.score,
             rival=sighting.rival,
             unanimity=sighting.unanimity,
-            likeness_gain=self.colours.likeness(picture, sighting.box) - self.usual.likeness,
-            outside=share_outside(sighting.box, picture),
+            likeness_gain=likeness - self.usual.likeness,
+            outside=guide.share_outside(sighting.box),
         )
-        self.judged.append((sighting.box, signs))
-        return signs
+        self.looks.append(Look(sighting, likeness, signs))
+        return self.looks[-1]
 
-    def _believe(self, sighting: Sighting, signs: SightingSigns) -> None:
-        self.sighting, self.likeness = sighting, self.usual.likeness + signs.likeness_gain
-        self.box = self._seen = sighting.box
-        self.odds = self._rule.odds(signs)
-        self.belief += _BELIEF_RATE * (self.odds - self.belief)
+    def _believe(self, look: Look) -> None:
+        self.sighting, self.likeness = look.sighting, look.likeness
+        self.box = self._seen = look.sighting.box
+        self.belief += _BELIEF_RATE * (self._rules.sighting.odds(look.signs) - self.belief)
 
-    def _is_better(self, other: SightingSigns, present: SightingSigns) -> bool:
-        """The filter has no say in the lead. If it could draw the network to it, they would slip together."""
-        other_alone, present_alone = (
-            self._rule.odds(s._replace(agreement=0.0, resemblance=0.0)) for s in (other, present)
-        )
-        return other_alone - present_alone > _MARGIN and self._rule.odds(other) > self.belief
-
-    def _next_place(self, picture: Picture, guide: Result) -> Box | None:
-        """In turn: where the filter is, where the scout last had no doubt, and the rest of the frame."""
-        agreed = self.agrees_with(guide)
-        period = 3 if self._doubted_for >= _EAGER_FRAMES else 1
-        self._turns += 1
-        turn, waited = divmod(self._turns, period)
-        if waited or (agreed and self.belief >= _CALM_BELIEF and turn % 2):
-            return None
-        if guide.found and not agreed and turn % 2:
-            return moved_to(self._anchor, *guide.box.center)
-        if turn % 4 == 2 and iou(self._anchor, self.box) < SAME_OBJECT:
-            return self._anchor
-        return self._sweep(picture) if self._sweeps else None
-
-    def _sweep(self, picture: Picture) -> Box | None:
-        """The best place in the next tile, if it is worth a closer look."""
-        side, (height, width, _) = _TILE * context_side(self._anchor.w, self._anchor.h), picture.shape
-        centre = Sweep(_pose(self._anchor), side, side, width, height).centre(self._tiles)
-        self._tiles += 1
-        place, score = self._network.glimpse(picture, moved_to(self._anchor, *centre), self.box)
-        return place if score > max(_LEAST_GLIMPSE, self.sighting.score - _GLIMPSE_SLACK) else None
-
-
-def agreement(guide: Result, box: Box) -> float:
-    """From 0 to 1, how firmly the filter backs a box."""
-    return iou(guide.box, box) * guide.confidence if guide.found else 0.0
-
-
-def share_outside(box: Box, picture: Picture) -> float:
-    """How much of a box is past the picture's edges."""
-    (left, top, right, bottom), (height, width, _) = box.xyxy, picture.shape
-    across, down = min(right, width) - max(left, 0), min(bottom, height) - max(top, 0)
-    return 1 - max(across, 0) * max(down, 0) / (box.w * box.h)
-
-
-def _pose(box: Box) -> Pose:
-    return Pose(*box.center, box.w, box.h, 0.0)
-
-
-def _distance(one: Box, other: Box) -> float:
-    return sizes_apart(_pose(one), _pose(other))
+    def _note_usual(self) -> None:
+        self._agreed_looks += 1
+        rate = max(_USUAL_RATE, 1 / self._agreed_looks)
+        now = Usual(self.sighting.score, self.sighting.unanimity, self.likeness)
+        self.usual = Usual(*(old + rate * (new - old) for old, new in zip(self.usual, now, strict=True)))

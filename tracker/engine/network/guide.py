@@ -1,0 +1,79 @@
+"""What the network may ask of the filter, and of the picture, in one frame. Asking teaches nothing."""
+
+import math
+
+import numpy as np
+
+from tracker.base.box import Box, iou
+from tracker.engine.decide import resemblance
+from tracker.engine.query import look_at
+from tracker.engine.target import LiveTarget
+from tracker.engine.tuning import clear_score
+from tracker.maths.features import signature
+from tracker.maths.features.frame import Picture
+from tracker.maths.features.patch import Pose, sizes_apart
+
+SAME_OBJECT = 0.3  # The overlap from which two boxes agree.
+_NO_LIKENESS = 0.05  # Added before the logarithm, since all small likenesses mean the same.
+
+
+class Guide:
+    """A filter that has been advanced to a picture.
+
+    Attributes:
+        result: The filter's own answer.
+    """
+
+    def __init__(self, target: LiveTarget, picture: Picture) -> None:
+        self._target, self.picture, self.result = target, picture, target.state.result
+
+    def agrees_with(self, box: Box) -> bool:
+        """Whether the filter has found the target at the same place."""
+        return self.result.found and iou(self.result.box, box) >= SAME_OBJECT
+
+    def agreement(self, box: Box) -> float:
+        """From 0 to 1, how firmly the filter backs a box."""
+        return iou(self.result.box, box) * self.result.confidence if self.result.found else 0.0
+
+    def resemblance(self, box: Box) -> float:
+        """From 0 to 1, how like the target the filter finds its best match near a box."""
+        if self.agrees_with(box):
+            return self.result.confidence
+        rig, query = self._target.rig, self._target.query(self.picture, box.center)
+        rig.release_samples()
+        return resemblance(rig.parts.tuning, look_at(query, query.expected).evidence)
+
+    def recognises(self, box: Box) -> bool:
+        """Whether the filter has a clear match at a box, and does not know it for a look-alike."""
+        state, tuning = self._target.state, self._target.rig.parts.tuning
+        known = any(sizes_apart(other, as_pose(box)) < 1 for other in state.distractors)
+        return not known and self.resemblance(box) >= clear_score(tuning)
+
+    def share_outside(self, box: Box) -> float:
+        """How much of a box is past the picture's edges."""
+        (left, top, right, bottom), (height, width, _) = box.xyxy, self.picture.shape
+        across, down = min(right, width) - max(left, 0), min(bottom, height) - max(top, 0)
+        return 1 - max(across, 0) * max(down, 0) / (box.w * box.h)
+
+
+class Colours:
+    """The colours of a marked box."""
+
+    def __init__(self, picture: Picture, box: Box) -> None:
+        self._marked, self._spare = np.zeros((2, signature.SIZE), np.float32)
+        self._light = signature.sign(picture, as_pose(box), 0.0, self._marked)
+
+    def likeness(self, picture: Picture, box: Box) -> float:
+        """A logarithm, from -3 for other colours to about 0 for the same."""
+        share = signature.likeness(picture, as_pose(box), self._marked, self._light, self._spare)
+        return math.log(_NO_LIKENESS + share)
+
+
+def as_pose(box: Box) -> Pose:
+    """An upright pose."""
+    return Pose(*box.center, box.w, box.h, 0.0)
+
+
+def distance(one: Box, other: Box) -> float:
+    """From centre to centre, in sizes of the target, a size being √(wh)."""
+    return sizes_apart(as_pose(one), as_pose(other))
