@@ -21,6 +21,7 @@ from tests.engine.scenes import (
     render,
     started,
     texture,
+    zoomed,
 )
 from tracker.base.box import iou
 from tracker.engine.network.nanotrack import Network
@@ -110,7 +111,7 @@ def test_the_network_looks_on_every_third_frame_while_the_two_agree(weights, mon
 def with_misled_filter(weights, rules=FITTED):
     """A pair whose filter has been taught a piece of the scenery, and is sure of it."""
     pair = Pair(configure("neural", {"weights": weights}), WALK_FRAMES[0], START, rules=rules)
-    LiveTarget.correct(pair, WALK_FRAMES[0], FAR, 0)
+    LiveTarget.correct(pair, WALK_FRAMES[0], zoomed(FAR, 1.3), 0)
     return pair
 
 
@@ -124,7 +125,7 @@ def test_a_filter_on_the_scenery_is_outvoted_and_brought_back(weights):
     for index in range(17, -1, -1):
         pair.step(WALK_FRAMES[index])
     assert error(pair.state.result, START) < 4
-    assert pair.state.pose.w == pytest.approx(START.w, rel=0.05)
+    assert pair.state.pose.w == pytest.approx(pair.scout.box.w, rel=0.05)
 
 
 def test_a_filter_that_the_rule_prefers_is_left_alone(weights):

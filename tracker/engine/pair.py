@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.base.box import Box, BoxLike, as_numbers, box_round, iou
+from tracker.engine.compiled import teach
 from tracker.engine.config import Config
 from tracker.engine.given import correct
 from tracker.engine.network.guide import SAME_OBJECT, Guide
@@ -100,7 +101,9 @@ class Pair(LiveTarget):
         own, scout = guide.result, self.scout
         self._outvoted_for = self._outvoted_for + 1 if outvoted and not scout.in_doubt else 0
         if self._outvoted_for >= _RESCUE_FRAMES:
-            correct(self.rig, self.state, guide.picture, self._result.box, 0, in_view=True)
+            # It learns anew, but keeps the picture in the user's box as its anchor.
+            correct(self.rig, self.state, guide.picture, self._result.box, 0, in_view=False)
+            teach(self.handles, guide.picture, self.state.pose, 1.0)
             scout.place(self._result.box)
         elif not own.found and scout.looks and scout.belief > 0 and guide.recognises(scout.box):
             # The network has come upon the target first. The filter is shown the place, and learns nothing.
