@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.engine.scenes import START, WALK_FRAMES, boxes, follow, moved, render, texture
+import tracker
+from tests.engine.scenes import START, WALK_FRAMES, boxes, follow, moved, render, started, texture
 from tracker import Box, reference
 from tracker.bench.datasets.load import load_dataset
 
@@ -81,3 +82,30 @@ def test_the_papers_trackers_never_give_up():
     results = follow("kcf", [render(START), np.zeros_like(render())], paper=True)
     assert results[0].found
     assert results[0].confidence < 0.1
+
+
+def test_the_degree_is_the_polynomial_kernels():
+    def cubic(x, z):
+        return reference.polynomial_correlation(x, z, 3)
+
+    def response(**options):
+        made = started("kcf", **options)
+        made.update(WALK_FRAMES[1])
+        return made.inspect().response
+
+    np.testing.assert_allclose(response(kernel="polynomial", degree=3), response(kernel=cubic), atol=2e-3)
+    assert abs(response(kernel="polynomial") - response(kernel=cubic)).max() > 5e-3
+    with pytest.raises(ValueError, match="degree must be a whole number"):
+        tracker.create("kcf", degree=2.5)
+
+
+def test_the_inspected_alpha_and_template_give_the_response():
+    seen = started("kcf").inspect()
+    k = reference.gaussian_correlation(seen.template, seen.template, 0.5)
+    response = np.fft.ifft2(np.fft.fft2(k) * np.fft.fft2(seen.filter)).real
+    np.testing.assert_allclose(response, seen.response, atol=2e-3)
+
+
+def test_the_inspected_filter_of_accurate_lies_in_the_box():
+    power = np.square(started("accurate").inspect().filter).sum(axis=2)
+    assert power[9:23, 9:23].sum() > 0.8 * power.sum()

@@ -46,6 +46,12 @@ def candidate(strength, **evidence):
         (candidate(0.3, distance=2.0, standout=0.9), Lesson.FILTER),
         (candidate(0.3, distance=2.0, standout=0.9, likeness=0.5), None),
         (candidate(0.0, moved_out=True), Lesson.RESTART),
+        (candidate(1.0, misshapen=True), None),
+        (candidate(0.2, recognised=1.0), Lesson.RESTART),
+        (candidate(0.2, recognised=1.0, likeness=0.6), None),
+        (candidate(0.9, recognised=1.0), Lesson.FILTER),
+        (candidate(0.0, overrules=True), Lesson.RESTART),
+        (candidate(0.0, overrules=True, distractor=True), None),
     ],
 )
 def test_decisions(only, lesson):
@@ -90,7 +96,7 @@ def test_giving_up_equals_deciding_on_the_first_window_alone(name):
     for _ in range(3):
         query = long.query(long.format.read(BACKGROUND))
         assert [follow(target.handles, query.picture, 0.0) for target in (short, long)] == [UNMATCHED] * 2
-        short.give_up()
+        short.give_up(query.picture)
         candidates = propose(query, first_candidate(query), False)
         commit(query, candidates, decide(long.rig.parts.tuning, candidates), False)
         assert short.state.result == long.state.result

@@ -21,7 +21,7 @@ def commit(query: Query, candidates: list[Candidate], decision: Decision, furthe
         state.distractors = (pose, *(old for old in state.distractors if sizes_apart(old, pose) > 1))
     if candidates[0].evidence.misshapen:
         _go_back_to_given(state)
-    miss(query.handles(candidates[0].sample), decision.confidence, further)
+    miss(query.handles(candidates[0].sample), query.picture, decision.confidence, further)
 
 
 def _take(query: Query, chosen: Candidate, decision: Decision) -> None:

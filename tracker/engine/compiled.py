@@ -11,7 +11,7 @@ import numpy as np
 from tracker.engine.decide import Lesson, lesson_from, resemblance, score
 from tracker.engine.rig import Parts, Sample, window_round
 from tracker.engine.state import Memory, moved_within, resized_within, trail_row, write_box
-from tracker.engine.steering import steer
+from tracker.engine.steering import has_run_away, steer
 from tracker.engine.thumbnail import take_thumbnail
 from tracker.engine.tuning import clear_score
 from tracker.maths.compute.bundle import bundle_reader
@@ -27,6 +27,7 @@ from tracker.maths.filters.appearance import describe, similarity
 from tracker.maths.filters.background import compare, keep_what_moved, learn_background, start_background
 from tracker.maths.filters.constrained import respond_constrained, solve_constrained, train_constrained
 from tracker.maths.filters.histogram import STRIDE, count, odds_map, quantise, weigh
+from tracker.maths.filters.panning import follow_pan
 from tracker.maths.filters.path import Pair, coast, forecast, observe
 from tracker.maths.filters.response import blend, box_mean, find_peak
 from tracker.maths.filters.ridge import respond_ridge, train_ridge
@@ -172,7 +173,13 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
         notes.x, notes.y, notes.peak = pose.x, pose.y, match.peak
         if parts.geometry.paper:  # The papers cut a second patch, where we shift the first one's spectrum.
             observe_window(handles, picture, pose, False)
-        train(handles, tuning.learning_rate, (tuning.learning_rate, tuning.around_rate))
+        # Two clear matches in a row teach much the same, so the second may stand for both.
+        if confidence > tuning.sure and not notes.skipped_lesson:
+            notes.skipped_lesson = True
+        else:
+            frames, notes.skipped_lesson = 1 + notes.skipped_lesson, False
+            rate = min(frames * tuning.learning_rate, 1.0)
+            train(handles, rate, (rate, frames * tuning.around_rate))
     if lesson >= Lesson.SIZE.value and parts.scale:
         pose = measure_shape(handles, picture, pose, lesson == Lesson.FILTER.value)
     if lesson >= Lesson.SIZE.value and parts.anchored and not notes.masked:
@@ -194,7 +201,7 @@ def accept(handles: Handles, picture: Picture, pose: Pose, confidence: float, le
 
 
 @exact_kernel
-def miss(handles: Handles, confidence: float, searched: bool) -> None:
+def miss(handles: Handles, picture: Picture, confidence: float, searched: bool) -> None:
     """End a frame in which the target is lost. Its box is held, and it is expected to fly on for a while."""
     parts, memory, seen = _read(handles)
     (x, y), notes = forecast(memory.path)[0], memory.notes[0]
@@ -203,9 +210,17 @@ def miss(handles: Handles, confidence: float, searched: bool) -> None:
     else:
         notes.turns, notes.left = 0, seen.evidence[0].leaving
     notes.lost_for += 1
-    memory.check[0].strayed = True
+    check = memory.check[0]
+    check.strayed = True
+    if parts.anchored and notes.lost_for == parts.tuning.runaway_after:
+        check.misshapen = has_run_away(parts.tuning, _pose(memory.pose), check.size)
     coast(memory.path, 1.0 if notes.lost_for < parts.tuning.coast else parts.tuning.coast_fade)
     end_frame(handles, x, y, confidence)
+    # After that it is taken to rest in the scene. At a fixed place in the picture, it would lead a camera
+    # that steers towards it round and round.
+    if notes.lost_for >= parts.tuning.coast:
+        right, down = follow_pan(picture, memory.pan, notes.lost_for == parts.tuning.coast)
+        memory.answer[8], memory.answer[9] = x + right, y + down
 
 
 @exact_kernel

@@ -72,6 +72,8 @@ class Decision(NamedTuple):
 @helper
 def resemblance(tuning: Tuning, evidence: Evidence) -> float:
     """How much a match looks like the target, wherever it is."""
+    if not evidence.recognised:
+        return _to_learned(tuning, evidence)
     to_anchor = tuning.known_score * evidence.recognised * evidence.likeness
     return max(_to_learned(tuning, evidence), to_anchor)
 
@@ -122,7 +124,8 @@ def lesson_from(tuning: Tuning, evidence: Evidence) -> Lesson:
 def best_of(tuning: Tuning, candidates: list[Candidate]) -> tuple[Candidate, float]:
     """The first candidate with the highest score, and that score."""
     scores = [score(tuning, candidate.evidence) for candidate in candidates]
-    return candidates[scores.index(max(scores))], max(scores)
+    top = max(scores)
+    return candidates[scores.index(top)], top
 
 
 def decide(tuning: Tuning, candidates: list[Candidate]) -> Decision:

@@ -87,8 +87,9 @@ def _is_anchored(query: Query) -> bool:
 
 def _recognised_near(query: Query, pose: Pose) -> tuple[Pose, float]:
     """Where the anchor's picture fits, and how far that is believed."""
-    parts, anchor = query.rig.parts, query.state.memory.parts.anchor
-    fit, correlation, _ = recognise(query.picture, pose, anchor, parts.tuning.well_known)
+    parts, memory = query.rig.parts, query.state.memory.parts
+    size = float(memory.check["size"][0])
+    fit, correlation, _ = recognise(query.picture, pose, memory.anchor, size, parts.tuning.well_known)
     return outline(fit, pose, parts.scale, parts.aspect), trust_in(parts.tuning, correlation)
 
 

@@ -19,6 +19,7 @@ from tracker.maths.filters.anchor import Anchor, empty_anchor
 from tracker.maths.filters.appearance import POINTS
 from tracker.maths.filters.background import Background, empty_lattice
 from tracker.maths.filters.histogram import Histogram, empty_histogram
+from tracker.maths.filters.panning import Pan, empty_pan
 from tracker.maths.filters.path import Pair, new_path
 from tracker.maths.filters.scale import Sizes, empty_sizes
 
@@ -47,6 +48,7 @@ _NOTES = np.dtype(
         ("turns", int),  # Those of them in which the search of the whole frame went on.
         ("left", bool),  # Whether it was lost on its way out of the frame.
         ("skip_size", bool),  # Whether to leave the size alone on the next frame.
+        ("skipped_lesson", bool),  # Whether the filter has left out a frame since it last learned.
         ("first_box", bool),  # Whether the first box is still watched for a part that moves out of it.
         ("first_x", float),  # Its centre.
         ("first_y", float),
@@ -146,6 +148,7 @@ class Memory(NamedTuple):
     sizes: Sizes
     background: Background
     thumbnail: Thumbnail
+    pan: Pan  # Of the camera, since a lost target stopped coasting.
     path: np.ndarray
     trail: np.ndarray  # A ring of the latest frames: x, y, log w, log h, and the lost frames so far.
     usual: np.ndarray
@@ -172,6 +175,7 @@ def empty_memory(parts: Parts, limits: Limits, pose: Pose) -> Memory:
         empty_sizes(parts.rotation),
         Background(*empty_lattice(planes)),
         empty_thumbnail(),
+        empty_pan(),
         new_path(pose.x, pose.y),
         np.tile(trail_row(pose, 0.0), (MAX_AGE + 1, 1)),
         np.zeros(1, _USUAL),

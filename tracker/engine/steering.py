@@ -24,13 +24,13 @@ def steer(handles: tuple[int, int, int], picture: Picture, pose: Pose) -> Pose:
     widened, heightened = math.log(pose.w / check.w), math.log(pose.h / check.h)
     if frame - check.frame < tuning.check_every and max(abs(widened), abs(heightened)) < tuning.resized:
         return pose
-    fit, correlation, contrast = recognise(picture, pose, memory.anchor, tuning.well_known)
+    fit, correlation, contrast = recognise(picture, pose, memory.anchor, check.size, tuning.well_known)
     trust = trust_in(tuning, correlation)
     faded = contrast < tuning.faded * check.contrast
     if trust:
         aim = outline(fit, pose, parts.scale, parts.aspect)
         if not faded:  # A bare edge or corner fits at any size.
-            check.size *= (math.sqrt(aim.w * aim.h) / check.size) ** trust
+            check.size *= (math.sqrt(fit.w * fit.h) / check.size) ** trust
         if trust == 1:
             check.strayed, check.suspect_for = False, 0
         # The part of the latest change of size that the anchor takes back was not real.
@@ -40,11 +40,16 @@ def steer(handles: tuple[int, int, int], picture: Picture, pose: Pose) -> Pose:
         check.belief = min(max(belief, tuning.least_belief), 1.0)
         slack = tuning.slack + tuning.loose_slack * (1 - correlation)
         pose = _pull(handles, picture, pose, aim, tuning.anchor_pull * trust, slack)
-    zoom = math.sqrt(pose.w * pose.h) / check.size
-    far_off = max(zoom, 1 / zoom) > tuning.runaway
-    check.misshapen = far_off and faded
+    check.misshapen = faded and has_run_away(tuning, pose, check.size)
     check.frame, check.w, check.h = frame, pose.w, pose.h
     return pose
+
+
+@helper
+def has_run_away(tuning: Tuning, pose: Pose, size: float) -> bool:
+    """Whether a box is far from the `size` at which its target was last recognised."""
+    zoom = math.sqrt(pose.w * pose.h) / size
+    return max(zoom, 1 / zoom) > tuning.runaway
 
 
 @helper

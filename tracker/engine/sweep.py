@@ -1,5 +1,6 @@
 """The order in which a frame is searched for a lost target."""
 
+import functools
 import math
 
 from tracker.maths.features.patch import Pose
@@ -27,6 +28,7 @@ class Sweep:
         return self._xs[column], self._ys[row]
 
 
+@functools.lru_cache(maxsize=256)  # A lost target asks for the same on every frame.
 def _centres(point: float, most: float, length: int) -> tuple[list[float], float]:
     """The middles of equal parts of a length, nearest to a point first, and the size of a part."""
     count = math.ceil(length / most)

@@ -59,9 +59,9 @@ class LiveTarget:
             commit(query, candidates, decide(self.rig.parts.tuning, candidates), further)
         return self.state.result
 
-    def give_up(self) -> None:
+    def give_up(self, picture: Picture) -> None:
         """End a frame in which `follow` found no match, with no further search."""
-        miss(self.handles, self.rig.samples[0].parts.match["score"].item(), False)
+        miss(self.handles, picture, self.rig.samples[0].parts.match["score"].item(), False)
 
     def query(self, picture: Picture, hint: Iterable[float] | None = None) -> Query:
         """What to ask of the next frame."""

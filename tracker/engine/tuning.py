@@ -20,6 +20,7 @@ class Tuning(NamedTuple):
 
     # Learning.
     learning_rate: float = 0.02  # Of the filter, the target's colours and the lasting template.
+    sure: float = 1.0  # Above this confidence, the filter learns only from every second frame.
     recent_rate: float = 0.35  # Of the recent template.
     correction_rate: float = 0.35  # Of everything, from a box that corrects the tracker.
     reshaped: float = 0.35  # Such a box is always learned if the logarithm of its w/h differs by this.
@@ -44,11 +45,11 @@ class Tuning(NamedTuple):
     shape_gain: float = 0.6  # The share of a measured change of shape that is believed.
     caution: float = 0.35  # How much less a step counts when the target bends. See `scale.align`.
     shape_pull: float = 0.012  # Rate of return to the first aspect, which keeps noise from adding up.
-    steady_shape: float = 0.1  # After a change of fewer steps than this, the next frame is not measured.
+    steady_shape: float = 0.15  # After a change of fewer steps than this, the next frame is not measured.
 
     # The anchor: the picture in the last given box.
-    check_every: int = 12  # Frames between two comparisons with it,
-    resized: float = 0.08  # unless a side of the box changes by this share sooner.
+    check_every: int = 16  # Frames between two comparisons with it,
+    resized: float = 0.1  # unless a side of the box changes by this share sooner.
     familiar: float = 0.8  # The correlation from which a fit is believed at all,
     well_known: float = 0.9  # and in full.
     anchor_pull: float = 0.6  # The share of the way to such a fit that the box goes.
@@ -59,7 +60,8 @@ class Tuning(NamedTuple):
     vacant_rate: float = 0.02  # Of how unlike the anchor's picture its own place usually is.
     reappeared: float = 0.25  # With this share of that, the target may be back there.
     runaway: float = 4.0  # A box has collapsed or swollen if its size is off by this factor,
-    faded: float = 0.25  # and it stands out in the given colours by less than this share of what it did.
+    faded: float = 0.25  # and it stands out in the given colours by less than this share of what it did,
+    runaway_after: int = 30  # or if it has been lost for so many frames.
     known_score: float = 0.75  # Of a well-known fit, for a target that is lost.
 
     # The second opinion, by the given box's own filter.

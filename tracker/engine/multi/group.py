@@ -195,7 +195,7 @@ class MultiTracker:
         self._contest.settle({id: one for id, one in self._targets.items() if id not in idle}, candidates)
         self._threads.map(carry_out, list(candidates))
         for id in idle:
-            self._targets[id].give_up()
+            self._targets[id].give_up(pictures[self._targets[id].format.key])
 
     def _ask_networks(self, pictures: dict[str, Picture], queries: dict[int, Query]) -> None:
         """With `neural`, end the frame of each pair, whose filter has been advanced."""

@@ -93,8 +93,11 @@ def drop_anchor(picture: Picture, pose: Pose, anchor: Anchor) -> float:
 
 
 @kernel
-def recognise(picture: Picture, pose: Pose, anchor: Anchor, enough: float) -> Recognition:
-    """Align by shading and, unless that correlates well `enough`, by silhouette too. The better one wins."""
+def recognise(picture: Picture, pose: Pose, anchor: Anchor, size: float, enough: float) -> Recognition:
+    """Align by shading and, unless that correlates well `enough`, by silhouette too. The better one wins.
+
+    The target had that `size` when it was last recognised.
+    """
     scenes = np.empty((2, SCENE * SCENE), f32)
     area = cut_scenes(picture, pose, anchor, scenes)
     # Turning changes the shape of an upright box, but not its diagonal.
@@ -104,9 +107,10 @@ def recognise(picture: Picture, pose: Pose, anchor: Anchor, enough: float) -> Re
     for kind in range(rolled(2)):
         if top < enough:
             turned, merit = _best_heading(scenes[kind], area, start, (0.0, 0.0), anchor.views[kind, 0])
-            if kind == SILHOUETTE:  # A box that has slid towards a tail is too far off to start from.
+            if kind == SILHOUETTE:  # A box that has swollen, or slid towards a tail, is a poor start.
                 x, y = _middle(scenes[kind], area)
-                centred = Pose(x, y, start.w, start.h, start.angle)
+                shrink = min(size / math.sqrt(start.w * start.h), 1.0)
+                centred = Pose(x, y, start.w * shrink, start.h * shrink, start.angle)
                 other, its = _best_heading(
                     scenes[kind], area, centred, (anchor.middle[0], anchor.middle[1]), anchor.views[kind, 0]
                 )
