@@ -9,6 +9,7 @@ import tracker
 from tests.engine.scenes import BACKGROUND, START, WALK, WALK_FRAMES, error, render
 from tracker.base.box import Box
 from tracker.engine import propose
+from tracker.engine.query import look_at
 
 ROOT = Path(__file__).parents[2]
 
@@ -47,7 +48,7 @@ def test_the_example_of_a_source_finds_a_target_that_has_jumped_to_the_middle(mo
     centre = Box((width - START.w) // 2, (height - START.h) // 2, START.w, START.h)
     assert after_the_jump() > 50
     (example,) = examples("docs/architecture.md")
-    exec(example, names := {"look_at": propose.look_at})
+    exec(example, names := {"look_at": look_at})
     monkeypatch.setattr(propose, "IN_DOUBT", [names["middle"], *propose.IN_DOUBT])
     assert after_the_jump() < 3
 

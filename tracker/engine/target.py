@@ -10,11 +10,11 @@ from tracker.base.box import BoxLike, as_box, as_numbers, check_overlap
 from tracker.base.errors import InputError
 from tracker.base.limits import MAX_AGE
 from tracker.engine.commit import commit
-from tracker.engine.compiled import FOLLOWED, Handles, follow, miss
+from tracker.engine.compiled import FOLLOWED, UNDECIDED, UNMATCHED, Handles, follow, miss
 from tracker.engine.config import Config
 from tracker.engine.decide import decide
 from tracker.engine.given import correct, start
-from tracker.engine.propose import first_candidate, propose, wants_more
+from tracker.engine.propose import first_candidate, is_sought, propose, wants_more
 from tracker.engine.query import Query
 from tracker.engine.result import Inspection, Result
 from tracker.engine.rig import Rig
@@ -51,7 +51,10 @@ class LiveTarget:
     def step(self, frame: np.ndarray, hint: Iterable[float] | None = None) -> Result:
         """One frame. If the match is clear, it is one compiled call."""
         picture = self.format.read(frame)
-        if hint is not None or follow(self.handles, picture, math.inf) != FOLLOWED:
+        outcome = UNDECIDED if hint is not None else follow(self.handles, picture, math.inf)
+        if outcome == UNMATCHED and not is_sought(self.state):
+            self.give_up(picture)
+        elif outcome != FOLLOWED:
             query = self.query(picture, hint)
             first = first_candidate(query)
             further = wants_more(query, first)

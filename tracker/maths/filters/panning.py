@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.maths.compute.jit import f32, helper, index, kernel
+from tracker.maths.compute.jit import f32, helper, kernel
+from tracker.maths.compute.lanes import LANES, load, pair_sums, store
 from tracker.maths.features.frame import Picture
 from tracker.maths.features.patch import Pose, sample
 
 SIDE = 44  # The frame is shrunk to this many cells each way,
 REACH = 6  # and is sought this many to either side.
-_SHIFTS = 2 * REACH + 1
-_INNER = SIDE - 2 * REACH
+_INNER = SIDE - 2 * REACH  # A whole number of lanes.
 _NOISE = 2e-5 * _INNER**2  # A smaller rise in the squared difference says nothing.
 
 
@@ -52,25 +52,35 @@ def follow_pan(picture: Picture, pan: Pan, restart: bool) -> tuple[float, float]
 @kernel
 def _best_shift(before: np.ndarray, now: np.ndarray) -> tuple[float, float]:
     """In cells, right and down, by least squares."""
-    costs, best_row, best_column = np.empty((_SHIFTS, _SHIFTS)), REACH, REACH
-    for row in range(_SHIFTS):
-        for column in range(_SHIFTS):
-            total = f32(0)
-            for y in range(_INNER):
-                old, new = before[y + REACH], now[y + row]
-                for x in range(index(_INNER)):
-                    difference = old[x + index(REACH)] - new[x + index(column)]
-                    total += difference * difference
-            costs[row, column] = total
-    least = costs[REACH, REACH] - _NOISE
-    for row in range(1, _SHIFTS - 1):
-        for column in range(1, _SHIFTS - 1):
-            if costs[row, column] < least:
-                best_row, best_column, least = row, column, costs[row, column]
-    middle = costs[best_row, best_column]
-    right = _vertex(costs[best_row, best_column - 1], middle, costs[best_row, best_column + 1])
-    down = _vertex(costs[best_row - 1, best_column], middle, costs[best_row + 1, best_column])
-    return best_column - REACH + right, best_row - REACH + down
+    right = down = 0
+    least = _cost(before, now, right, down)
+    # Most cameras rest, and then any shift fits far worse than none.
+    if 2 * least > min(_cost(before, now, right + 1, down), _cost(before, now, right, down + 1)):
+        least -= _NOISE
+        for row in range(1 - REACH, REACH):
+            for column in range(1 - REACH, REACH):
+                cost = _cost(before, now, column, row)
+                if cost < least:
+                    right, down, least = column, row, cost
+    middle = _cost(before, now, right, down)
+    across = _vertex(_cost(before, now, right - 1, down), middle, _cost(before, now, right + 1, down))
+    lower = _vertex(_cost(before, now, right, down - 1), middle, _cost(before, now, right, down + 1))
+    return right + across, down + lower
+
+
+@kernel
+def _cost(before: np.ndarray, now: np.ndarray, right: int, down: int) -> float:
+    """The squared difference between the middle of `before` and that part of `now`, so shifted."""
+    totals = 0 * load(before, 0)
+    for row in range(REACH, REACH + _INNER):
+        for place in range(row * SIDE + REACH, row * SIDE + REACH + _INNER, LANES):
+            difference = load(before, place) - load(now, place + down * SIDE + right)
+            totals = totals + difference * difference
+    for _ in range(3):
+        totals = pair_sums(totals, totals)
+    total = np.empty(1, f32)
+    store(total, 0, totals, 1)
+    return float(total[0])
 
 
 @helper
