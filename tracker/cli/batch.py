@@ -24,6 +24,7 @@ from tracker.runs.project.project import Project, forget_other_searches, keep_ea
 from tracker.runs.project.storage import is_project, project_name, read
 
 _FIELD = re.compile(r"\{([^{}]*)\}")
+_SHARED = "summary", "counts"  # The formats in which one table may hold all videos.
 _FAILED = 1  # The exit status.
 
 
@@ -36,11 +37,11 @@ class _Model(NamedTuple):
 
 
 class _Outcome(NamedTuple):
-    """What there is to say of one video or project, its exit status, and its summary if that was wanted."""
+    """What there is to say of one video or project, its exit status, and its part of each shared table."""
 
     lines: list[str]
     status: int
-    summary: Table
+    tables: dict[str, Table]
 
 
 def run_batch(
@@ -48,6 +49,7 @@ def run_batch(
     pattern: OutputPlan,
     finders: Sequence[Finder],
     like: Path | None,
+    given: Calibration,
     jobs: int,
     scheduler: str | None,
 ) -> int:
@@ -55,19 +57,21 @@ def run_batch(
     if not (pattern.paths or finders) or STANDARD_OUTPUT in pattern.paths:
         raise InputError("batch writes files: give --out, --video or --plot a pattern such as {name}.csv")
     model = _model_in(like) if like else None
-    shared = [one for one in pattern.exports if one[0] == "summary" and not _FIELD.search(str(one[1]))]
+    shared = [one for one in pattern.exports if one[0] in _SHARED and not _FIELD.search(str(one[1]))]
     pattern = replace(pattern, exports=[one for one in pattern.exports if one not in shared])
     plans = {source: _plan_for(source, pattern) for source in sources}
     _check_apart(plans)
     # A worker may run in another folder, so every path that it gets is absolute.
     calls = {
-        source: partial(_run_one, source.absolute(), plan, finders, model, bool(shared))
+        source: partial(
+            _run_one, source.absolute(), plan, finders, model, given, {format for format, _ in shared}
+        )
         for source, plan in plans.items()
     }
-    tables: dict[Path, Table] = {}
+    tables: dict[Path, dict[str, Table]] = {}
     inputs = [*sources, like, *(finder.what for finder in finders)]
     with Drafts(path for path in inputs if isinstance(path, Path)) as drafts:
-        files = [drafts.file(_in_a_folder(path)) for _, path in shared]
+        files = [(format, drafts.file(_in_a_folder(path))) for format, path in shared]
         for source, outcome in run_calls(calls, jobs=jobs, scheduler=scheduler):
             if isinstance(outcome, TrackerError):
                 outcome = _Outcome([f"Failed: {outcome}"], _FAILED, {})
@@ -76,9 +80,10 @@ def run_batch(
             if outcome.status > _FAILED:  # It was interrupted.
                 return outcome.status
             if not outcome.status:
-                tables[source] = outcome.summary
-        for file in files if tables else ():
-            for name in write_together(file, {str(source): tables.get(source) for source in plans}):
+                tables[source] = outcome.tables
+        for format, file in files if tables else ():
+            parts = {str(source): tables.get(source, {}).get(format) for source in plans}
+            for name in write_together(file, parts):
                 warn(printable(f"the rows of {name} in {file.path} are those of an earlier run."))
         drafts.commit(replace=bool(tables))
     if failed := len(plans) - len(tables):
@@ -95,7 +100,12 @@ def _model_in(path: Path) -> _Model:
 
 
 def _run_one(
-    path: Path, plan: OutputPlan, finders: Sequence[Finder], model: _Model | None, summarise: bool
+    path: Path,
+    plan: OutputPlan,
+    finders: Sequence[Finder],
+    model: _Model | None,
+    given: Calibration,
+    shared: set[str],
 ) -> _Outcome:
     """Do for one video or project what `track` would."""
     with holding_back() as lines:
@@ -111,12 +121,16 @@ def _run_one(
                 finders = _still_to_run(finders, project, home)
             if home and os.path.realpath(home) not in map(os.path.realpath, plan.projects):
                 plan = replace(plan, projects=[*plan.projects, home])
-            if summarise:
+            calibration = (model.calibration if model else project.calibration).updated(given)
+            if "summary" in shared:
                 check_timed(path.name, project.snapshot().clock)
+            if "counts" in shared:
+                calibration.check_has_lines()
             for output in plan.paths:
                 _in_a_folder(output)
-            status = carry_out(project, plan, finders, model.calibration if model else project.calibration)
-            return _Outcome(lines, status, project.summary() if summarise and not status else {})
+            status = carry_out(project, plan, finders, calibration)
+            makers = {"summary": project.summary, "counts": project.counts}
+            return _Outcome(lines, status, {} if status else {format: makers[format]() for format in shared})
         except TrackerError as error:
             return _Outcome([*lines, f"Failed: {described(error)}"], _FAILED, {})
 

@@ -24,7 +24,7 @@ _OUTPUT_FLAGS = [
         multiple=True,
         help="Where the tracks go: csv (.csv), jsonl (.jsonl, or - for standard output), otb (.txt), mot, "
         "cvat (.xml), yolo or coco (a folder), motion (speeds and more), summary (a row a target), "
-        "mlt (.mlt, for video editors), "
+        "counts (crossings of each --line), mlt (.mlt, for video editors), "
         "boxes (your own, for --boxes), or project (.json, which tracks both ways). Repeat it for more.",
     ),
     click.option(
@@ -50,18 +50,27 @@ _FIND_FLAGS = [
     click.option(
         "--find",
         "finders",
-        metavar="faces|motion[:COUNT]|FILE",
+        metavar="FINDER",
         multiple=True,
-        help="Find the targets: every face, what moves before a still camera, or the boxes in a detector's "
-        "file.",
+        help="Find the targets: faces, motion[:COUNT] before a still camera, what MODEL.onnx or "
+        "MODULE:FUNCTION sees, or the boxes in a detector's FILE or in a FOLDER of YOLO labels.",
     ),
     click.option(
         "--find-every",
         metavar="N",
         type=int,
-        help="Look for faces only on every Nth frame. That is quicker, but can miss one that shows briefly.",
+        help="Look only on every Nth frame, which is quicker but can miss what shows briefly. By default 1 "
+        "for faces and when hiding, and else 5.",
     ),
+    click.option("--classes", metavar="NAME,...", help="Take only these of a detector's classes."),
 ]
+_LINE_FLAG = click.option(
+    "--line",
+    "lines",
+    metavar="NAME=X1,Y1,X2,Y2",
+    multiple=True,
+    help="Count the targets that cross this line, by label and direction. May be repeated.",
+)
 _FLAGS = [
     click.option(
         "--box",
@@ -78,6 +87,13 @@ _FLAGS = [
         "Or the tracks of cvat:FILE or mot:FILE.",
     ),
     *_FIND_FLAGS,
+    click.option(
+        "--keep",
+        "keeps",
+        metavar="[FRAME:]X,Y,W,H",
+        multiple=True,
+        help="Leave the target in this box visible, in a run that hides. May be repeated.",
+    ),
     click.option(
         "--tracker",
         "spec",
@@ -105,6 +121,7 @@ _FLAGS = [
         multiple=True,
         help="Two corners of a rectangle, or a polygon, in which to count time and entries. May be repeated.",
     ),
+    _LINE_FLAG,
     click.option("--show", is_flag=True, help="Open a window, in which you can also draw the boxes."),
     click.option("--start", metavar="N", type=int, default=0, help="The first frame, counted from 0."),
     click.option("--end", metavar="N", type=int, help="The first frame left out."),
@@ -172,12 +189,14 @@ for _flag in webcam.params:
 @click.option(
     "--like", metavar="PROJECT", type=_FILE, help="Lend each this one's calibration, zones and tracker."
 )
-@with_flags([*_FIND_FLAGS, *_OUTPUT_FLAGS, jobs_flag, scheduler_flag])
+@with_flags([*_FIND_FLAGS, *_OUTPUT_FLAGS, _LINE_FLAG, jobs_flag, scheduler_flag])
 def batch(
     sources: tuple[Path, ...],
     like: Path | None,
     finders: tuple[str, ...],
     find_every: int | None,
+    classes: str | None,
+    lines: tuple[str, ...],
     jobs: int,
     scheduler: str | None,
     **outputs: Any,
@@ -187,15 +206,16 @@ def batch(
     Each video gets a project beside it, from which a second run goes on unless --find has changed.
     Each output is a pattern, such as
     --out "tracks/{name}.csv": {name} is a project's name without .track.json or .json, and {folder} is the
-    folder that it is in. A summary without either is one table for all.
+    folder that it is in. A summary, or counts, without either is one table for all.
     """
     from tracker.cli.batch import run_batch
+    from tracker.results.measuring.calibration import Calibration
     from tracker.results.outputs import OutputPlan
     from tracker.runs.finding.finders import Finder
 
-    return run_batch(
-        sources, OutputPlan.parse(**outputs), Finder.all_of(finders, find_every), like, jobs, scheduler
-    )
+    plan = OutputPlan.parse(**outputs)
+    searches = Finder.all_of(finders, find_every, classes, hiding=bool(plan.hiding))
+    return run_batch(sources, plan, searches, like, Calibration.parse(lines=lines), jobs, scheduler)
 
 
 @click.command("compile")

@@ -49,7 +49,7 @@ def drive(
         summary += " There was no box, so no earlier tracks were replaced."
     elif plan.paths:
         summary += f" Wrote {listed(plan.paths)}."
-    for line in (*_measured(outputs.summary()), *lines, summary):
+    for line in (*_measured(outputs.summary()), *outputs.totals(), *lines, summary):
         say(line)
     return 0
 

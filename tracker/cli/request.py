@@ -21,6 +21,8 @@ class Request:
     boxes_file: str | None
     finders: Sequence[str]
     find_every: int | None
+    classes: str | None
+    keeps: Sequence[str]
     spec: str
     spec_given: bool
     both_ways: bool
@@ -34,6 +36,7 @@ class Request:
     plane: str | None
     origin: str | None
     zones: Sequence[str]
+    lines: Sequence[str]
     show: bool
     start: int
     start_given: bool

@@ -10,6 +10,7 @@ from tracker.base.box import Box
 from tracker.base.errors import InputError
 from tracker.cli.boxes import gather_marks, no_box
 from tracker.cli.driver import drive
+from tracker.cli.keeping import Keep
 from tracker.cli.messages import counted, progress, say
 from tracker.cli.request import Request
 from tracker.cli.signals import stopping_on_signals
@@ -41,10 +42,17 @@ def run_both_ways(
         if is_project(request.source)
         else _create(request, plan, boxes, planned)
     )
-    return carry_out(project, plan, finders, project.calibration.updated(calibration))
+    keeps = [Keep.parse(text) for text in request.keeps]
+    return carry_out(project, plan, finders, project.calibration.updated(calibration), keeps)
 
 
-def carry_out(project: Project, plan: OutputPlan, finders: Sequence[Finder], calibration: Calibration) -> int:
+def carry_out(
+    project: Project,
+    plan: OutputPlan,
+    finders: Sequence[Finder],
+    calibration: Calibration,
+    keeps: Sequence[Keep] = (),
+) -> int:
     """Find, solve and export, saying how it goes. Returns the exit status."""
     files = [finder.what for finder in finders if isinstance(finder.what, Path)]
     plan, cancel = replace(plan, inputs=[*plan.inputs, *files]), threading.Event()
@@ -61,6 +69,10 @@ def carry_out(project: Project, plan: OutputPlan, finders: Sequence[Finder], cal
         for line in lines:
             say(line)
     project.calibration = calibration  # Only now, since its origin may be a target that was just found.
+    if keeps:
+        project.solve()
+    for keep in keeps:
+        keep.apply(project)
     export = Export(project, plan)
     verb = "Exported" if export.snapshot.solved else "Solved"
 
@@ -78,8 +90,12 @@ def _find(project: Project, finder: Finder, cancel: threading.Event) -> Iterator
         search = find_tracks(project, finder, advance, cancel)
     if not search:
         return
-    added = counted(len(add_found(project, search)), "new target")
-    yield f"Found {added}." if search.found else f"Warning: {finder.nothing_found}."
+    added = add_found(project, search)
+    yield (
+        f"Found {counted(len(added), 'new target')}." if search.found else f"Warning: {finder.nothing_found}."
+    )
+    if search.found and project.snapshot().edits.dismissed:
+        yield "Targets that you deleted are not found again. To have one back, give it a box."
     if finder.count and 0 < len(search.found) < finder.count:
         yield f"Warning: only {len(search.found)} of the {finder.count} animals ever moved."
 

@@ -1,4 +1,4 @@
-"""The one table in which `batch` sums up all its videos."""
+"""The tables in which `batch` sums up all its videos."""
 
 import contextlib
 import csv
@@ -16,7 +16,7 @@ _Row = dict[str, str]
 
 
 def write_together(file: FileDraft, tables: Mapping[str, Table | None]) -> list[str]:
-    """Write each source's summary. One that has none keeps its rows from the earlier file.
+    """Write each source's table. One that has none keeps its rows from the earlier file.
 
     Returns the names of those that kept any. A zone that only some have is blank in the others.
     """
@@ -27,7 +27,7 @@ def write_together(file: FileDraft, tables: Mapping[str, Table | None]) -> list[
     rows, kept = [], []
     for name, table in tables.items():
         if table is not None:
-            rows += _rows_of(as_csv(table | {"source": np.full(len(table["id"]), name)}))
+            rows += _rows_of(as_csv(table | {"source": np.full(len(table["source"]), name)}))
         elif old := [row for row in earlier if row.get("source") == as_cell(name)]:
             rows += old
             kept.append(name)

@@ -31,11 +31,15 @@ from tracker.runs.steps import open_for_tracking
 def run(request: Request) -> int:
     """Carry out a request, and return the exit status."""
     boxes = [parse_box(text) for text in request.boxes]
-    calibration = Calibration.parse(request.ruler, request.plane, request.origin, request.zones)
-    wanted = request.outs or request.video or request.plot or request.show
+    calibration = Calibration.parse(
+        request.ruler, request.plane, request.origin, request.zones, request.lines
+    )
+    wanted = request.outs or request.video or request.plot or request.show or request.lines
     outs = request.outs if wanted else [f"csv:{STANDARD_OUTPUT}"]
     plan = OutputPlan.parse(outs, request.video, request.plot, request.effects, request.every, request.split)
-    if calibration and not plan.measures:
+    if request.keeps and not (plan.hiding or plan.projects):
+        raise InputError("--keep is for a run that hides: add --effect blur, pixelate or fill")
+    if calibration.measures_motion and not plan.measures:
         raise InputError(
             "a ruler, plane, origin or zone is for measurements: add --out motion:FILE, summary:FILE or "
             "--plot FILE"
@@ -46,8 +50,8 @@ def run(request: Request) -> int:
         task = Task(path) if format == "cvat" else None
         planned = task.marks if task else read_input(format, path)
         plan = replace(plan, options=replace(plan.options, task=task), inputs=[path])
-    finders = Finder.all_of(request.finders, request.find_every)
-    if request.both_ways or plan.projects or is_project(request.source):
+    finders = Finder.all_of(request.finders, request.find_every, request.classes, hiding=bool(plan.hiding))
+    if request.both_ways or request.keeps or plan.projects or is_project(request.source):
         if request.show:
             raise InputError("the window of --show tracks forwards only: to work on a project, use edit")
         return run_both_ways(request, plan, finders, calibration, boxes, planned)
@@ -99,7 +103,7 @@ def _run_forwards(
     if request.finders and not outputs.had_box:
         if plan.video and plan.video not in outputs.spared:  # It would pass for one with its faces hidden.
             plan.video.unlink(missing_ok=True)
-        raise InputError("no faces were found, so no video was kept" if plan.video else "no faces were found")
+        raise InputError(finders[0].nothing_found + ", so no video was kept" * bool(plan.video))
     if not (status or request.show):
         check_all_reached(marks, pipeline, request)
     return status
@@ -109,13 +113,14 @@ def _live_finder(finders: list[Finder], source: Source) -> dict[str, Any]:
     """The keyword for a `Pipeline`, if anything is to be found."""
     if not finders:
         return {}
-    if [finder.what for finder in finders] != ["faces"]:
+    if len(finders) > 1 or not finders[0].looks_at_pictures:
         raise InputError(
-            f"{source.name} can only be read once, so only faces can be found: save it as a file first"
+            f"{source.name} can only be read once, so only faces can be found, or what one model or function "
+            "sees: save it as a file first"
         )
     from tracker.runs.finding.live import LiveFinder
 
-    return {"finder": LiveFinder(finders[0].look())}
+    return {"finder": LiveFinder(finders[0].look(), faces=finders[0].what == "faces")}
 
 
 def _mark_in_window(

@@ -122,6 +122,19 @@ class Rename(_Action):
         return Change(f"named target {self.id} {self.label or 'nothing'}", self.id)
 
 
+class Keep(_Action):
+    """Whether some targets stay visible in an export that hides."""
+
+    ids: Ids
+    visible: bool
+
+    def apply(self, project: Project) -> Change:
+        for id in self.ids:
+            project.keep(id, self.visible)
+        names = _name(project, self.ids[0]) if len(self.ids) == 1 else f"{len(self.ids)} targets"
+        return Change(f"kept {names} visible" if self.visible else f"hid {names} again", self.ids[0])
+
+
 class Answer(_Action):
     """Whether a doubt's boxes are on their target."""
 
@@ -159,10 +172,11 @@ class Calibrate(_Action):
             for part, name in (("ruler", "scale"), ("plane", "plane"), ("origin", "origin"))
             if getattr(new, part) != getattr(old, part)
         ]
-        if len(new.zones) < len(old.zones):
-            deeds += [f"deleted the zone {zone.name}" for zone in old.zones if zone not in new.zones]
-        else:
-            deeds += [f"set the zone {zone.name}" for zone in new.zones if zone not in old.zones]
+        for kind, before, after in ("zone", old.zones, new.zones), ("line", old.lines, new.lines):
+            if len(after) < len(before):
+                deeds += [f"deleted the {kind} {one.name}" for one in before if one not in after]
+            else:
+                deeds += [f"set the {kind} {one.name}" for one in after if one not in before]
         return Change(" and ".join(deeds) or "left the scale as it was", measures=True)
 
 
@@ -176,7 +190,7 @@ class Rate(_Action):
         return Change(f"set the frame rate to {self.fps or 'what the file records'}", measures=True)
 
 
-Action = Rate | SetMark | End | Start | Remove | Join | Rename | Answer | Preset | Calibrate
+Action = Rate | SetMark | End | Start | Remove | Join | Rename | Keep | Answer | Preset | Calibrate
 
 
 def _name(project: Project, id: int) -> str:

@@ -135,7 +135,8 @@ class Finding:
 
 def _add(search: Search, project: Project) -> Change:
     if not (ids := add_found(project, search)):
-        raise InputError("nothing new was found")
+        deleted = ", and what you deleted is left out: draw a box to have it back"
+        raise InputError("nothing new was found" + deleted * bool(project.snapshot().edits.dismissed))
     return Change(f"found {len(ids)} target{'s' * (len(ids) > 1)}", ids[0])
 
 

@@ -31,6 +31,7 @@ FORMAT_ENDINGS = {
     "coco": "-coco",
     "motion": "-motion.csv",
     "summary": "-summary.csv",
+    "counts": "-counts.csv",
     "mlt": ".mlt",
     "boxes": "-boxes.csv",
 }

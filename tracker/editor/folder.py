@@ -9,7 +9,7 @@ from tracker.base.errors import InputError
 from tracker.media.images import IMAGE_SUFFIXES, TIFF_SUFFIXES, natural_key
 from tracker.media.videofile import VIDEO_SUFFIXES
 
-_SUFFIXES = {"videos": {*VIDEO_SUFFIXES, *TIFF_SUFFIXES, ".gif"}, "tables": {".csv", ".tsv", ".txt"}}
+_SUFFIXES = {"videos": {*VIDEO_SUFFIXES, *TIFF_SUFFIXES, ".gif"}, "tables": {".csv", ".tsv", ".txt", ".onnx"}}
 
 
 class Entry(Struct):

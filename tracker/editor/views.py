@@ -94,11 +94,17 @@ def motion(snapshot: Snapshot, id: int) -> dict[str, Any]:
 
 
 def summary(snapshot: Snapshot) -> dict[str, Any]:
-    """The numbers of the `summary` export, without those that need a clock if there is none."""
+    """The numbers of the `summary` export, but for those that lack a clock, and the rows of `counts`."""
     timed = () if snapshot.clock.known else ("seconds", "mean_speed", "top_speed")
     columns = {name: one for name, one in snapshot.summary().items() if not name.startswith(timed)}
     numbers = {name: one.tolist() for name, one in columns.items() if one.dtype.kind != "U"}
-    return {"unit": snapshot.calibration.unit, "summary": numbers}
+    counts = snapshot.counts() if snapshot.calibration.lines else {}
+    rows = zip(*(counts[name].tolist() for name in list(counts)[1:]), strict=True)
+    return {
+        "unit": snapshot.calibration.unit,
+        "summary": numbers,
+        "counts": [(line, shown(label), *rest) for line, label, *rest in rows],
+    }
 
 
 def _by_frame(frames: np.ndarray, rows: np.ndarray) -> tuple[int, np.ndarray]:
@@ -135,6 +141,7 @@ def _target(snapshot: Snapshot, id: int) -> dict[str, Any]:
     return {
         "id": id,
         "label": shown(target.label),
+        "kept": target.kept,
         "colour": "#" + bytes(colour_of(id)[::-1]).hex(),
         "marks": [{"frame": frame, "box": box} for frame, box in marks],
         "pending": [(one.span.first, one.span.last) for one in stretches if one.solved is None],

@@ -45,6 +45,7 @@ class TrackedFrame(Frame):
         whereabouts: By id, the area in which each target may be whose place is not sure. Such a target need
             not have a box. None in a forward run, which has no hindsight.
         sightings: What a detector reported on this frame. Hiding covers each, even if it is no target.
+        kept: The ids of the targets that stay visible in a run that hides.
         repeated: Tells which of the run's frames repeat a picture. A project has it, since it does not decode
             every frame that it writes.
     """
@@ -54,6 +55,7 @@ class TrackedFrame(Frame):
     whereabouts: Mapping[int, Box] | None = None
     sightings: tuple[Box, ...] = ()
     repeated: Repeated | None = None
+    kept: frozenset[int] = frozenset()
 
 
 class Output(Protocol):

@@ -16,10 +16,12 @@ from tracker.results.answers import Output, TrackedFrame
 from tracker.results.drawing.effects import Effect, parse_effects
 from tracker.results.drawing.overlay import Overlay
 from tracker.results.drawing.plot import Plot, PlotOutput
+from tracker.results.formats.counts import CountsOutput
 from tracker.results.formats.exports import open_output, parse_output
 from tracker.results.formats.measures import MEASURES, MeasuresOutput
 from tracker.results.formats.options import DATA_SETS, ExportOptions
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.lines import Tally, totals_in_words
 from tracker.results.measuring.sameness import PictureLog
 from tracker.results.measuring.summary import Table
 from tracker.results.video import EffectOutput, VideoOutput
@@ -105,6 +107,11 @@ class Outputs:
     def summary(self) -> Table | None:
         """That of a run that measures, once they are finished."""
         return next((one.summary for one in self._outputs if isinstance(one, MeasuresOutput)), None)
+
+    def totals(self) -> list[str]:
+        """The counts across each line, in words."""
+        counters = (one for one in self._outputs if isinstance(one, CountsOutput))
+        return [sentence for one in counters for sentence in totals_in_words(one.table())]
 
     def warnings(self) -> list[str]:
         """What the user must be told once they are finished, however the run ended."""
@@ -198,10 +205,12 @@ class OutputPlan:
             calibration: What the user gave, which comes before what the source records.
             doubt: Whether the frames come with doubts.
         """
-        motion = self.has(*MEASURES) or bool(self.plot and calibration)
+        motion = self.has(*MEASURES) or bool(self.plot and calibration and calibration.measures_motion)
         if motion:
             check_timed(source.name, source.clock)
         calibration = replace(calibration or Calibration(), pixel=source.pixel)
+        if self.has("counts"):
+            calibration.check_has_lines()
         options = replace(
             self.options, labels=labels, doubt=doubt, angle=has_angle(spec), timed=source.clock.known
         )
@@ -215,7 +224,11 @@ class OutputPlan:
             measures = [(format, drafts.file(path)) for format, path in self.exports if format in MEASURES]
             if motion:
                 tables.append(MeasuresOutput(name, calibration, measures))
-            for format, path in (export for export in self.exports if export[0] not in MEASURES):
+            tally = Tally(calibration.lines)
+            if tally.lines:  # It comes before the video, which shows the totals so far.
+                counts = [drafts.file(path) for format, path in self.exports if format == "counts"]
+                tables.append(CountsOutput(name, tally, counts))
+            for format, path in (export for export in self.exports if export[0] not in (*MEASURES, "counts")):
                 output = open_output(format, path, drafts, source, options)
                 (pictures if format in DATA_SETS else tables).append(output)
             if self.plot:
@@ -224,7 +237,7 @@ class OutputPlan:
             effects = []
             if self.video:
                 plain = self.hiding or self.crop
-                picture = (lambda frame: frame.image) if plain else Overlay().draw
+                picture = (lambda frame: frame.image) if plain else Overlay(tally).draw
                 video: Output = VideoOutput(drafts.file(self.video, grows=True), source, picture)
                 if self.crop:
                     effects.append(video := EffectOutput(self.crop, source.fps, video))

@@ -1,4 +1,4 @@
-// The fields for the frame rate, the scale, the origin and the zones.
+// The fields for the frame rate, the scale, the origin, the zones and the lines.
 
 import { byId, find, fromTemplate, setOptions } from "./dom.js";
 import { bindField } from "./fields.js";
@@ -78,24 +78,43 @@ bindField(
 
 origin.addEventListener("change", () => calibrate({ origin: JSON.parse(origin.value) }));
 
-/** @type {(() => void)[]} */
-let zoneRenderers = [];
+/**
+ * Keep a list with a row for each zone or line. Returns what brings it up to date.
+ * @param {"zone" | "line"} kind
+ */
+function namedList(kind) {
+  const part = /** @type {const} */ (`${kind}s`);
+  const figures = () => store.project.calibration[part] ?? [];
+  const countChanged = changeDetector();
+  /** @type {(() => void)[]} */
+  let renderers = [];
 
-/** @param {number} place */
-function zoneRow(place) {
-  const row = fromTemplate("zone");
-  const zones = () => store.project.calibration.zones ?? [];
-  bindField(
-    find("input", HTMLInputElement, row),
-    () => zones()[place]?.name ?? "",
-    (name) => calibrate({ zones: zones().with(place, { ...zones()[place], name }) }),
-    (render) => zoneRenderers.push(render),
-  );
-  find("button", HTMLElement, row).addEventListener(
-    "click",
-    (event) => event.detail < 2 && calibrate({ zones: zones().toSpliced(place, 1) }),
-  );
-  return row;
+  /** @param {number} place */
+  function newRow(place) {
+    const row = fromTemplate("figure");
+    const [field, button] = [find("input", HTMLInputElement, row), find("button", HTMLElement, row)];
+    field.setAttribute("aria-label", `Name of the ${kind}`);
+    button.setAttribute("aria-label", `Delete the ${kind}`);
+    bindField(
+      field,
+      () => figures()[place]?.name ?? "",
+      (name) => calibrate({ [part]: figures().with(place, { ...figures()[place], name }) }),
+      (render) => renderers.push(render),
+    );
+    button.addEventListener(
+      "click",
+      (event) => event.detail < 2 && calibrate({ [part]: figures().toSpliced(place, 1) }),
+    );
+    return row;
+  }
+
+  return () => {
+    if (countChanged(figures().length)) {
+      renderers = [];
+      byId(part).replaceChildren(...figures().map((_, place) => newRow(place)));
+    }
+    for (const render of renderers) render();
+  };
 }
 
 function scaleInUse() {
@@ -107,7 +126,7 @@ function scaleInUse() {
   return `${rounded(ruler.length / Math.hypot(x2 - x1, y2 - y1), 4)} ${unit}`;
 }
 
-const zoneCountChanged = changeDetector();
+const lists = [namedList("zone"), namedList("line")];
 
 onUpdate(() => {
   if (store.tab !== "measure") return;
@@ -123,10 +142,5 @@ onUpdate(() => {
     ...targets.map((target) => [nameOf(target), String(target.id)]),
   ]);
   if (!store.unanswered && origin.value !== present) origin.value = present;
-  const zones = calibration.zones ?? [];
-  if (zoneCountChanged(zones.length)) {
-    zoneRenderers = [];
-    byId("zones").replaceChildren(...zones.map((_, place) => zoneRow(place)));
-  }
-  for (const render of zoneRenderers) render();
+  for (const refresh of lists) refresh();
 });

@@ -179,6 +179,13 @@ export const GROUPS = {
       run: () => edit({ do: "join", ids: store.selection.toSorted((a, b) => a - b) }),
       when: () => store.selection.length > 1,
     },
+    keep: {
+      title: "Keep the selected targets visible when hiding, or hide them again",
+      keys: ["Y"],
+      run: () => edit({ do: "keep", ids: store.selection, visible: !selectedTarget()?.kept }),
+      when: selectedTarget,
+      on: () => Boolean(selectedTarget()?.kept),
+    },
     nextDoubt: {
       title: "Go to the next doubt",
       keys: ["D"],
@@ -199,8 +206,8 @@ export const GROUPS = {
     },
     findFaces: finder("Find every face", () => startFinding({ what: "faces" })),
     findMotion: finder("Find what moves before a still camera", () => startFinding({ what: "motion" })),
-    findDetections: finder("Link the boxes in a detector's file", () =>
-      chooseFile("Choose a detector's file", "tables", (file) => startFinding({ file })),
+    findDetections: finder("Run an ONNX model, or link the boxes in a detector's file", () =>
+      chooseFile("Choose a model or a detector's file", "tables", (file) => startFinding({ file })),
     ),
     cancelFinding: { title: "Cancel the search", keys: [], run: () => send("finding/cancel") },
   },
@@ -225,6 +232,7 @@ export const GROUPS = {
     plane: tool("Mark a plane", "Shift+R", "plane"),
     origin: tool("Place the origin", "O", "origin"),
     zone: tool("Add a zone", "Z", "zone"),
+    line: tool("Add a line to count across", "C", "line"),
     closeZone: {
       title: "Finish a zone's corners",
       keys: ["Enter"],

@@ -102,7 +102,8 @@ form.addEventListener("submit", (event) => {
 
 onUpdate(() => {
   const { calibration, exports, targets } = store.project;
-  const usual = calibration.zones ? "summary" : Object.keys(calibration).length ? "motion" : "csv";
+  const measured = calibration.zones ? "summary" : Object.keys(calibration).length ? "motion" : "csv";
+  const usual = calibration.lines ? "counts" : measured;
   if (!kindChosen && kind.value !== usual) kind.value = usual;
   const { about = "", needs } = kind.selectedOptions[0].dataset;
   const previews = store.tab === "export" && needs === "hiding" && field("preview").checked;

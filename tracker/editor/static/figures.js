@@ -1,4 +1,4 @@
-// Drawing the ruler, the plane, the origin and the zones.
+// Drawing the ruler, the plane, the origin, the zones and the lines.
 
 import { between, corners } from "./boxes.js";
 import { colour, rem } from "./dom.js";
@@ -13,7 +13,7 @@ import { toScreen } from "./viewport.js";
  */
 export function drawFigures(context, taken) {
   const calibration = store.adjusted ?? store.project.calibration;
-  const { plane, origin, zones = [] } = calibration;
+  const { plane, origin, zones = [], lines = [] } = calibration;
   const [ruler, ink, { sketch }] = [drawnRuler(calibration), colour("measure"), store];
   /** @type {(text: string, place: Point) => void} */
   const name = (text, [x, y]) => tag(context, [text], [x - 3, y - 3, 6, 6], ink, taken);
@@ -23,14 +23,15 @@ export function drawFigures(context, taken) {
     const isRectangle = tool === "zone" && closed && ends.length === 2;
     const line = isRectangle
       ? corners(between(ends[0], ends[1]))
-      : closed && tool !== "ruler"
+      : closed && ends.length > 2
         ? [...ends, ends[0]]
         : ends;
-    stroke(context, line, ink, 1.5, tool === "ruler" ? [] : [3, 4]);
+    stroke(context, line, ink, 1.5, tool === "ruler" || tool === "line" ? [] : [3, 4]);
     for (const end of ends) knob(context, end);
     if (text) name(text, [(line[0][0] + line[1][0]) / 2, (line[0][1] + line[1][1]) / 2]);
   };
   for (const zone of zones) figure("zone", zone.points, zone.name);
+  for (const line of lines) figure("line", line.points, line.name);
   if (ruler && sketch?.tool !== "ruler") figure("ruler", ruler.points, `${ruler.length} ${ruler.unit}`);
   if (plane && sketch?.tool !== "plane") figure("plane", plane.corners, `${plane.width} ${plane.unit}`);
   if (sketch)

@@ -100,6 +100,17 @@ function summaryRows({ summary, unit }) {
     });
 }
 
+/**
+ * Each line's name, and then a row for each label and direction.
+ * @param {Measures} measures
+ */
+function countRows({ counts }) {
+  return counts.flatMap(([line, label, direction, count, doubted], row) => [
+    ...(counts[row - 1]?.[0] === line ? [] : [[`Across ${line}`]]),
+    [`${label || "Targets"}, ${direction}`, doubted ? `${count} (${doubted} in doubt)` : String(count)],
+  ]);
+}
+
 /** @param {Motion} motion */
 function valueRows({ values, first, unit }) {
   const names = {
@@ -130,8 +141,10 @@ onUpdate(() => {
   const motion = selectedMotion();
   const summary = store.project.targets.length ? summaries.get("summary") : undefined;
   showIfAny("measure-note", summary?.error ?? motion?.error ?? (note() || (summary ? "" : "Measuring…")));
-  if (summaryChanged(summary, target?.id))
+  if (summaryChanged(summary, target?.id)) {
+    fillTable("counts", summary?.value ? countRows(summary.value) : []);
     fillTable("summary", summary?.value ? summaryRows(summary.value) : []);
+  }
   byId("now").hidden = !target || !motion?.value;
   if (!target || !motion?.value || !valuesChanged(motion, store.frame)) return;
   const { fall, unit } = motion.value;

@@ -95,7 +95,9 @@ function knownLook(target, [, first, last]) {
 function showJudged(target, [, first, last]) {
   const context = judged.getContext("2d");
   if (!context) return;
-  const spread = Array.from({ length: CROPS }, (_, k) => Math.floor(first + (k * (last - first)) / (CROPS - 1)));
+  const spread = Array.from({ length: CROPS }, (_, k) =>
+    Math.floor(first + (k * (last - first)) / (CROPS - 1)),
+  );
   const frames = [...new Set(spread)];
   const pitch = (judged.width - judged.height) / (CROPS - 1);
   context.clearRect(0, 0, judged.width, judged.height);

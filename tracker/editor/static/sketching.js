@@ -1,13 +1,13 @@
-// Drawing and adjusting the ruler, the plane, the origin and zones on the stage.
+// Drawing and adjusting the ruler, the plane, the origin, zones and lines on the stage.
 
 import { find } from "./dom.js";
 import { store, update } from "./store.js";
 import { edit } from "./sync.js";
 import { insidePicture, toScreen } from "./viewport.js";
 
-export const SKETCHED = ["ruler", "plane", "origin", "zone"];
+export const SKETCHED = ["ruler", "plane", "origin", "zone", "line"];
 /** @type {Record<string, number>} How many clicks make each. A zone takes any number. */
-const CLICKS = { origin: 1, ruler: 2, plane: 4 };
+const CLICKS = { origin: 1, ruler: 2, line: 2, plane: 4 };
 const REACH = 8; // In pixels of the screen.
 
 /** @param {Calibration | Record<string, unknown>} parts Null removes one. */
@@ -42,7 +42,7 @@ function isNear(point, place) {
 }
 
 /**
- * One click of those that make a figure, or one drag for a whole ruler or a rectangular zone.
+ * One click of those that make a figure, or one drag for a whole ruler, line or rectangular zone.
  * @param {Point} from
  * @returns {import("./gestures.js").Gesture}
  */
@@ -50,7 +50,7 @@ export function sketching(from) {
   const { tool } = store;
   const earlier = store.sketch?.tool === tool ? store.sketch.points : [];
   const start = insidePicture(from);
-  const whole = !earlier.length && ["ruler", "zone"].includes(tool);
+  const whole = !earlier.length && ["ruler", "line", "zone"].includes(tool);
   let points = [...earlier, start];
   return {
     move(to) {
@@ -73,7 +73,7 @@ export function finishSketch() {
   const sized = tool === "ruler" || tool === "plane";
   update({ tool: "select", sketch: sized ? store.sketch : null });
   if (tool === "origin") calibrate({ origin: points[0] });
-  if (tool === "zone") addZone(points);
+  if (tool === "zone" || tool === "line") addNamed(tool, points);
   if (!sized) return;
   const field = find(`#${tool}-fields input`, HTMLInputElement);
   find(`#${tool}-fields`, HTMLElement).hidden = false;
@@ -81,12 +81,15 @@ export function finishSketch() {
   field.focus();
 }
 
-/** @param {Point[]} points */
-function addZone(points) {
-  const zones = store.project.calibration.zones ?? [];
-  let number = zones.length + 1;
-  while (zones.some(({ name }) => name.toLowerCase() === `zone${number}`)) number++;
-  calibrate({ zones: [...zones, { name: `zone${number}`, points }] });
+/**
+ * @param {"zone" | "line"} kind
+ * @param {Point[]} points
+ */
+function addNamed(kind, points) {
+  const others = store.project.calibration[`${kind}s`] ?? [];
+  let number = others.length + 1;
+  while (others.some(({ name }) => name.toLowerCase() === `${kind}${number}`)) number++;
+  calibrate({ [`${kind}s`]: [...others, { name: `${kind}${number}`, points }] });
 }
 
 /**
@@ -100,6 +103,7 @@ export function gripAt(place) {
     plane: copy.plane?.corners,
     origin: Array.isArray(copy.origin) ? [copy.origin] : [],
     zones: copy.zones?.flatMap(({ points }) => points),
+    lines: copy.lines?.flatMap(({ points }) => points),
   };
   for (const [part, points] of Object.entries(parts)) {
     const point = points?.find((one) => isNear(one, place));

@@ -55,7 +55,7 @@ function shownAs(target) {
   const seen = drafted ? { box: draft.box, lost: false, doubtful: false } : sighting(target, frame);
   if (!seen) return [];
   const ink = seen.lost ? colour("lost") : target.colour;
-  const note = seen.lost ? " · lost" : seen.doubtful ? " · in doubt" : "";
+  const note = seen.lost ? " · lost" : seen.doubtful ? " · in doubt" : target.kept ? " · stays visible" : "";
   return [{ target, box: boxOnScreen(seen.box), ink, note, selected: store.selection.includes(target.id) }];
 }
 

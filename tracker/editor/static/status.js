@@ -14,6 +14,7 @@ const TOOL_HINTS = {
   plane: "Click the four corners of a flat rectangle in order, starting along its width.",
   origin: "Click where x and y should be 0.",
   zone: "Drag a rectangle, or click each corner and then press Enter.",
+  line: "Drag across the way that targets take, or click the line's two ends.",
 };
 const SLOW_START_MS = 2500;
 let waitingSince = 0;

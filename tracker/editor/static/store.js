@@ -8,7 +8,7 @@ headers["X-Opened"] = String(clip.opened);
 /** @type {Project} */
 const project = await json("state");
 
-/** @typedef {"select" | "new" | "redraw" | "pan" | "ruler" | "plane" | "origin" | "zone"} Tool */
+/** @typedef {"select" | "new" | "redraw" | "pan" | "ruler" | "plane" | "origin" | "zone" | "line"} Tool */
 
 export const store = {
   project,

@@ -23,6 +23,8 @@ interface Clip {
 interface Target {
   id: number;
   label: string;
+  /** Whether it stays visible in an export that hides. */
+  kept: boolean;
   colour: string;
   marks: { frame: number; box: Box | null }[];
   pending: [first: number, last: number][];
@@ -34,6 +36,7 @@ interface Calibration {
   plane?: { corners: Point[]; width: number; height: number; unit: string };
   origin?: Point | number;
   zones?: { name: string; points: Point[] }[];
+  lines?: { name: string; points: Point[] }[];
 }
 
 interface Project {
@@ -86,6 +89,7 @@ interface Measures {
   unit: string;
   /** The columns of the summary export. */
   summary: Record<string, (number | null)[]>;
+  counts: [line: string, label: string, direction: string, count: number, doubted: number][];
 }
 
 interface Motion {

@@ -86,12 +86,15 @@ class Hider:
     def push(self, frame: TrackedFrame) -> Iterator[TrackedFrame]:
         self._frames = range(self._frames.start if self._frames else frame.index, frame.index + 1)
         areas = self._foresee(frame) if frame.whereabouts is None else frame.whereabouts
-        boxes = {target.id: self._accounts[target.id].allow_for_growth(target) for target in frame.targets}
+        areas = {id: area for id, area in areas.items() if id not in frame.kept}
+        # The box of a kept target is covered while in doubt, since it may be on someone else.
+        hidden = [target for target in frame.targets if target.doubt or target.id not in frame.kept]
+        boxes = {target.id: self._accounts[target.id].allow_for_growth(target) for target in hidden}
         # A loss that the user has accepted is still covered widely, but is nothing to warn of.
         accepted = {one.id for one in frame.targets if frame.whereabouts is not None and not one.doubt}
         for target in frame.targets:
-            self._accounts[target.id].marked = target.marked
-        self._covered_any |= bool(boxes or areas or frame.sightings)
+            self._accounts[target.id].marked = target.marked and target.id not in frame.kept
+        self._covered_any |= bool(frame.targets or areas or frame.sightings)
         for box in frame.sightings:
             self._paint(frame.image, box, MARGIN)
         for id in sorted(boxes.keys() | areas.keys()):

@@ -10,6 +10,7 @@ from tracker.base.box import Box
 from tracker.base.opencv import cv2
 from tracker.results.answers import TargetResult, TrackedFrame
 from tracker.results.drawing.lettering import ink, legible
+from tracker.results.measuring.lines import Tally
 
 Colour = tuple[int, int, int]  # blue, green, red
 
@@ -58,10 +59,13 @@ class Exposure:
 
 
 class Overlay:
-    """Draws each target's box, id, confidence and trail. A lost target is dashed and red."""
+    """Draws each target's box, id, confidence and trail. A lost target is dashed and red.
 
-    def __init__(self) -> None:
-        self._exposure = Exposure()
+    With a `tally`, it also draws each line with its totals.
+    """
+
+    def __init__(self, tally: Tally | None = None) -> None:
+        self._exposure, self._tally = Exposure(), tally or Tally(())
         self._trails: dict[int, deque[tuple[int, tuple[float, float] | None]]] = {}
 
     def draw(self, frame: TrackedFrame, scale: float = 1.0) -> np.ndarray:
@@ -76,6 +80,11 @@ class Overlay:
         self._extend_trails(frame)
         for id, trail in self._trails.items():
             _draw_trail(picture, [point for _, point in trail], colour_of(id), scale, unit)
+        for line in self._tally.lines:
+            ends = np.multiply(line.points, scale)
+            _draw_lines(picture, [ends], _PAPER, max(1, round(1.6 * unit)))
+            totals = ", ".join(f"{self._tally.total(line, way)} {way}" for way in line.directions)
+            draw_tag(picture, f"{line.name}: {totals}", ends[0], _PAPER, unit)
         for target in frame.targets:
             _draw_target(picture, target, Box(*(value * scale for value in target.box)), unit)
         return picture

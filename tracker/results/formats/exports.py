@@ -16,7 +16,20 @@ from tracker.results.formats.options import ExportOptions
 from tracker.results.formats.rows import OtbOutput, RowOutput, open_csv, open_json_lines
 from tracker.results.formats.yolo import YoloOutput
 
-FORMATS = ("csv", "jsonl", "otb", "mot", "cvat", "yolo", "coco", "motion", "summary", "mlt", "boxes")
+FORMATS = (
+    "csv",
+    "jsonl",
+    "otb",
+    "mot",
+    "cvat",
+    "yolo",
+    "coco",
+    "motion",
+    "summary",
+    "counts",
+    "mlt",
+    "boxes",
+)
 _SUFFIXES = {
     ".csv": "csv",
     ".jsonl": "jsonl",

@@ -65,7 +65,7 @@ def as_csv(table: Table) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(table)
-    for start in range(0, len(table["id"]), _BATCH):
+    for start in range(0, len(next(iter(table.values()))), _BATCH):
         batch = {name: column[start : start + _BATCH].tolist() for name, column in table.items()}
         columns = ([_cell(name, value) for value in column] for name, column in batch.items())
         writer.writerows(zip(*columns, strict=True))

@@ -5,7 +5,7 @@ import re
 import reprlib
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from tracker.base.box import as_numbers
 from tracker.base.errors import InputError
 from tracker.base.opencv import cv2
 from tracker.base.records import PixelSize
+from tracker.results.measuring.lines import Line
 from tracker.results.measuring.zones import Zone
 
 Point = tuple[float, float]
@@ -88,7 +89,7 @@ class Plane:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A scale, an origin and zones, any of which may be left out. `origin` is a point, or a target's id.
+    """A scale, an origin, zones and lines. Any may be left out. `origin` is a point, or a target's id.
 
     `pixel` is what the source records, which gives the scale where the user gave none. It is not saved.
     """
@@ -97,11 +98,13 @@ class Calibration:
     plane: Plane | None = None
     origin: Point | int | None = None
     zones: tuple[Zone, ...] = ()
+    lines: tuple[Line, ...] = ()
     pixel: PixelSize = field(default=PixelSize(), compare=False)
 
     def __post_init__(self) -> None:
-        if len({unicodedata.normalize("NFC", zone.name).casefold() for zone in self.zones}) < len(self.zones):
-            raise InputError("two zones have the same name: rename one")
+        for kind, figures in ("zones", self.zones), ("lines", self.lines):
+            if len({unicodedata.normalize("NFC", one.name).casefold() for one in figures}) < len(figures):
+                raise InputError(f"two {kind} have the same name: rename one")
         if self.ruler and self.plane:
             raise InputError("a ruler and a plane each set the scale: give only one of them")
         if (
@@ -121,13 +124,15 @@ class Calibration:
         plane: str | None = None,
         origin: str | None = None,
         zones: Iterable[str] = (),
+        lines: Iterable[str] = (),
     ) -> "Calibration":
-        """Read the texts of `--ruler`, `--plane`, `--origin` and `--zone`."""
+        """Read the texts of `--ruler`, `--plane`, `--origin`, `--zone` and `--line`."""
         return cls(
             None if ruler is None else Ruler.parse(ruler),
             None if plane is None else Plane.parse(plane),
             None if origin is None else _parse_origin(origin),
             tuple(map(Zone.parse, [zones] if isinstance(zones, str) else zones)),
+            tuple(map(Line.parse, [lines] if isinstance(lines, str) else lines)),
         )
 
     @classmethod
@@ -135,9 +140,10 @@ class Calibration:
         """Read what `to_json` gave."""
         try:
             ruler, plane, origin = (data.get(key) for key in ("ruler", "plane", "origin"))
-            if data.keys() - {"ruler", "plane", "origin", "zones"}:
+            if data.keys() - {"ruler", "plane", "origin", "zones", "lines"}:
                 raise KeyError
             zones = tuple(Zone.of(**zone) for zone in data.get("zones") or ())
+            lines = tuple(Line.of(**line) for line in data.get("lines") or ())
             if ruler is not None:
                 ruler = Ruler(**ruler | {"points": _points(ruler["points"], 2, "the ruler")})
             if plane is not None:
@@ -145,11 +151,11 @@ class Calibration:
         except (AttributeError, KeyError, TypeError):
             raise InputError(
                 "a calibration holds a ruler (points, length, unit) or a plane (corners, width, height, "
-                f"unit), an origin, and zones (name, points), not {reprlib.repr(data)}"
+                f"unit), an origin, and zones and lines (name, points), not {reprlib.repr(data)}"
             ) from None
         if origin is not None and type(origin) is not int:
             (origin,) = _points([origin], 1, "the origin")
-        return cls(ruler, plane, origin, zones)
+        return cls(ruler, plane, origin, zones, lines)
 
     def to_json(self) -> dict[str, Any]:
         """Plain dicts, lists and numbers, without the parts that are not set."""
@@ -160,10 +166,9 @@ class Calibration:
             data["plane"] = asdict(self.plane) | {"corners": list(map(list, self.plane.corners))}
         if self.origin is not None:
             data["origin"] = self.origin if isinstance(self.origin, int) else list(self.origin)
-        if self.zones:
-            data["zones"] = [
-                {"name": zone.name, "points": list(map(list, zone.points))} for zone in self.zones
-            ]
+        for kind, figures in ("zones", self.zones), ("lines", self.lines):
+            if figures:
+                data[kind] = [{"name": one.name, "points": list(map(list, one.points))} for one in figures]
         return data
 
     @property
@@ -173,10 +178,22 @@ class Calibration:
         return scale.unit if scale else self.pixel.unit or "px"
 
     def updated(self, newer: "Calibration") -> "Calibration":
-        """This one, with the scale, the origin and the zones of `newer` where it has them."""
+        """This one, with the scale, the origin, the zones and the lines of `newer` where it has them."""
         scaled = newer if newer.ruler or newer.plane else self
         origin = self.origin if newer.origin is None else newer.origin
-        return Calibration(scaled.ruler, scaled.plane, origin, newer.zones or self.zones)
+        return Calibration(
+            scaled.ruler, scaled.plane, origin, newer.zones or self.zones, newer.lines or self.lines
+        )
+
+    @property
+    def measures_motion(self) -> bool:
+        """Whether it has anything but lines, which need no clock."""
+        return bool(replace(self, lines=()))
+
+    def check_has_lines(self) -> None:
+        """Refuse to count without a line."""
+        if not self.lines:
+            raise InputError("counting needs a line: give --line NAME=X1,Y1,X2,Y2, or draw one in the editor")
 
     def check_targets(self, ids: Iterable[int]) -> None:
         """Refuse an origin that names none of these targets."""

@@ -26,11 +26,7 @@ class Zone:
     points: tuple[tuple[float, float], ...]
 
     def __post_init__(self) -> None:
-        if not _is_name(self.name):
-            raise InputError(
-                f"a zone's name must be one line of up to {_LONGEST_NAME} characters, without ; or = and "
-                f"with no space at either end, not {self.name!r}"
-            )
+        check_name(self.name, "a zone")
         if not 2 <= len(self.points) <= _MOST_CORNERS or np.abs(self.points).max() > MAX_COORDINATE:
             raise InputError(f"the zone {self.name} must have 2 to {_MOST_CORNERS} corners near the picture")
         if cv2.contourArea(cv2.convexHull(self.outline)) < 1:
@@ -76,6 +72,15 @@ class Zone:
         inside = along[clear] >= 0
         entered = moments[clear][1:][inside[1:] & ~inside[:-1]]
         return depths >= 0, np.searchsorted(entered, np.arange(len(centres)), "right")
+
+
+def check_name(name: object, whose: str) -> None:
+    """Refuse a name that could not stand in a table."""
+    if not _is_name(name):
+        raise InputError(
+            f"{whose}'s name must be one line of up to {_LONGEST_NAME} characters, without ; or = and "
+            f"with no space at either end, not {name!r}"
+        )
 
 
 def _is_name(name: object) -> bool:

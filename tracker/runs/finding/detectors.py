@@ -1,6 +1,6 @@
 """What is common to all detectors, and a user's own function as one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,19 @@ def now_and_then(detect: Detect, every: int) -> Look:
         return detect(image) if waited == 1 else None
 
     return look
+
+
+def of_classes(look: Look, classes: Collection[str], seen: set[str]) -> Look:
+    """Keeps the detections that have one of these labels, and notes every label that is `seen`."""
+
+    def filtered(index: int, image: np.ndarray) -> Detections | None:
+        if (found := look(index, image)) is None:
+            return None
+        seen.update(found.labels)
+        kept = [number for number, label in enumerate(found.labels) if label in classes]
+        return Detections(found.boxes[kept], found.scores[kept], tuple(found.labels[one] for one in kept))
+
+    return filtered
 
 
 def checked(function: Callable[[np.ndarray], Any]) -> Detect:

@@ -3,15 +3,19 @@
 import hashlib
 import os
 import re
+import shlex
+import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from tracker.base.dependencies import is_reference, load_reference
 from tracker.base.errors import InputError, SourceError
 from tracker.base.limits import MAX_TARGETS
 from tracker.runs.finding.found import Found, Search
@@ -20,9 +24,10 @@ from tracker.runs.tracks.sightings import NO_SIGHTINGS
 from tracker.runs.tracks.stepping import NewTracker, Progress, Read
 
 if TYPE_CHECKING:
-    from tracker.runs.finding.detectors import Look
+    from tracker.runs.finding.detectors import Detect, Look
 
-_EVERY = 5  # Frames from one look of a user's function to the next. Faces are looked for on every frame.
+_BUILT_IN = "faces", "motion"
+_EVERY = 5  # Frames from one look of a user's detector to the next. Faces are looked for on every frame.
 
 
 class _CancelledError(Exception):
@@ -31,15 +36,23 @@ class _CancelledError(Exception):
 
 @dataclass(frozen=True)
 class Finder:
-    """`what` is "faces", "motion", a detector's file or a function. The rest is as in `Project.find`."""
+    """`what` is "faces", "motion", a path, a function or its name. The rest is as in `Project.find`."""
 
     what: str | Path | Callable[[np.ndarray], Any]
     count: int | None = None
     every: int | None = None
     label: str | None = None
+    classes: tuple[str, ...] | None = None
 
     @classmethod
-    def of(cls, what: Any, count: Any = None, every: int | None = None, label: str | None = None) -> Self:
+    def of(
+        cls,
+        what: Any,
+        count: Any = None,
+        every: int | None = None,
+        label: str | None = None,
+        classes: Iterable[str] | None = None,
+    ) -> Self:
         """Check a user's arguments. The count may be written in the name, as in "motion:5"."""
         if isinstance(what, str) and (
             named := re.fullmatch(r"(faces|motion)(?::(.{0,20}))?", what.strip().lower())
@@ -47,52 +60,82 @@ class Finder:
             what, written = named.groups()
             count = count if written is None else int(written) if written.isdecimal() else written
         elif isinstance(what, str | os.PathLike):
-            if not os.path.lexists(what):
-                raise InputError(
-                    f"there is no finder or file {os.fspath(what)!r}: give faces, motion[:COUNT] or a "
-                    "detector's file"
-                )
-            what = Path(what).absolute()
+            what = _path_or_name(what)
         elif not callable(what):
-            raise InputError(f"a finder is faces, motion, a detector's file or a function, not {what!r}")
+            raise InputError(
+                f"a finder is faces, motion, a model, a detector's file or a function, not {what!r}"
+            )
+        if classes is not None:
+            classes = tuple(
+                str(name).strip() for name in (classes.split(",") if isinstance(classes, str) else classes)
+            )
+        finder = cls(what, count, every, label, classes)
         if count is not None and what != "motion":
             raise InputError("count is only for motion")
-        if every is not None and not (what == "faces" or callable(what)):
-            raise InputError("every is only for faces and functions")
+        if every is not None and not finder.looks_at_pictures:
+            raise InputError("every is only for faces, models and functions")
+        if classes is not None and what in _BUILT_IN:
+            raise InputError(f"classes are for a detector of your own, and not for {what}")
         if count is not None and not (_is_counting_number(count) and count <= MAX_TARGETS):
             raise InputError(f"count must be a whole number from 1 to {MAX_TARGETS:,}, not {count!r}")
         if every is not None and not _is_counting_number(every):
             raise InputError(f"every must be a whole number of frames, from 1, not {every!r}")
         if not isinstance(label, str | None):
             raise InputError(f"a label must be text, not {label!r}")
-        return cls(what, count, every, label)
+        return finder
 
     @classmethod
-    def all_of(cls, texts: Iterable[str], every: int | None) -> list[Self]:
-        """Those of the flags `--find` and `--find-every`."""
+    def all_of(
+        cls, texts: Iterable[str], every: int | None, classes: str | None, *, hiding: bool
+    ) -> list[Self]:
+        """Those of the flags `--find`, `--find-every` and `--classes`. To hide, each frame is seen."""
         finders = [cls.of(text) for text in texts]
         if len({finder.what for finder in finders}) < len(finders):
             raise InputError("--find names the same finder twice: give each once")
-        if every is not None and not any(finder.what == "faces" for finder in finders):
-            raise InputError("--find-every is for --find faces: other finders use every frame that they have")
-        return [cls.of("faces", every=every) if one.what == "faces" else one for one in finders]
+        if every is not None and not any(finder.looks_at_pictures for finder in finders):
+            raise InputError(
+                "--find-every is for --find faces, a model or a function: others use every frame"
+            )
+        if classes is not None and all(finder.what in _BUILT_IN for finder in finders):
+            raise InputError("--classes is for --find with a model, a function or a detector's file")
+        every = 1 if hiding and every is None else every
+        return [
+            cls.of(
+                one.what,
+                one.count,
+                every if one.looks_at_pictures else None,
+                classes=None if one.what in _BUILT_IN else classes,
+            )
+            for one in finders
+        ]
+
+    @property
+    def looks_at_pictures(self) -> bool:
+        """Whether it is a detector that runs on one frame at a time."""
+        return self.what.suffix.lower() == ".onnx" if isinstance(self.what, Path) else self.what != "motion"
 
     @property
     def step(self) -> int:
-        """Frames from one look to the next, for faces or a function."""
+        """Frames from one look to the next, for such a detector."""
         return int(self.every or (1 if self.what == "faces" else _EVERY))
 
     def key(self, spec: str) -> str:
-        """All that its result depends on, where it links with that tracker. A function has no such name."""
+        """All that its result depends on, where it links with that tracker. A function may depend on more."""
         if self.what == "motion":
             return f"motion:{self.count}" if self.count else "motion"
-        if not isinstance(self.what, Path):
-            return f"{'faces' if self.what == 'faces' else 'a function'}, every {self.step}, by {spec}"
-        try:
-            with self.what.open("rb") as file:
-                return f"the file {hashlib.file_digest(file, 'sha256').hexdigest():.32}, by {spec}"
-        except OSError as error:
-            raise SourceError(f"cannot read {self.what}: {error.strerror}") from error
+        if isinstance(self.what, Path):
+            from tracker.runs.finding.labelfolder import label_files
+
+            name = f"the file {_digest(label_files(self.what) if self.what.is_dir() else [self.what])}"
+        elif self.what == "faces" or callable(self.what):
+            name = "faces" if self.what == "faces" else "a function"
+        else:
+            module = sys.modules.get(load_reference(self.what, Path.cwd()).__module__)
+            name = (
+                f"{self.what} {_digest([Path(file)] if (file := getattr(module, '__file__', None)) else [])}"
+            )
+        every = f", every {self.step}" * self.looks_at_pictures
+        return f"{name}{every}{f', of {sorted(self.classes)}' if self.classes else ''}, by {spec}"
 
     @property
     def nothing_found(self) -> str:
@@ -133,11 +176,26 @@ class Finder:
         return Search(self.key(spec), tracks, strays)
 
     def look(self) -> "Look":
-        """For faces or a function: what is asked about each frame in turn."""
-        from tracker.runs.finding.detectors import checked, now_and_then
+        """For a detector that looks at pictures: what is asked about each frame in turn."""
+        from tracker.runs.finding.detectors import checked, now_and_then, of_classes
         from tracker.runs.finding.faces import FaceDetector
 
-        return now_and_then(checked(self.what) if callable(self.what) else FaceDetector(), self.step)
+        if self.what == "faces":
+            return now_and_then(FaceDetector(), self.step)
+        if isinstance(self.what, Path):
+            return now_and_then(self._model(self.what), self.step)
+        function = self.what if callable(self.what) else load_reference(self.what, Path.cwd())
+        if not callable(function):
+            raise InputError(f"{self.what} is not a function")
+        look = now_and_then(checked(function), self.step)
+        return of_classes(look, self.classes, set()) if self.classes else look
+
+    def _model(self, path: Path) -> "Detect":
+        from tracker.runs.finding.yolo import Yolo
+
+        model = Yolo(path)
+        _check_classes(self.classes or (), model.names, f"the classes of {path.name} are")
+        return partial(model, classes=self.classes or ([self.label] if self.label in model.names else None))
 
     def _tracks(
         self, footage: Footage, read: Read, new_tracker: NewTracker
@@ -147,14 +205,59 @@ class Finder:
             from tracker.runs.finding.animals import follow_animals
 
             return follow_animals(read, footage.frames, self.count), NO_SIGHTINGS
-        from tracker.runs.finding import detectionfile
+        from tracker.runs.finding import detectionfile, labelfolder
+        from tracker.runs.finding.detectors import of_classes
         from tracker.runs.finding.linking import link
 
-        if isinstance(self.what, Path):
-            look, every = detectionfile.from_file(self.what, footage.count, footage.shape[1::-1])
+        if self.looks_at_pictures:
+            return link(read, footage, self.look(), self.step, new_tracker, faces=self.what == "faces")
+        assert isinstance(self.what, Path)
+        if self.what.is_dir():
+            look, every = labelfolder.from_folder(self.what, footage)
         else:
-            look, every = self.look(), self.step
-        return link(read, footage, look, every, new_tracker, faces=self.what == "faces")
+            look, every = detectionfile.from_file(self.what, footage.count, footage.shape[1::-1])
+        seen: set[str] = set()
+        look = of_classes(look, self.classes, seen) if self.classes else look
+        found = link(read, footage, look, every, new_tracker, faces=False)
+        if self.classes and seen.isdisjoint(self.classes):
+            _check_classes(self.classes, sorted(seen), f"the labels in {self.what.name} are")
+        return found
+
+
+def _path_or_name(what: str | os.PathLike[str]) -> Path | str:
+    """An absolute path, or the name of a function."""
+    text = os.fspath(what)
+    if text.lower().endswith(".pt"):
+        raise InputError(
+            f"{text} is a PyTorch file: export it with `yolo export model={shlex.quote(text)} format=onnx`, "
+            "and give the .onnx file"
+        )
+    if os.path.lexists(what):
+        return Path(what).absolute()
+    if is_reference(what):
+        return text
+    raise InputError(
+        f"there is no finder or file {text!r}: give faces, motion[:COUNT], MODEL.onnx, MODULE:FUNCTION, or a "
+        "detector's file or folder"
+    )
+
+
+def _check_classes(wanted: Iterable[str], known: Sequence[str], listing: str) -> None:
+    for name in (name for name in wanted if name not in known):
+        raise InputError(f"there is no class {name!r}: {listing} {', '.join(map(repr, known))}")
+
+
+def _digest(files: Sequence[Path]) -> str:
+    """That of one file's content, or of several files' names and contents."""
+    digests = []
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+        except OSError as error:
+            raise SourceError(f"cannot read {path}: {error.strerror}") from error
+    listing = repr([(path.name, digest) for path, digest in zip(files, digests, strict=True)])
+    return (digests[0] if len(files) == 1 else hashlib.sha256(listing.encode()).hexdigest())[:32]
 
 
 def _is_counting_number(value: Any) -> bool:

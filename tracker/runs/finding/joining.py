@@ -9,7 +9,7 @@ import numpy as np
 from tracker.engine.multi.matching import misfits
 from tracker.results.table import overlaps
 from tracker.runs.finding.found import CLEAR, CONFIRMED, CROSSING, UNSEEN, Found
-from tracker.runs.finding.tracklets import CARRIED, SCORE, Tracklet
+from tracker.runs.finding.tracklets import CARRIED, OTHER_CLASS, SCORE, Tracklet
 from tracker.runs.tracks.sightings import united
 from tracker.runs.tracks.track import rows_on
 
@@ -19,6 +19,8 @@ _UNLIKE = 3.0  # The cost of a signature that is nothing like the other.
 _MET = 0.4  # The IoU at which two tracklets are on one object.
 _MOSTLY = 0.7  # The share of its frames for which a track must lie on another, to be a part of it.
 _MOTION_FRAMES = 15  # Those at each end from which its velocity is taken.
+_BRISK = 0.03  # Sizes a frame, from which an object's direction is known.
+_TWIN = 0.7  # The IoU at which two tracks are of one object, though their classes differ.
 _STRAY = 0.04  # Sizes a frame by which an unseen object may leave its straight path.
 # A real object is detected in this share of the looks, with ranks of score that average and sum to this much.
 _LEAST_DENSITY, _WEAK, _LEAST_EVIDENCE = 0.3, 0.4, 3.0
@@ -124,8 +126,6 @@ def _possible_joins(
             bisect_right(firsts, one.last), bisect_right(firsts, latest + _LONGEST_GAP * (not by_motion))
         ):
             other, gap = tracklets[later], firsts[later] - one.last
-            if other.label != one.label:
-                continue
             agreement = overlaps(one.boxes(one.last, other.first), other.boxes(one.last, other.first))
             resumes = one.next_piece is other
             met = resumes or bool((agreement > _MET).any())
@@ -133,15 +133,27 @@ def _possible_joins(
             if not (met or (by_motion and same_shot)):
                 continue
             (_, _, leaving, onward), (entering, inward, _, _) = ends[number], ends[later]
+            if not resumes and _cannot_follow(leaving, onward, entering, inward):
+                continue
             reach = 0.6 + _STRAY * gap
             misfit = (
                 misfits(leaving + gap * onward, entering, reach)
                 + misfits(entering - gap * inward, leaving, reach)
             ) / 2
             cost = float(min(misfit, 0.4) if met else misfit) + _UNLIKE * (1 - one.likeness(other.look))
+            cost += OTHER_CLASS * one.labels.keys().isdisjoint(other.labels)
             # One object may change its look too, so pieces that nothing else claims are rejoined, in doubt.
             if resumes or cost < _MOST_COST:
                 yield cost + gap / (4 * _LONGEST_GAP), number, later, met
+
+
+def _cannot_follow(leaving: np.ndarray, onward: np.ndarray, entering: np.ndarray, inward: np.ndarray) -> bool:
+    """Whether the later box lies well behind the earlier, though both move on briskly in the same way."""
+    side, way = np.sqrt(leaving[2] * leaving[3]), onward[:2] + inward[:2]
+    if min(np.hypot(*onward[:2]), np.hypot(*inward[:2])) < _BRISK * side or onward @ inward <= 0:
+        return False
+    shift = entering[:2] + entering[2:] / 2 - leaving[:2] - leaving[2:] / 2
+    return bool(shift @ way / np.hypot(*way) < -side)
 
 
 def _ends(one: Tracklet) -> tuple[np.ndarray, ...]:
@@ -189,9 +201,8 @@ def _distinct(found: list[Found]) -> list[Found]:
     for number, (label, track, sightings) in enumerate(found):
         hosts = np.full(len(track.rows), -1)
         for longer in np.flatnonzero(kept & (firsts <= track.last) & (track.first <= lasts)).tolist():
-            if found[longer].label == label:
-                its_rows = rows_on([found[longer].track], range(track.first, track.last + 1))
-                hosts[overlaps(track.rows, its_rows) > _MET] = longer
+            its_rows = rows_on([found[longer].track], range(track.first, track.last + 1))
+            hosts[overlaps(track.rows, its_rows) > (_MET if found[longer].label == label else _TWIN)] = longer
         kept[number] = np.mean(hosts >= 0) < _MOSTLY
         if not kept[number]:
             host = np.bincount(hosts[hosts >= 0]).argmax()

@@ -17,7 +17,7 @@ from tracker.runs.finding.carriers import Carrier, signature_of
 from tracker.runs.finding.detectors import Look
 from tracker.runs.finding.found import CONFIRMED, Detections, Found
 from tracker.runs.finding.joining import Looks, finish
-from tracker.runs.finding.tracklets import Tracklet
+from tracker.runs.finding.tracklets import OTHER_CLASS, Tracklet
 from tracker.runs.tracks.footage import Footage
 from tracker.runs.tracks.sightings import united
 from tracker.runs.tracks.stepping import Follower, NewTracker, Read, Walk, step_through
@@ -101,8 +101,8 @@ class _Linker(Walk):
         )
         for row, column in np.argwhere(costs < _MOST_COST).tolist():
             tracklet = carriers[row].tracklet
-            same_kind = tracklet.label == detections.labels[column]
-            costs[row, column] += _UNLIKE * (1 - tracklet.likeness(looks[column])) if same_kind else np.inf
+            costs[row, column] += _UNLIKE * (1 - tracklet.likeness(looks[column]))
+            costs[row, column] += OTHER_CLASS * (detections.labels[column] not in tracklet.labels)
         # A new tracklet may be a second detection of an old one's object, and must not take that over.
         young = np.reshape([_YOUTH / one.tracklet.count**0.5 for one in carriers], (-1, 1))
         pairs = best_pairs(np.where(costs < _MOST_COST, costs + young, np.inf), _MOST_COST + _YOUTH)
@@ -119,10 +119,12 @@ class _Linker(Walk):
             if not (owner := owners.get(column)):
                 if detections.scores[column] < self._least_start:
                     continue
-                self.tracklets.append(Tracklet(detections.labels[column], index, self._every))
+                self.tracklets.append(Tracklet(index, self._every))
                 self._carriers.append(owner := self.carrier_of(self.tracklets[-1]))
             owner.put(image, picture, box)
-            owner.tracklet.add(index, box, float(detections.scores[column]), looks[column])
+            owner.tracklet.add(
+                index, box, float(detections.scores[column]), looks[column], detections.labels[column]
+            )
         for one in sorted(self._carriers, key=lambda one: -one.tracklet.last)[MAX_TARGETS:]:
             self._stop(one)
 

@@ -1,4 +1,4 @@
-"""Finding faces in a forward run, where there is no hindsight."""
+"""Finding targets in a forward run, where there is no hindsight."""
 
 import numpy as np
 
@@ -16,8 +16,8 @@ _PATIENCE = 8  # Looks in which a face is lost and not detected, before its targ
 class LiveFinder:
     """Adds, corrects and ends targets by a detector."""
 
-    def __init__(self, look: Look) -> None:
-        self._look = look
+    def __init__(self, look: Look, *, faces: bool = True) -> None:
+        self._look, self._least_start = look, CONFIRMED if faces else -np.inf
         self._missing: dict[int, int] = {}  # For each target that it added.
 
     def __call__(self, targets: Targets) -> None:
@@ -40,7 +40,7 @@ class LiveFinder:
             targets.remove(id)
         for column, box in enumerate(map(Box._make, detections.boxes.tolist())):
             owner = owners.get(column)
-            if not owner and detections.scores[column] < CONFIRMED:
+            if not owner and detections.scores[column] < self._least_start:
                 continue
             targets.note_sighting(box)
             if not owner:

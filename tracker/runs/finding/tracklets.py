@@ -1,6 +1,6 @@
 """A run of detections of one object, with what a tracker saw between them."""
 
-from collections import deque
+from collections import Counter, deque
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ TRACKED = slice(CARRIED.start, STEP.stop)
 _STEADINESS = np.array([6.0, 6.0, 20.0, 20.0])
 _UNTRACKED = 0.02  # The share of that for a step that was not tracked, which is taken as none.
 _CHANGED = 0.15  # One less the cosine of the signatures before and after a frame.
+OTHER_CLASS = 0.5  # What it adds to the cost of a match, that the detector has never called it so.
 _SETTLED = 15  # Frames over which each of those is summed.
 
 
@@ -37,14 +38,16 @@ class Tracklet:
     Attributes:
         first, last: The frames of its first and last detections.
         count: How many detections it has.
+        labels: How often each was given to it.
         crossings: Frames on which another tracklet fitted its detection nearly as well.
         bridges: The first and last frame of each gap that nothing was tracked through.
         look: The sum of the detections' signatures.
         next_piece: For a piece, the one that follows it.
     """
 
-    def __init__(self, label: str, first: int, every: int = 1) -> None:
-        self.label, self.first, self.last, self.count = label, first, first, 0
+    def __init__(self, first: int, every: int = 1) -> None:
+        self.first, self.last, self.count = first, first, 0
+        self.labels: Counter[str] = Counter()
         self.crossings: list[int] = []
         self.bridges: list[tuple[int, int]] = []
         self.look = np.zeros(SIZE, f32)
@@ -53,6 +56,11 @@ class Tracklet:
         self._span = max(_SETTLED // every, 4)
         self._recent: deque[np.ndarray] = deque(maxlen=2 * self._span)
         self._changes: list[_Change] = []
+
+    @property
+    def label(self) -> str:
+        """The commonest, since a detector may call a van now a car and now a truck."""
+        return max(self.labels, key=self.labels.__getitem__, default="")
 
     def rows(self, first: int, last: int) -> np.ndarray:
         """The rows of those frames, both included, which the caller may change."""
@@ -64,8 +72,9 @@ class Tracklet:
             self._start -= before
         return self._table[first - self._start : last + 1 - self._start]
 
-    def add(self, frame: int, box: Box, score: float, look: np.ndarray) -> None:
+    def add(self, frame: int, box: Box, score: float, look: np.ndarray, label: str = "") -> None:
         """Take the next detection, and note where the look has changed."""
+        self.labels[label] += 1
         (row,) = self.rows(frame, frame)
         row[DETECTED], row[SCORE], row[CARRIED] = box, score, np.nan
         self.last, self.count, self.look = frame, self.count + 1, self.look + look
@@ -92,7 +101,8 @@ class Tracklet:
         for start, stop in pairwise(posts):
             low = frames[start.number] if start.number else extent.start
             high = frames[stop.number] if stop.number < self.count else extent.stop
-            piece = Tracklet(self.label, frames[start.number])
+            piece = Tracklet(frames[start.number])
+            piece.labels = self.labels.copy()
             piece.last, piece.count = frames[stop.number - 1], stop.number - start.number
             piece.look = stop.look - start.look
             piece.crossings = [frame for frame in self.crossings if low <= frame < high]
@@ -115,6 +125,7 @@ class Tracklet:
         own[~np.isnan(own[:, SCORE]), CARRIED] = np.nan
         self.last, self.count, self.look = other.last, self.count + other.count, self.look + other.look
         self.crossings += other.crossings
+        self.labels += other.labels
 
     @property
     def extent(self) -> range:

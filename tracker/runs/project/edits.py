@@ -32,6 +32,7 @@ class Target:
         search: The key of the search that found it.
         sightings: The detections that were linked into it. They are hidden until it is deleted.
         from_task: Whether it is the track of the same id in the project's CVAT task.
+        kept: Whether it stays visible in a run that hides.
     """
 
     label: str = ""
@@ -41,6 +42,7 @@ class Target:
     search: str = ""
     sightings: np.ndarray = field(default_factory=lambda: NO_SIGHTINGS)
     from_task: bool = False
+    kept: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.label, str):
@@ -130,6 +132,10 @@ class Edits:
     def with_label(self, id: int, label: str) -> Self:
         """With a target renamed."""
         return self._with({id: replace(self.target(id), label=label)})
+
+    def with_kept(self, id: int, kept: bool) -> Self:
+        """With a target kept visible, or hidden again."""
+        return self._with({id: replace(self.target(id), kept=kept)})
 
     def with_answer(self, id: int, answer: Answer) -> Self:
         """With one more answer about a target."""

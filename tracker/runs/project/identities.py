@@ -83,6 +83,7 @@ def joined(edits: Edits, ids: Sequence[int]) -> Edits:
         marks=dict.fromkeys(absences) | boxes,
         answers=tuple(answer for one in targets for answer in one.answers),
         found=tuple(pieces),
+        kept=all(one.kept for one in targets),
         sightings=united(one.sightings for one in targets),
     )
     kept = {id: one for id, one in edits.targets.items() if id not in ids}

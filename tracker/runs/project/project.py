@@ -100,7 +100,12 @@ class Project:
         title = name if snapshot.solved else f"{name}: not solved yet, so call solve()"
         with self._footage.open() as source:
             timed = snapshot.clock.known
-            plot = Plot(title, snapshot.calibration, motion=timed and bool(snapshot.calibration), timed=timed)
+            plot = Plot(
+                title,
+                snapshot.calibration,
+                motion=timed and snapshot.calibration.measures_motion,
+                timed=timed,
+            )
             for frame in replay(snapshot, source, 1):
                 plot.add(frame)
         return plot.render("png", dpi=90)
@@ -186,9 +191,10 @@ class Project:
         plane: str | None = None,
         origin: str | None = None,
         zones: Iterable[str] = (),
+        lines: Iterable[str] = (),
     ) -> None:
-        """Set the scale, the origin and the zones, from the texts that the command's flags take."""
-        self.calibration = Calibration.parse(ruler, plane, origin, zones)
+        """Set the scale, the origin, the zones and the lines, from the texts of the command's flags."""
+        self.calibration = Calibration.parse(ruler, plane, origin, zones, lines)
 
     def mark(
         self, frame: int, box: BoxLike | None, *, id: int | None = None, label: str | None = None
@@ -217,19 +223,22 @@ class Project:
         count: int | None = None,
         every: int | None = None,
         label: str | None = None,
+        classes: Iterable[str] | None = None,
         progress: Callable[[int, int], object] | None = None,
         cancel: threading.Event | None = None,
     ) -> list[int]:
         """Add what a finder sees, unless it is a target already or was deleted. Returns the new ids.
 
         Args:
-            finder: "faces", "motion", a detector's file, or a function from a frame to boxes or `Detections`.
+            finder: "faces", "motion", an ONNX model, a detector's file, a folder of YOLO labels, or a
+                function from a frame to boxes or `Detections`, which may be named as "module:function".
             count: For "motion", how many animals there are.
-            every: The frames from one look to the next. By default 1 for "faces", and 5 for a function.
-            label: The new targets' label, in place of the finder's.
+            every: The frames from one look to the next. By default 1 for "faces", and else 5.
+            label: The new targets' label, in place of the finder's. It chooses a model's class of that name.
+            classes: The labels of the detections that count. By default, all.
             progress, cancel: As in `solve`. A cancelled search adds nothing.
         """
-        search = find_tracks(self, Finder.of(finder, count, every, label), progress, cancel)
+        search = find_tracks(self, Finder.of(finder, count, every, label, classes), progress, cancel)
         return add_found(self, search) if search else []
 
     def join(self, *ids: int) -> None:
@@ -252,6 +261,11 @@ class Project:
         """Give a target another label."""
         with self._editing:
             self._edits = self._edits.with_label(id, label)
+
+    def keep(self, id: int, visible: bool = True) -> None:
+        """Leave a target visible in a run that hides or, with False, hide it again."""
+        with self._editing:
+            self._edits = self._edits.with_kept(id, bool(visible))
 
     def accept(self, doubt: tuple[int, int, int]) -> None:
         """Say that the boxes of one of `doubts` are right. They become sure, and vouch for what follows."""
@@ -308,6 +322,11 @@ class Project:
         """The columns of `summary:`, with a row for each target. It solves first, if need be."""
         check_timed(self._footage.name, self.snapshot().clock)
         return self._solved().summary()
+
+    def counts(self) -> dict[str, np.ndarray]:
+        """The columns of `counts:`, for the lines of `calibrate`. It solves first, if need be."""
+        self.calibration.check_has_lines()
+        return self._solved().counts()
 
     def doubts(self) -> list[Doubt]:
         """What to look at, as (id, first, last) with a `frame` and a `why`. It solves first, if need be."""

@@ -9,11 +9,13 @@ import numpy as np
 from tracker.base.box import Box
 from tracker.media.source import Source
 from tracker.results.answers import Mark, TargetResult, TrackedFrame
-from tracker.results.table import BOX
+from tracker.results.table import BOX, overlaps
 from tracker.runs.project.snapshot import Snapshot, by_frame
 from tracker.runs.project.whereabouts import whereabouts
 from tracker.runs.tracks.footage import pictures
 from tracker.runs.tracks.sightings import united
+
+_SAME_BOX = 0.5  # As an IoU.
 
 
 class Replay:
@@ -24,7 +26,10 @@ class Replay:
         places = {id: whereabouts(snapshot, id) for id in targets}
         self._areas = by_frame({id: (one.frames, one.areas) for id, one in places.items()}, np.zeros((0, 4)))
         seen = [*snapshot.edits.searches.values(), *(one.sightings for one in targets.values())]
-        self._sightings = united([*seen, *(one.others for one in places.values())])
+        self._kept = frozenset(id for id, one in targets.items() if one.kept)
+        self._sightings = united([*seen, *(places[id].others for id in targets.keys() - self._kept)])
+        for id in self._kept:
+            self._sightings = self._sightings[~_are_of(snapshot, id, self._sightings)]
         self._sighted_frames = self._sightings[:, 0].astype(int)
         self._marks: dict[int, list[Mark]] = defaultdict(list)
         for id, target in sorted(targets.items()):
@@ -54,7 +59,7 @@ class Replay:
         here = slice(*np.searchsorted(self._sighted_frames, (index, index + 1)))
         sightings = tuple(map(Box._make, self._sightings[here, 1:].tolist()))
         repeated = self._snapshot.footage.repeated
-        return TrackedFrame(index, time, image, tuple(answers), marks, areas, sightings, repeated)
+        return TrackedFrame(index, time, image, tuple(answers), marks, areas, sightings, repeated, self._kept)
 
     def smallest(self, id: int, index: int) -> float:
         """The least √(wh) of a target's box, from its last key frame up to a frame on which it has one."""
@@ -63,6 +68,18 @@ class Replay:
         here = slice(*np.searchsorted(frames, (since, index + 1)))
         boxes = rows[here][ids[here] == id, BOX]
         return float(boxes[:, 2:].prod(axis=1).min() ** 0.5)
+
+
+def _are_of(snapshot: Snapshot, id: int, sightings: np.ndarray) -> np.ndarray:
+    """Whether each sighting is of a target where that is sure, and not of someone who passes it."""
+    frames, rows = snapshot.sure_path(id)
+    if not len(frames):
+        return np.zeros(len(sightings), bool)
+    places = np.searchsorted(frames, sightings[:, 0]).clip(max=len(frames) - 1)
+    overlap = overlaps(rows[places], sightings[:, 1:].astype(float)) * (frames[places] == sightings[:, 0])
+    own = set(map(tuple, snapshot.edits.targets[id].sightings.tolist()))
+    is_own = np.array([tuple(one) in own for one in sightings.tolist()], bool)
+    return overlap > np.where(is_own, 0, _SAME_BOX)
 
 
 def _on_frame(

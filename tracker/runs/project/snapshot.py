@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.base.box import Box
 from tracker.media.clock import Clock
 from tracker.results.formats.cvattask import Task
 from tracker.results.measuring.calibration import Calibration
+from tracker.results.measuring.lines import Tally
 from tracker.results.measuring.motion import motion_table
 from tracker.results.measuring.summary import summary_table
 from tracker.results.outputs import has_angle
-from tracker.results.table import DOUBT, FOUND, TURN, blank_rows, columns, mark_row
+from tracker.results.table import BOX, DOUBT, FOUND, TURN, blank_rows, columns, mark_row
 from tracker.runs.project.answers import Doubt, answered
 from tracker.runs.project.collisions import collisions, with_collisions
 from tracker.runs.project.edits import Edits
@@ -136,6 +138,16 @@ class Snapshot:
         """As `table`, for measuring. Without a clock it has the times of playing, to smooth a path by."""
         frames, ids, rows = self.paths()
         return columns(frames, self.times[frames], ids, rows.T, doubt=True, angle=has_angle(self.edits.spec))
+
+    def counts(self) -> dict[str, np.ndarray]:
+        """The columns of `counts:`, for what has been tracked so far."""
+        tally = Tally(self.edits.calibration.lines)
+        for id, target in self.edits.targets.items():
+            frames, rows = self.path(id)
+            for frame, row in zip(frames.tolist(), rows.tolist(), strict=True):
+                if row[FOUND]:
+                    tally.add(frame, id, target.label, Box(*row[BOX]), row[DOUBT] > 0)
+        return tally.table(Path(self.footage.name).name)
 
     def summary(self) -> dict[str, np.ndarray]:
         """The columns of `summary:`, for what has been tracked so far."""

@@ -165,6 +165,7 @@ class SavedTarget(Struct, forbid_unknown_fields=True):
     search: str = ""
     sightings: Any = ()
     from_task: bool = False
+    kept: bool = False
 
     def __post_init__(self) -> None:
         self.sightings = _as_array("sightings", self.sightings)
@@ -218,6 +219,7 @@ class SavedProject(Struct, forbid_unknown_fields=True):
                 search=target.search,
                 sightings=target.sightings,
                 from_task=target.from_task,
+                kept=target.kept,
             )
         return replace(
             edits,
@@ -370,6 +372,7 @@ def encode(snapshot: Snapshot, path: Path) -> bytes:
             search=target.search,
             sightings=len(target.sightings) and _sightings_text(target),
             from_task=target.from_task,
+            kept=target.kept,
         )
         for id, target in sorted(edits.targets.items())
     ]
