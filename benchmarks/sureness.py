@@ -28,13 +28,12 @@ from tracker.bench.run.protocols import Run, plan_runs
 from tracker.engine.multi.threads import Threads
 from tracker.results.table import BOX, DOUBT, FOUND, overlaps
 from tracker.runs.solving.rule import FILTERS, Rule
-from tracker.runs.solving.signs import LASTING, PRESENT
+from tracker.runs.solving.signs import SIGNS
 from tracker.runs.solving.stretches import Stretch
 from tracker.runs.solving.team import team_for
 from tracker.runs.tracks.footage import pictures
 from tracker.runs.tracks.stepping import step_through
 
-SIGNS = PRESENT + LASTING
 _FOLDS = 4
 _SHRINKAGE = 1e-3
 _THRESHOLDS = 0.85, 0.9, 0.92, 0.94, 0.95, 0.96
@@ -140,7 +139,7 @@ def report(cases: list[Case], *, ablate: bool) -> None:
             "{} {:.1f} / {:.0f}; {:.1f}: {:.1f} / {:.0f}".format(name, *its) for name, its in means.items()
         )
         print(f"{threshold:.2f}", *figures, sep="   ")
-    print(SIGNS, fitted(rows), sep="\n")
+    print(list(SIGNS), fitted(rows), sep="\n")
 
 
 def main() -> None:

@@ -253,3 +253,21 @@ def test_time_in_a_zone(open_tab, serve, tmp_path):
         [(path[:, 0] > 160).sum() / 30] * 2, abs=0.07
     )
     assert float(row["seconds_in_zone2"]) == pytest.approx((path[:, 0] < 155).sum() / 30, abs=0.07)
+
+
+def test_count_across_a_line_and_keep_one_target_visible(open_tab, serve, tmp_path):
+    tab = open_tab(serve(source := encode(tmp_path / "clip.mp4", scene(2))))
+    tab.draw(truth(0))
+    tab.press("n")
+    tab.draw(truth(0, 1))
+    tab.settle()
+    tab.press("y")
+    tab.says("Kept Target 2 visible")
+    assert [target.kept for target in saved(source).targets.values()] == [False, True]
+    x, y = truth(15).center
+    tab.press("c")
+    tab.drag((x, y - 20), (x, y + 20))
+    tab.says("Set the line line1")
+    expect(tab["#counts"]).to_contain_text(re.compile("Across line1.*left0.*right1"))
+    rows = rows_of(tab.export("Counts (CSV)", tmp_path))
+    assert [(row["direction"], row["count"]) for row in rows] == [("left", "0"), ("right", "1")]

@@ -16,6 +16,7 @@ from tracker.results.answers import Mark
 from tracker.results.table import DOUBT, FOUND, overlaps
 from tracker.runs.finding.found import CROSSING, Found, Search
 from tracker.runs.project.project import add_found, add_marks
+from tracker.runs.project.whereabouts import gaps_in_words
 
 PETS = "PETS09-S2L1.mp4"
 
@@ -59,6 +60,8 @@ def test_a_rejected_box_does_not_uncover_a_target_that_is_elsewhere(hidden_twice
     doubt = hidden_twice.doubts()[0]
     hidden_twice.reject(doubt)
     assert shown(hidden_twice, [true_box(frame) for frame in range(120)]) == []
+    (gap,) = gaps_in_words(hidden_twice.snapshot())
+    assert gap.startswith(f"Target 1 has no box in frames {doubt.first}-{doubt.last}.")
 
 
 def test_gone_before_the_first_key_frame_keeps_what_was_sure_before_that(hidden_twice):

@@ -98,6 +98,7 @@ def test_a_track_ends_at_a_door_and_is_covered_until_the_user_agrees():
     project = solved(frames, 0, truth[0])
     (doubt,) = project.doubts()
     assert 10 < doubt.first <= 30 and project.table()["frame"].max() == doubt.last < 55
+    project.accept(doubt)  # That it is out of sight there says nothing of later frames.
     assert list(covers(project))[-1].all()
     project.mark(30, None, id=1)
     assert not any(cover.any() for cover in list(covers(project))[30:])

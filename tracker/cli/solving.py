@@ -22,6 +22,7 @@ from tracker.runs.finding.finders import Finder
 from tracker.runs.project.project import Export, Project, add_found, add_marks, find_tracks
 from tracker.runs.project.snapshot import Snapshot
 from tracker.runs.project.storage import is_project
+from tracker.runs.project.whereabouts import gaps_in_words
 
 _MOST_DOUBTS = 20
 
@@ -110,8 +111,10 @@ def _describe(snapshot: Snapshot) -> str:
 
 
 def _doubt_lines(snapshot: Snapshot) -> Iterator[str]:
-    """The worst doubts, one to a line."""
+    """The worst doubts, one to a line, or else the gaps that their answers have left."""
     doubts = snapshot.doubts()
+    if not doubts:
+        yield from gaps_in_words(snapshot)
     for doubt in doubts[:_MOST_DOUBTS]:
         id, first, last = doubt
         label = snapshot.edits.targets[id].label

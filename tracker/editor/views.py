@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from tracker.results.drawing.overlay import colour_of
 from tracker.results.measuring.motion import QUANTITIES, centres_of, free_fall, motion_table
 from tracker.results.table import BOX, DOUBT, FOUND
 from tracker.runs.project.snapshot import Snapshot
+from tracker.runs.project.whereabouts import gaps_in_words
 from tracker.runs.tracks.footage import Footage
+
+_GAPS: WeakKeyDictionary[Snapshot, list[str]] = WeakKeyDictionary()  # The page asks for its state often.
 
 
 def clip(document: Document, opened: int) -> dict[str, Any]:
@@ -39,6 +43,7 @@ def state(document: Document, workspace: Workspace) -> dict[str, Any]:
     """The edits, and how far all work on them has come."""
     with document.lock:
         snapshot, solving = document.project.snapshot(), document.solving
+        doubts = snapshot.doubts()
         finding, jobs = document.finding, list(workspace.exports.jobs.items())
         return {
             "revision": document.revision,
@@ -48,7 +53,8 @@ def state(document: Document, workspace: Workspace) -> dict[str, Any]:
             "fps": snapshot.edits.fps,
             "recordedFps": _recorded_rate(snapshot.footage),
             "targets": [_target(snapshot, id) for id in sorted(snapshot.edits.targets)],
-            "doubts": [(*doubt, doubt.frame, doubt.why) for doubt in snapshot.doubts()],
+            "doubts": [(*doubt, doubt.frame, doubt.why) for doubt in doubts],
+            "gaps": _gaps(snapshot) if snapshot.solved and not doubts else [],
             "solved": document.solved,
             "progress": None if document.solved else solving.progress,
             "trackingError": solving.error and shown(solving.error),
@@ -105,6 +111,12 @@ def summary(snapshot: Snapshot) -> dict[str, Any]:
         "summary": numbers,
         "counts": [(line, shown(label), *rest) for line, label, *rest in rows],
     }
+
+
+def _gaps(snapshot: Snapshot) -> list[str]:
+    if snapshot not in _GAPS:
+        _GAPS[snapshot] = gaps_in_words(snapshot)
+    return _GAPS[snapshot]
 
 
 def _by_frame(frames: np.ndarray, rows: np.ndarray) -> tuple[int, np.ndarray]:

@@ -1,7 +1,7 @@
 // Leading the user through the doubts.
 
 import { drawCrop } from "./crops.js";
-import { byId, find, setText, showIfAny } from "./dom.js";
+import { byId, colour, find, setText, showIfAny } from "./dom.js";
 import { counted } from "./numbers.js";
 import { seek } from "./player.js";
 import { changeDetector, onUpdate, select, store, update } from "./store.js";
@@ -102,8 +102,9 @@ function showJudged(target, [, first, last]) {
   const pitch = (judged.width - judged.height) / (CROPS - 1);
   context.clearRect(0, 0, judged.width, judged.height);
   frames.forEach((frame, k) => {
-    const box = sighting(target, frame)?.box;
-    if (box) drawCrop(context, { frame, box, ink: target.colour }, [k * pitch, 0, judged.height]);
+    const seen = sighting(target, frame);
+    const ink = seen?.lost ? colour("lost") : target.colour;
+    if (seen) drawCrop(context, { frame, box: seen.box, ink }, [k * pitch, 0, judged.height]);
   });
   setText(byId("judged-frames"), `${frames.length > 1 ? "Frames" : "Frame"} ${frames.join(", ")}`);
 }
@@ -116,21 +117,26 @@ function showQuestion(doubt) {
   const [, first, last, , why] = doubt;
   const frames = first === last ? `frame ${first}` : `frames ${first} to ${last}`;
   const isLost = [first, doubt[3], last].every((frame) => sighting(target, frame)?.lost);
-  const question = isLost ? `Is ${nameOf(target)} out of sight?` : `Is the box on ${nameOf(target)}?`;
+  const question = isLost
+    ? `Is ${nameOf(target)} out of sight? If not, redraw it.`
+    : `Is the box on ${nameOf(target)}?`;
   setText(byId("review-why"), `${question} In ${frames}, ${why}.`);
-  setText(byId("marked-frame"), `${look.how} ${look.frame}`);
+  setText(byId("accept-words"), isLost ? "Out of sight" : "Right");
+  byId("reject").hidden = isLost;
+  setText(byId("marked-frame"), `${look.how} on ${look.frame}`);
   context.clearRect(0, 0, marked.width, marked.height);
   drawCrop(context, { ...look, ink: target.colour }, [0, 0, marked.width]);
   showJudged(target, doubt);
 }
 
 function verdict() {
-  const { targets, doubts, solved, finding } = store.project;
+  const { targets, doubts, gaps, solved, finding } = store.project;
   if (finding?.running) return ["Finding…", ""];
   if (!targets.length)
     return ["No targets yet", "Drag a box round something, on any frame, or find them all."];
   if (!solved) return ["Tracking…", ""];
   if (doubts.length) return [`${counted(doubts.length, "doubt")} left to check`, ""];
+  if (gaps.length) return ["Done, but a track has gaps", gaps.join(" ")];
   return ["Done: no doubts are left", "Measure or export, or add any target that is missing."];
 }
 

@@ -49,6 +49,8 @@ interface Project {
   recordedFps: number | null;
   targets: Target[];
   doubts: Doubt[];
+  /** Once no doubt is left: sentences about tracks that still lack boxes. */
+  gaps: string[];
   solved: boolean;
   progress: number | null;
   trackingError: string | null;

@@ -46,7 +46,7 @@ def sentences(table: Table) -> Iterator[str]:
             speeds = "too few sure frames for a speed"
         yield (
             f"Target {row['id']}{label}: {way} in {row['seconds']:.4g} s, {speeds}, "
-            f"with {row['doubted']:.0%} of its frames in doubt."
+            f"with {row['doubted']:.0%} of its frames lost or in doubt."
         ) + "".join(
             f" In {name} for {row[f'seconds_in_{name}']:.4g} s (entries: {row[f'entries_to_{name}']})."
             for name in zones

@@ -1,9 +1,11 @@
 """Where a solved target may be on the frames in which its place is not sure."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from tracker.results.drawing.spans import Spans
 from tracker.results.reach import RECENT, reach
 from tracker.results.table import BOX, DOUBT, FOUND, mark_row, runs
 from tracker.runs.project.snapshot import Snapshot
@@ -15,22 +17,27 @@ _WIDENING = 2.0  # A box is widened on each side by this many sizes, times its d
 _KEPT = 0.25  # The share of that which a box keeps once it is accepted.
 _AT_THE_EDGE = 0.25  # Sides of a box, between it and the picture's edge.
 _LINGERS = 6  # Frames for which a part of a target may still show, after its track has ended by itself.
+_MOST_NAMED = 3
 _OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 class Whereabouts(NamedTuple):
-    """Some `frames`, the corners of an area for each, and its trackers' boxes on them, as sightings."""
+    """Some `frames`, the corners of an area for each, and its trackers' boxes on them, as sightings.
+
+    On the `missing` frames it has no box, though nothing says that it has gone.
+    """
 
     frames: np.ndarray
     areas: np.ndarray
     others: np.ndarray
+    missing: np.ndarray
 
 
 def whereabouts(snapshot: Snapshot, id: int) -> Whereabouts:
     """The area is round its box where its trackers can be trusted, and else all that it could reach."""
     tracks, used = snapshot.tracks_of(id), snapshot.footage.frames
     if not tracks:
-        return Whereabouts(np.arange(0), np.zeros((0, 4)), NO_SIGHTINGS)
+        return Whereabouts(np.arange(0), np.zeros((0, 4)), NO_SIGHTINGS, np.arange(0))
     marks = [Track(frame, mark_row(box)[None]) for frame, box in snapshot.edits.targets[id].boxes.items()]
     # Only its own frames, since a video may be hours long.
     frames = range(min(one.first for one in tracks + marks), max(one.last for one in tracks + marks) + 1)
@@ -40,7 +47,7 @@ def whereabouts(snapshot: Snapshot, id: int) -> Whereabouts:
     unknown, areas = present & ~trusted, np.full((len(table), 4), np.nan)
     for track in tracks:
         for first, last in np.add(runs(np.isnan(track.rows[:, FOUND])), track.first - frames.start).tolist():
-            if _is_known_to_be_away(table, first, last, picture):
+            if _has_left(table, first, last, picture):
                 areas[first : last + 1] = _lingering(table, present, first, last)
             else:
                 unknown[first : last + 1] = True
@@ -57,7 +64,18 @@ def whereabouts(snapshot: Snapshot, id: int) -> Whereabouts:
         areas[first : last + 1] = picture if has_cut else _reached(table, trusted, first, last, picture)
     known = frames.start + np.flatnonzero(~np.isnan(areas[:, 0]))
     known = known[(used.start <= known) & (known < used.stop)]
-    return Whereabouts(known, areas[known - frames.start], united(boxes))
+    missing = known[(unknown & ~present)[known - frames.start]]
+    return Whereabouts(known, areas[known - frames.start], united(boxes), missing)
+
+
+def gaps_in_words(snapshot: Snapshot) -> list[str]:
+    """For a project whose doubts are answered: a sentence about each of the first few tracks with a gap."""
+    marked = (id for id, target in snapshot.edits.targets.items() if target.boxes)
+    gaps = ((id, Spans(whereabouts(snapshot, id).missing.tolist())) for id in marked)
+    return [
+        f"Target {id} has no box in {frames}. If it shows there, give it one, and else end its track."
+        for id, frames in islice((gap for gap in gaps if gap[1]), _MOST_NAMED)
+    ]
 
 
 def _as_sightings(frames: range, chosen: np.ndarray, corners: np.ndarray) -> np.ndarray:
@@ -72,14 +90,14 @@ def _widened(rows: np.ndarray, doubts: np.ndarray) -> np.ndarray:
     return np.hstack([rows[:, :2], rows[:, :2] + rows[:, 2:4]]) + np.outer(margins, _OUTWARDS)
 
 
-def _is_known_to_be_away(table: np.ndarray, first: int, last: int, picture: np.ndarray) -> bool:
-    """Whether a run of frames without a box lies beside an exit, or a loss that the user has accepted."""
+def _has_left(table: np.ndarray, first: int, last: int, picture: np.ndarray) -> bool:
+    """Whether a run of frames without a box lies beside an exit by the picture's edge."""
     if (table[first : last + 1, DOUBT] > 0).any():  # Rejected boxes say nothing of where it is.
         return False
     beside = table[[frame for frame in (first - 1, last + 1) if 0 <= frame < len(table)]]
     beside = beside[beside[:, DOUBT] == 0]
     room = (picture - _widened(beside, np.zeros(len(beside)))) * _OUTWARDS / np.tile(beside[:, 2:4], 2)
-    return bool((room < _AT_THE_EDGE).any() or not beside[:, FOUND].all())
+    return bool((room < _AT_THE_EDGE).any())
 
 
 def _lingering(table: np.ndarray, present: np.ndarray, first: int, last: int) -> np.ndarray:

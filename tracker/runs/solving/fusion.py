@@ -34,7 +34,17 @@ def outward(signs: Signs, rule: Rule) -> Path:
     seen, chances = signs.seen, partial(rule.chances, signs)
     parted, turning = seen.agreement < 1, running_mean(seen.stir, 5) > _TURNING
     rows = _bridged(signs.rows)
-    return Path(rows, chances, signs.likeness, parted, signs.leaps, seen.cut > 0, signs.gone, turning)
+    return Path(
+        rows,
+        chances,
+        rule.shortfalls(signs),
+        signs.likeness,
+        parted,
+        signs.leaps,
+        seen.cut > 0,
+        signs.gone,
+        turning,
+    )
 
 
 def fuse(forward: Signs, backward: Signs, rule: Rule) -> Path:
@@ -80,6 +90,7 @@ def fuse(forward: Signs, backward: Signs, rule: Rule) -> Path:
     return Path(
         _bridged(rows),
         chances,
+        shortfalls=np.where(from_behind[:, None], rule.shortfalls(backward)[::-1], rule.shortfalls(forward)),
         likeness=np.where(from_behind, backward.likeness[::-1], forward.likeness),
         parted=~agreed,
         leaps=np.where(from_behind, onto(backward.leaps), forward.leaps) | handovers,

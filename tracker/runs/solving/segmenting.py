@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.results.table import DOUBT, FOUND
 from tracker.runs.solving.series import mostly
-from tracker.runs.solving.signs import ALIKE
+from tracker.runs.solving.signs import ALIKE, SIGNS
 from tracker.runs.tracks.track import AFTER_A_CUT, Segment
 
 _SHORTEST = 10  # Frames for which a change must last, to begin a segment.
@@ -25,6 +25,7 @@ class Path:
 
     Attributes:
         chances: Gives the chance that each box is on the target, if it is on the frames that are given.
+        shortfalls: How much each of the `SIGNS` takes from that chance.
         likeness: To the mark's colours.
         parted: Whether the trackers disagree.
         leaps, cuts: Whether the box came onto the frame by a leap, or through a cut.
@@ -35,6 +36,7 @@ class Path:
 
     rows: np.ndarray
     chances: Callable[[np.ndarray | bool], np.ndarray]
+    shortfalls: np.ndarray
     likeness: np.ndarray
     parted: np.ndarray
     leaps: np.ndarray
@@ -150,7 +152,7 @@ def _why(path: Path, part: slice, before: slice, its_fate: _Fate) -> str:
         "the box has leapt": path.leaps[part.start],
         "it was found again after a loss": not path.rows[before.stop - 1, FOUND],
         "the trackers disagree": path.parted[part].mean() > 0.5,
-        "its colours differ from the mark's": path.likeness[part].mean() < ALIKE,
-        "it follows another doubt": its_fate is _Fate.ASKED,
+        "it follows another doubt": its_fate is _Fate.ASKED and path.likeness[part].mean() >= ALIKE,
     }
-    return next((why for why, holds in reasons.items() if holds), "it is hard to tell from what is near it")
+    weakest = list(SIGNS.values())[path.shortfalls[part].sum(axis=0).argmax()]
+    return next((why for why, holds in reasons.items() if holds), weakest.reason)
