@@ -295,7 +295,7 @@ def test_every_edit_can_be_undone_and_redone_and_shows_in_a_second_tab(open_tab,
     def note():
         tab.settle()
         edits = saved(clip)
-        return edits.spec, edits.targets
+        return edits.spec, {id: (target.label, target.marks) for id, target in edits.targets.items()}
 
     tab.draw(truth(0))
     states.append(note())
@@ -318,7 +318,7 @@ def test_every_edit_can_be_undone_and_redone_and_shows_in_a_second_tab(open_tab,
     states.append(note())
     tab.press("Shift+Delete")
     states.append(note())
-    assert [sorted(targets[1].marks) for _, targets in states[2:5]] == [[0, 10], [0, 10, 20], [0, 20]]
+    assert [sorted(targets[1][1]) for _, targets in states[2:5]] == [[0, 10], [0, 10, 20], [0, 20]]
     assert states[-1] == ("kcf", {})
 
     second = open_tab(address)

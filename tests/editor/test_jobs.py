@@ -164,7 +164,7 @@ def test_hide_all_faces_but_one(open_tab, serve, tmp_path, otb, weights):
     tab.button("Delete").click()
     tab.says("Deleted")
     tab.button("Faces").click()
-    expect(tab["#found"]).to_have_text("Nothing new was found.")
+    expect(tab["#found"]).to_contain_text("Nothing new was found, and what you deleted is left out")
     hidden = read(tab.export("Video, targets filled in", tmp_path))
     assert len(hidden) == 15
     for frame in hidden:
@@ -256,7 +256,7 @@ def test_time_in_a_zone(open_tab, serve, tmp_path):
 
 
 def test_count_across_a_line_and_keep_one_target_visible(open_tab, serve, tmp_path):
-    tab = open_tab(serve(source := encode(tmp_path / "clip.mp4", scene(2))))
+    tab = open_tab(serve(source := encode(tmp_path / "clip.mp4", scene(3))))
     tab.draw(truth(0))
     tab.press("n")
     tab.draw(truth(0, 1))

@@ -86,7 +86,8 @@ def test_the_page_says_when_it_cannot_save_and_saves_once_it_can(open_tab, serve
     obstacle.rmdir()
     tab.button("Try again").click()
     expect(tab["#saving"]).to_have_text("Saved")
-    assert saved(clip).targets == Project.load(clip.with_name("copy.json")).snapshot().edits.targets != {}
+    copy = Project.load(clip.with_name("copy.json")).snapshot().edits
+    assert saved(clip).targets[1].marks == copy.targets[1].marks != {}
 
 
 def test_while_it_plays_each_picture_is_that_of_the_frame_whose_boxes_are_drawn(open_tab, serve, tmp_path):

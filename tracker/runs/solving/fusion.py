@@ -61,6 +61,7 @@ def fuse(forward: Signs, backward: Signs, rule: Rule) -> Path:
     both_found = forth[:, FOUND] * back[:, FOUND] > 0
     agreed = both_found & (overlaps(forth, back) >= SAME_OBJECT)
     share = np.where(agreed, running_mean(share, _HANDOVER), share)
+    share = np.where(overlaps(ahead.rows, behind.rows) > 0, share, share.round())
     rows = ahead.rows + share[:, None] * (behind.rows - ahead.rows)
     rows[:, FOUND] = rows[:, FOUND] >= 0.5
     rows[[0, -1]] = forth[0], back[-1]
@@ -128,9 +129,9 @@ def _vote(signs: Signs, goal: np.ndarray, way: int, rule: Rule) -> _Vote:
     sizes = rows[:, 2:4] * (goal[2:4] / rows[-1, 2:4]) ** along
     rows[:, BOX] = np.hstack([centres - sizes / 2, sizes])
     nearness = np.sqrt(1 - along[:, 0]).clip(_SLIGHT)
-    trust = np.maximum(SAME_OBJECT * chances**2, arrival) + _SLIGHT**2
-    weight = nearness * trust * rows[:, FOUND].clip(_SLIGHT)
     unslipped = np.maximum(1 - along[:, 0], arrival >= SAME_OBJECT)
+    trust = np.maximum(SAME_OBJECT * unslipped * chances**2, arrival) + _SLIGHT**2
+    weight = nearness * trust * rows[:, FOUND].clip(_SLIGHT)
     return _Vote(rows[::way], weight[::way], arrival >= SAME_OBJECT, unslipped[::way])
 
 
