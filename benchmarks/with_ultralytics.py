@@ -16,7 +16,8 @@ from tracker.results.table import overlaps
 from tracker.runs.finding.yolo import Yolo
 
 _SIZE = 160, 96
-_MODELS = "yolo11n", "yolo26n"  # The first has the raw layout, and the second the end-to-end one.
+# Each model with the options of an export. The first gives the raw layout, and the others the end-to-end one.
+_EXPORTS = ("yolo11n", {}), ("yolo11n", {"nms": True}), ("yolo26n", {"nms": False})
 
 
 def shapes(rng: np.random.Generator) -> tuple[np.ndarray, str]:
@@ -45,11 +46,13 @@ def main(folder: Path) -> None:
         cv2.imwrite(str(folder / f"images/{number}.png"), picture)
         (folder / f"labels/{number}.txt").write_text(labels)
     (data := folder / "data.yaml").write_text("train: images\nval: images\nnames: [disc, square]\n")
-    for name in _MODELS:
-        trainee = YOLO(f"{name}.yaml")
-        settings = {"epochs": 25, "imgsz": 96, "batch": 8, "nbs": 8, "mosaic": 0, "workers": 0}
-        trainee.train(data=data, project=folder, name=name, val=False, plots=False, **settings)
-        file = trainee.export(format="onnx", imgsz=96, simplify=False)
+    for name, options in _EXPORTS:
+        if not (weights := folder / name / "weights/best.pt").exists():
+            settings = {"epochs": 25, "imgsz": 96, "batch": 8, "nbs": 8, "mosaic": 0, "workers": 0}
+            YOLO(f"{name}.yaml").train(
+                data=data, project=folder, name=name, val=False, plots=False, **settings
+            )
+        file = YOLO(weights).export(format="onnx", imgsz=96, simplify=False, **options)
         theirs, ours, matches, counts = YOLO(file), Yolo(Path(file)), [], np.zeros(2, int)
         for picture in (shapes(rng)[0] for _ in range(50)):
             expected, found = theirs(picture, agnostic_nms=True, verbose=False)[0].boxes, ours(picture)
@@ -59,7 +62,7 @@ def main(folder: Path) -> None:
                 box = np.array([[left, top, right - left, bottom - top]])
                 matches.append((overlaps(found.boxes, box) * same_class).max(initial=0))
         print(
-            f"{name}: {counts[0]} boxes of theirs and {counts[1]} of ours. IoU: least and median",
+            f"{name} {options}: {counts[0]} boxes of theirs and {counts[1]} of ours. IoU: least and median",
             np.percentile(matches, (0, 50)).round(4),
         )
 

@@ -1,6 +1,7 @@
 """An action touches what the user meant, and says what it did."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -295,7 +296,9 @@ def test_every_edit_can_be_undone_and_redone_and_shows_in_a_second_tab(open_tab,
     def note():
         tab.settle()
         edits = saved(clip)
-        return edits.spec, {id: (target.label, target.marks) for id, target in edits.targets.items()}
+        return edits.spec, {
+            id: SimpleNamespace(label=one.label, marks=one.marks) for id, one in edits.targets.items()
+        }
 
     tab.draw(truth(0))
     states.append(note())
@@ -318,7 +321,7 @@ def test_every_edit_can_be_undone_and_redone_and_shows_in_a_second_tab(open_tab,
     states.append(note())
     tab.press("Shift+Delete")
     states.append(note())
-    assert [sorted(targets[1][1]) for _, targets in states[2:5]] == [[0, 10], [0, 10, 20], [0, 20]]
+    assert [sorted(targets[1].marks) for _, targets in states[2:5]] == [[0, 10], [0, 10, 20], [0, 20]]
     assert states[-1] == ("kcf", {})
 
     second = open_tab(address)

@@ -218,7 +218,8 @@ def test_in_a_street_a_true_box_after_a_slip_keeps_the_good_frames_sure(crowd):
     project.mark(380, truth[380], id=1)
     after = sure(project, truth)
     assert all(overlap > 0.1 for index, overlap in [*before.items(), *after.items()] if truth[index, 2] > 0)
-    assert len(before.keys() - after.keys()) < 15 and len(after) > len(before) + 50 > 150
+    assert len(before.keys() - after.keys()) < 15 and len(before) > 60
+    assert len(after) > len(before) + 100
 
 
 def test_a_real_face_is_covered_through_cuts_from_one_mark(otb):

@@ -71,14 +71,14 @@ class Yolo:
         labels = tuple(self.names[number] for number in numbers[kept])
         return within_picture(Detections(np.hstack([starts, ends - starts]), scores[kept], labels), size)
 
-    def _letterboxed(self, picture: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-        """The picture in the middle of the model's input, its zoom, and its top-left corner there."""
+    def _letterboxed(self, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The picture in the middle of the model's input, its zoom each way, and its top-left corner there."""
         zoom = float(np.min(np.divide(self._size, picture.shape[1::-1])))
         width, height = (max(round(side * zoom), 1) for side in picture.shape[1::-1])
         left, top = corner = np.subtract(self._size, (width, height)) // 2
         boxed = np.full((*self._size[::-1], 3), _GREY, np.uint8)
         boxed[top : top + height, left : left + width] = cv2.resize(picture, (width, height))
-        return boxed, zoom, corner
+        return boxed, np.divide((width, height), picture.shape[1::-1]), corner
 
     def _decoded(self, output: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows of (x, y, w, h) in the model's input, with the score and the class of each."""
