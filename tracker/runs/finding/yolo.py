@@ -72,7 +72,7 @@ class Yolo:
         return within_picture(Detections(np.hstack([starts, ends - starts]), scores[kept], labels), size)
 
     def _letterboxed(self, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The picture in the middle of the model's input, its zoom each way, and its top-left corner there."""
+        """The picture in the middle of the model's input, its zoom each way, and its corner there."""
         zoom = float(np.min(np.divide(self._size, picture.shape[1::-1])))
         width, height = (max(round(side * zoom), 1) for side in picture.shape[1::-1])
         left, top = corner = np.subtract(self._size, (width, height)) // 2
