@@ -179,3 +179,8 @@ def test_many_targets_get_the_results_that_each_would_get_alone(weights, threads
     steps = [many.update(frame) for frame in frames[1:]]
     for id, box in zip(ids, starts, strict=True):
         assert [step[id] for step in steps] == follow("neural", frames, box, weights=weights)
+
+
+def test_a_target_that_is_marked_half_out_of_the_picture_is_found(weights):
+    boxes = [moved(START, -119, i) for i in range(12)]
+    assert all(result.found for result in follow("neural", map(render, boxes), boxes[0], weights=weights))

@@ -63,7 +63,7 @@ class Pair(LiveTarget):
 
     def conclude(self, picture: Picture, hint: Iterable[float] | None) -> None:
         """End a frame in which the filter has been advanced."""
-        guide, scout = Guide(self, picture), self.scout
+        guide, scout = Guide(self, picture, self._given), self.scout
         scout.step(guide, None if hint is None else _within(picture, *hint))
         own, agreed, choice = guide.result, guide.agrees_with(scout.box), self._choice_signs(guide)
         better = float(chance_of(self._rules.choice.odds(choice))) if own.found else 0.0

@@ -24,8 +24,9 @@ class Guide:
         result: The filter's own answer.
     """
 
-    def __init__(self, target: LiveTarget, picture: Picture) -> None:
+    def __init__(self, target: LiveTarget, picture: Picture, mark: Box) -> None:
         self._target, self.picture, self.result = target, picture, target.state.result
+        self._mark_outside = _share_outside(mark, picture)
 
     def agrees_with(self, box: Box) -> bool:
         """Whether the filter has found the target at the same place."""
@@ -50,10 +51,8 @@ class Guide:
         return not known and self.resemblance(box) >= clear_score(tuning)
 
     def share_outside(self, box: Box) -> float:
-        """How much of a box is past the picture's edges."""
-        (left, top, right, bottom), (height, width, _) = box.xyxy, self.picture.shape
-        across, down = min(right, width) - max(left, 0), min(bottom, height) - max(top, 0)
-        return 1 - max(across, 0) * max(down, 0) / (box.w * box.h)
+        """How much more of a box is past the picture's edges than of the marked one."""
+        return max(_share_outside(box, self.picture) - self._mark_outside, 0.0)
 
 
 class Colours:
@@ -77,3 +76,9 @@ def as_pose(box: Box) -> Pose:
 def distance(one: Box, other: Box) -> float:
     """From centre to centre, in sizes of the target, a size being √(wh)."""
     return sizes_apart(as_pose(one), as_pose(other))
+
+
+def _share_outside(box: Box, picture: Picture) -> float:
+    (left, top, right, bottom), (height, width, _) = box.xyxy, picture.shape
+    across, down = min(right, width) - max(left, 0), min(bottom, height) - max(top, 0)
+    return 1 - max(across, 0) * max(down, 0) / (box.w * box.h)

@@ -19,7 +19,7 @@ class SightingSigns(NamedTuple):
     rival: float
     unanimity: float
     likeness_gain: float
-    outside: float  # The share of the box that is past the picture's edge.
+    outside: float  # The share of the box that is past the picture's edge, beyond the mark's own.
 
 
 class MoveSigns(NamedTuple):
@@ -83,8 +83,55 @@ class Rules(NamedTuple):
 
 
 FITTED = Rules(
-    Rule(SightingSigns(4.09, 0.58, 0.06, -0.22, 5.51, 0.45, -3.33), -4.91),
-    Rule(MoveSigns(1.37, 2.51, 0.0, -0.11, 7.2, 1.49, -11.17, -1.62), -0.82),
-    Rule(ChoiceSigns(0.86, 2.7, 0.45, -2.34, -2.05, -15.18, -0.88), 1.78),
-    Rule(TrustSigns(1.36, -3.24, 0.08, -0.19, 4.81, 1.87, -1.41, 0.65, -7.28), 0.53),
+    sighting=Rule(
+        weights=SightingSigns(
+            agreement=4.66,
+            resemblance=-0.1,
+            score_gain=0.06,
+            rival=-0.21,
+            unanimity=5.28,
+            likeness_gain=0.56,
+            outside=-9.99,
+        ),
+        bias=-4.18,
+    ),
+    move=Rule(
+        weights=MoveSigns(
+            agreement=3.09,
+            resemblance=0.72,
+            score=0.26,
+            rival=-0.14,
+            unanimity=4.48,
+            likeness=0.87,
+            outside=-9.63,
+            strayed=-2.02,
+        ),
+        bias=-0.17,
+    ),
+    choice=Rule(
+        weights=ChoiceSigns(
+            likeness=1.35,
+            likeness_lead=1.05,
+            rival=0.48,
+            stretch=-3.05,
+            growth_lead=-1.19,
+            outside=-9.62,
+            dissent=-0.22,
+        ),
+        bias=2.05,
+    ),
+    trust=Rule(
+        weights=TrustSigns(
+            agreement=2.96,
+            split=-1.82,
+            belief=0.0,
+            rival=-0.23,
+            unanimity_alone=3.66,
+            settled=1.02,
+            strayed=-1.06,
+            likeness_gain=0.54,
+            outside=-14.16,
+        ),
+        bias=0.5,
+    ),
 )
