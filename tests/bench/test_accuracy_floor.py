@@ -59,6 +59,12 @@ def test_a_preset_is_as_accurate_as_recorded(request, name, preset):
     assert now["auc"][preset] >= record["auc"][preset] - TOLERANCE
 
 
+@pytest.mark.parametrize("name", SETS)
+def test_the_floor_of_neural_is_above_the_score_of_accurate(name):
+    record = json.loads(RECORD.read_text())[name]["auc"]
+    assert record["neural"] - TOLERANCE > record["accurate"]
+
+
 if __name__ == "__main__":
     assert list(PRESET_NAMES) == PRESETS, "set TRACKER_WEIGHTS"
     record = {name: measure(Path(os.environ[f"TRACKER_{name.upper()}"])) for name in SETS}
