@@ -184,3 +184,11 @@ def test_many_targets_get_the_results_that_each_would_get_alone(weights, threads
 def test_a_target_that_is_marked_half_out_of_the_picture_is_found(weights):
     boxes = [moved(START, -119, i) for i in range(12)]
     assert all(result.found for result in follow("neural", map(render, boxes), boxes[0], weights=weights))
+
+
+def test_the_network_keeps_up_with_a_target_that_outruns_its_window(weights):
+    boxes = [tracker.Box(5 + 1.5 * i * i, 110, 14, 14) for i in range(15)]
+    pair = Pair(configure("neural", {"weights": weights}), render(boxes[0]), boxes[0])
+    for box in boxes[1:]:
+        assert pair.step(render(box)).found
+        assert error(pair.scout, box) < 4

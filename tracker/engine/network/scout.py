@@ -14,6 +14,7 @@ from tracker.engine.network.guide import Colours, Guide, distance
 from tracker.engine.network.nanotrack import NEAR_SIDE, NanoTrack, Sighting, moved_to
 from tracker.engine.network.rules import MoveSigns, Rules, SightingSigns
 from tracker.engine.network.search import Search
+from tracker.engine.result import Result
 from tracker.maths.features.frame import Picture
 
 # A look costs as much as ten frames of the filter, so most frames have none.
@@ -107,7 +108,7 @@ class Scout:
         self._age += 1
         self._since_move += 1
         own = guide.result
-        carried = self._agreed and own.found and distance(self._filters_box, own.box) < _LONGEST_STEP
+        carried = self._agreed and own.found and not self._has_leapt(own)
         self.box = self._carried_to(own.box) if carried else self._seen
         if hint or self._is_due(guide, carried):
             look = self._follow(guide, hint or self.box.center)
@@ -123,6 +124,12 @@ class Scout:
             self._doubted_for += 1
         else:
             self._anchor, self._search, self._doubted_for = self.box, None, 0
+
+    def _has_leapt(self, own: Result) -> bool:
+        """A long step is no leap if the filter's velocity accounts for it, as with a thrown ball."""
+        then, (vx, vy) = self._filters_box, own.velocity
+        flown = then._replace(x=then.x + vx * self._age, y=then.y + vy * self._age)
+        return min(distance(then, own.box), distance(flown, own.box)) >= _LONGEST_STEP
 
     def _is_due(self, guide: Guide, carried: bool) -> bool:
         own = guide.result
