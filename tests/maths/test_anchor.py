@@ -54,7 +54,7 @@ def test_a_moved_zoomed_and_turned_picture_is_found(degrees, zoom):
     floor, sprite = np.full_like(BACKGROUND, 120), cv2.GaussianBlur(texture(1, 48, 40), (0, 0), 1.5)
     kept, truth = dropped(render(START, background=floor, sprite=sprite)), zoomed(moved(START, 2, -2), zoom)
     frame = render(truth, background=floor, sprite=sprite, degrees=-degrees)
-    fit, correlation, _ = anchor.recognise(read(frame), GIVEN, kept, SIZE, 0.9)
+    fit, correlation, *_ = anchor.recognise(read(frame), GIVEN, kept, SIZE, 0.9)
     assert correlation > 0.95
     assert fit[:4] == pytest.approx(Pose.of(truth)[:4], abs=1.5)
     assert math.degrees(fit.angle) == pytest.approx(degrees, abs=3)
@@ -75,3 +75,13 @@ def test_a_pan_is_measured(step):
         x, y = 400 - step[0] * number, 300 - step[1] * number
         shift = follow_pan(read(scene[y : y + 240, x : x + 320]), pan, number == 0)
     assert shift == pytest.approx(np.multiply(step, 10), rel=0.1, abs=2)
+
+
+def test_a_blank_box_has_no_contrast_and_no_spread():
+    frame, kept = render(START), anchor.empty_anchor()
+    contrast, spread = anchor.drop_anchor(read(frame), GIVEN, kept)
+    shading = cv2.GaussianBlur(frame / 255 @ kept.tint, (0, 0), 1.1)
+    assert contrast > 0.2
+    assert spread == pytest.approx(shading[90:138, 100:140].std(), rel=0.1)
+    blank = anchor.recognise(read(frame * 0 + 60), GIVEN, kept, SIZE, 0.9)
+    assert (blank.contrast, blank.spread) == pytest.approx((0, 0), abs=1e-4)

@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     at_rest: bool = False  # It has neither moved nor changed since it was last learned.
     stirring: bool = False  # It is time to look at what has changed in the first box.
     misplaced: bool = False  # It is at the frame's rim, or deep inside after the target left by an edge.
-    misshapen: bool = False  # The box has collapsed or swollen.
+    misshapen: bool = False  # The box has collapsed, swollen or gone blank.
     reappeared: bool = False  # The place of the given box looks as it did then, and has not for a while.
     suspect: bool = False  # It is time to ask whether the filter has gone over to another object.
     # The rest is added by the sources of candidates.

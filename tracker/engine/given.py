@@ -91,7 +91,7 @@ def _anchor_at(rig: Rig, state: State, picture: Picture, pose: Pose) -> None:
     if not rig.config.anchored:
         return
     memory, check = state.memory.parts, state.memory.parts.check
-    check["contrast"] = drop_anchor(picture, pose, memory.anchor)
+    check["contrast"], check["spread"] = drop_anchor(picture, pose, memory.anchor)
     check["frame"], check["w"], check["h"] = memory.notes["frame"], pose.w, pose.h
     check["size"], check["belief"], check["vacant"] = math.sqrt(pose.w * pose.h), 1.0, 0.0
     check["strayed"] = check["misshapen"] = check["suspect_for"] = 0

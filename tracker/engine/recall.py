@@ -89,7 +89,7 @@ def _recognised_near(query: Query, pose: Pose) -> tuple[Pose, float]:
     """Where the anchor's picture fits, and how far that is believed."""
     parts, memory = query.rig.parts, query.state.memory.parts
     size = float(memory.check["size"][0])
-    fit, correlation, _ = recognise(query.picture, pose, memory.anchor, size, parts.tuning.well_known)
+    fit, correlation, *_ = recognise(query.picture, pose, memory.anchor, size, parts.tuning.well_known)
     return outline(fit, pose, parts.scale, parts.aspect), trust_in(parts.tuning, correlation)
 
 

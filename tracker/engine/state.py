@@ -65,11 +65,12 @@ _CHECK = np.dtype(
         ("h", float),
         ("size", float),  # The size at which the anchor's picture was last recognised.
         ("contrast", float),  # Of the given box, as in `Recognition`.
+        ("spread", float),
         ("belief", float),  # The share of a measured change of size that has proved real.
         ("vacant", float),  # How unlike the anchor's picture its own place usually is.
         ("suspect_for", int),  # Frames for which the box may still be on another object, after a weak match.
         ("strayed", bool),  # Whether the target has been lost since that picture was last recognised.
-        ("misshapen", bool),  # Whether the box has collapsed or swollen.
+        ("misshapen", bool),  # Whether the box has collapsed, swollen or gone blank.
     ],
     align=True,
 )

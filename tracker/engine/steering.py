@@ -24,7 +24,9 @@ def steer(handles: tuple[int, int, int], picture: Picture, pose: Pose) -> Pose:
     widened, heightened = math.log(pose.w / check.w), math.log(pose.h / check.h)
     if frame - check.frame < tuning.check_every and max(abs(widened), abs(heightened)) < tuning.resized:
         return pose
-    fit, correlation, contrast = recognise(picture, pose, memory.anchor, check.size, tuning.well_known)
+    fit, correlation, contrast, spread = recognise(
+        picture, pose, memory.anchor, check.size, tuning.well_known
+    )
     trust = trust_in(tuning, correlation)
     faded = contrast < tuning.faded * check.contrast
     if trust:
@@ -40,7 +42,8 @@ def steer(handles: tuple[int, int, int], picture: Picture, pose: Pose) -> Pose:
         check.belief = min(max(belief, tuning.least_belief), 1.0)
         slack = tuning.slack + tuning.loose_slack * (1 - correlation)
         pose = _pull(handles, picture, pose, aim, tuning.anchor_pull * trust, slack)
-    check.misshapen = faded and has_run_away(tuning, pose, check.size)
+    blank = spread < tuning.blank * check.spread
+    check.misshapen = faded and (blank or has_run_away(tuning, pose, check.size))
     check.frame, check.w, check.h = frame, pose.w, pose.h
     return pose
 

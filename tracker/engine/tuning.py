@@ -62,6 +62,7 @@ class Tuning(NamedTuple):
     runaway: float = 4.0  # A box has collapsed or swollen if its size is off by this factor,
     faded: float = 0.25  # and it stands out in the given colours by less than this share of what it did,
     runaway_after: int = 30  # or if it has been lost for so many frames.
+    blank: float = 0.12  # A box that stands out no more is empty, with this share of the given shading.
     known_score: float = 0.75  # Of a well-known fit, for a target that is lost.
 
     # The second opinion, by the given box's own filter.

@@ -62,6 +62,7 @@ class Recognition(NamedTuple):
     pose: Pose
     correlation: float
     contrast: float  # How much more of the target's colours the box itself holds than its surroundings do.
+    spread: float  # The standard deviation of the shading in the box itself.
 
 
 def empty_anchor() -> Anchor:
@@ -73,8 +74,8 @@ def empty_anchor() -> Anchor:
 
 
 @kernel
-def drop_anchor(picture: Picture, pose: Pose, anchor: Anchor) -> float:
-    """Keep the picture at `pose`, and return its contrast as in `Recognition`."""
+def drop_anchor(picture: Picture, pose: Pose, anchor: Anchor) -> tuple[float, float]:
+    """Keep the picture at `pose`, and return its contrast and spread as in `Recognition`."""
     anchor.pose[0], anchor.pose[1], anchor.pose[2], anchor.pose[3], anchor.pose[4] = pose
     _choose_tint(picture, pose, anchor.tint)
     _choose_colours(picture, pose, anchor.colours)
@@ -89,7 +90,7 @@ def drop_anchor(picture: Picture, pose: Pose, anchor: Anchor) -> float:
         (cos * right + sin * down) / pose.w,
         (cos * down - sin * right) / pose.h,
     )
-    return _contrast(scenes[SILHOUETTE], area, pose)
+    return _contrast(scenes[SILHOUETTE], area, pose), _spread(scenes[SHADING], area, pose)
 
 
 @kernel
@@ -119,7 +120,8 @@ def recognise(picture: Picture, pose: Pose, anchor: Anchor, size: float, enough:
             fit, correlation = _align(scenes[kind], area, turned, anchor.views[kind])
             if correlation > top:
                 best, top = fit, correlation
-    return Recognition(best, top, _contrast(scenes[SILHOUETTE], area, pose))
+    contrast = _contrast(scenes[SILHOUETTE], area, pose)
+    return Recognition(best, top, contrast, _spread(scenes[SHADING], area, pose))
 
 
 @kernel
@@ -266,6 +268,15 @@ def _contrast(silhouette: np.ndarray, area: Pose, pose: Pose) -> float:
     height, width, side = pose.h * SCENE / area.w, pose.w * SCENE / area.w, float(SCENE)
     inside = box_mean(silhouette, SCENE, 0.0, 0.0, height, width)
     return inside - box_mean(silhouette, SCENE, 0.0, 0.0, side, side)
+
+
+@kernel
+def _spread(shading: np.ndarray, area: Pose, pose: Pose) -> float:
+    height, width = pose.h * SCENE / area.w, pose.w * SCENE / area.w
+    mean, squares = f32(box_mean(shading, SCENE, 0.0, 0.0, height, width)), np.empty_like(shading)
+    for i in range(shading.size):
+        squares[i] = (shading[i] - mean) * (shading[i] - mean)
+    return math.sqrt(box_mean(squares, SCENE, 0.0, 0.0, height, width))
 
 
 @kernel
