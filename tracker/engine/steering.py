@@ -42,6 +42,11 @@ def steer(handles: tuple[int, int, int], picture: Picture, pose: Pose) -> Pose:
         check.belief = min(max(belief, tuning.least_belief), 1.0)
         slack = tuning.slack + tuning.loose_slack * (1 - correlation)
         pose = _pull(handles, picture, pose, aim, tuning.anchor_pull * trust, slack)
+    elif parts.scale:  # Where changes of size have proved unreal, the last known size is the better guess.
+        zoom = check.size / math.sqrt(pose.w * pose.h)
+        aim = Pose(pose.x, pose.y, pose.w * zoom, pose.h * zoom, pose.angle)
+        share = tuning.anchor_pull * max(1 - check.belief / tuning.sound_belief, 0.0)
+        pose = _pull(handles, picture, pose, aim, share, tuning.resized)
     blank = spread < tuning.blank * check.spread
     check.misshapen = faded and (blank or has_run_away(tuning, pose, check.size))
     check.frame, check.w, check.h = frame, pose.w, pose.h

@@ -45,7 +45,7 @@ class Tuning(NamedTuple):
     shape_gain: float = 0.6  # The share of a measured change of shape that is believed.
     caution: float = 0.35  # How much less a step counts when the target bends. See `scale.align`.
     shape_pull: float = 0.012  # Rate of return to the first aspect, which keeps noise from adding up.
-    steady_shape: float = 0.15  # After a change of fewer steps than this, the next frame is not measured.
+    steady_shape: float = 0.1  # After a change of fewer steps than this, the next frame is not measured.
 
     # The anchor: the picture in the last given box.
     check_every: int = 16  # Frames between two comparisons with it,
@@ -57,6 +57,7 @@ class Tuning(NamedTuple):
     loose_slack: float = 0.5  # Added to that, times what the correlation lacks of 1.
     belief_rate: float = 0.2  # At which changes of size are doubted, if the anchor takes them back.
     least_belief: float = 0.3
+    sound_belief: float = 0.8  # Under this, a box that the anchor does not fit goes back to its known size.
     vacant_rate: float = 0.02  # Of how unlike the anchor's picture its own place usually is.
     reappeared: float = 0.25  # With this share of that, the target may be back there.
     runaway: float = 4.0  # A box has collapsed or swollen if its size is off by this factor,
