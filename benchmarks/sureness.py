@@ -36,7 +36,7 @@ from tracker.runs.tracks.stepping import step_through
 
 _FOLDS = 4
 _SHRINKAGE = 1e-3
-_THRESHOLDS = 0.85, 0.9, 0.92, 0.94, 0.95, 0.96
+_THRESHOLDS = 0.85, 0.9, 0.95
 
 
 class Case(NamedTuple):

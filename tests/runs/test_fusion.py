@@ -10,7 +10,7 @@ from tracker.runs.solving.segmenting import segmented
 from tracker.runs.solving.signs import Sight, Signs
 
 # These tests are of what is made of the chances, so they keep weights of their own.
-RULE = Rule(weights=(2.7, 2.2, 7.6, 3.2, 1.0, 0.0, 2.5, 3.2, 0.0), bias=-5.1, sure_from=0.94)
+RULE = Rule(weights=(2.7, 7.6, 1.0, 2.5, 3.2), bias=-1.68, sure_from=0.94)
 FRAMES = np.arange(61)
 TRUTH = np.array([[500 + 3.0 * i, 500 + 40 * np.sin(i / 9), 20, 20, 1, 1, 0, 0] for i in FRAMES])
 WALK = np.array([[500.0 + i, 500, 20, 20, 1, 1, 0, 0] for i in range(200)])

@@ -26,5 +26,6 @@ class Rule(NamedTuple):
         return ([sign.best for sign in SIGNS.values()] - signs.table()[0]) * self.weights
 
 
-FILTERS = Rule(weights=(2.69, 2.25, 7.62, 3.24, 1.01, 0.0, 1.09, 3.16, 0.0), bias=-3.75, sure_from=0.94)
-WITH_NETWORK = FILTERS
+# At this threshold, 5% of the sure frames were wrong in streets that were left out of the fit.
+FILTERS = Rule(weights=(3.29, 10.13, 1.22, 2.23, 2.96), bias=-1.46, sure_from=0.95)
+WITH_NETWORK = Rule(weights=(3.14, 10.58, 1.73, 1.76, 3.26), bias=0.56, sure_from=0.95)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracker.results.table import BOX, CONFIDENCE, FOUND, runs
+from tracker.results.table import BOX, FOUND, runs
 from tracker.runs.solving.series import filled, latest, running_least, running_mean, trailing_mean
 
 ALIKE = 0.6  # The likeness from which a box has the mark's colours.
@@ -21,17 +21,13 @@ class Sign(NamedTuple):
 # These count as they are on each frame.
 PRESENT = {
     "likeness": Sign(1.0, "its colours differ from the mark's"),
-    "pattern": Sign(0.3, "it looks different from the mark"),
     "distinctness": Sign(0.4, "it has no steady pattern of its own"),
-    "inside": Sign(1.0, "it is at the picture's edge"),
     "motion": Sign(math.log(0.04), "the box moves little, and may be on the background"),
-    "confidence": Sign(1.0, "the trackers are not confident"),
 }
 # These count at their worst since the target was last known, because a box that has slipped looks well again.
 LASTING = {
     "tightness": Sign(1.0, "the trackers have not kept together"),
     "course": Sign(1.0, "it has turned, with something of its colours in view"),
-    "steadiness": Sign(1.0, "the trackers have faltered"),
 }
 SIGNS = PRESENT | LASTING
 
@@ -101,14 +97,10 @@ class Signs:
         has_twin = np.interp(colour_lead, (_CLEAR_LEAD / 2, _CLEAR_LEAD), (1, 0))
         signs = {
             "likeness": running_mean(self.likeness, 5),
-            "pattern": running_mean(marked_lead.clip(-SIGNS["pattern"].best, SIGNS["pattern"].best), 15),
             # A target that has long been unlike all round it is seldom mistaken.
             "distinctness": trailing_mean(filled(seen.recent_lead).clip(0, SIGNS["distinctness"].best), 300),
-            "inside": running_least(1 - past_edge, _FOREWARNING, _FOREWARNING),
             # A box that stays still may have been left on the background.
             "motion": np.log(running_mean(np.hypot(*steps.T).clip(max=0.5), 81) + 0.01),
-            "confidence": running_mean(rows[:, CONFIDENCE], 5),
-            "steadiness": running_mean(rows[:, CONFIDENCE], 5),
             "tightness": running_mean(seen.tightness, 5),
             # A box that goes over to a twin keeps its colours, but takes on the other's motion.
             "course": 1 - has_twin * _turns(centres, sizes),
