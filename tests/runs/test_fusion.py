@@ -135,15 +135,15 @@ def test_a_box_that_turns_back_is_doubted_from_there_only_beside_a_look_alike(ri
     assert [(35 < first < 60, last) for first, last in doubted] == [(True, 120)] * is_doubted
 
 
-def test_the_reason_for_a_doubt_is_its_weakest_sign():
-    (doubt,) = outward(
-        WALK,
-        likeness=between(100, 200, 0.62, 0.9),
-        marked_lead=between(100, 200, -0.3, 0.1),
-        recent_lead=0.3,
-        tightness=0.3,
-    )[1]
-    assert doubt.why == "the trackers have not kept together"
+@pytest.mark.parametrize(
+    ("weak", "why"),
+    [
+        ({"tightness": 0.1, "recent_lead": 0.12}, "the trackers have not kept together"),
+        ({"likeness": 0.7, "recent_lead": 0.0}, "it has no steady pattern of its own"),
+    ],
+)
+def test_the_reason_for_a_doubt_is_its_weakest_sign(weak, why):
+    assert [doubt.why for doubt in outward(WALK, **weak)[1]] == [why]
 
 
 def test_a_right_segment_vouches_for_what_follows_but_not_past_a_leap():
