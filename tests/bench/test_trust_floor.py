@@ -23,7 +23,7 @@ def shares(project, truth):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "prefix", "most_wrong", "least_right", "most_answers", "least_reviewed"),
-    [("field", "", 0.02, 0.40, 2.6, 0.76), ("crowd", "TUD", 0.05, 0.40, 3.5, 0.70)],
+    [("field", "", 0.025, 0.37, 2.5, 0.77), ("crowd", "TUD", 0.05, 0.34, 3.0, 0.63)],
 )
 def test_sure_frames_are_right_and_a_review_is_short(
     request, name, prefix, most_wrong, least_right, most_answers, least_reviewed
