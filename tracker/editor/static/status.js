@@ -57,7 +57,7 @@ function hint() {
   if (target && resumable())
     return `${nameOf(target)} is not here, so a drag resumes it. N draws a new target.`;
   const doubt = doubtAt(store.frame);
-  if (doubt) return `In doubt: ${doubt[4]}. A accepts the box, E ends the track, and B redraws it.`;
+  if (doubt) return `In doubt: ${doubt[4]}. A says yes, W says no, E ends the track, and B redraws the box.`;
   return "Where a box is off, drag it into place. A drag elsewhere adds a target.";
 }
 
