@@ -132,6 +132,7 @@ def test_every_export_on_the_page_can_be_downloaded(connect, clip):
     client = connect(clip)
     for box in BOXES[:2]:
         client.edit("mark", frame=0, box=box)
+    client.edit("calibrate", parts={"lines": [{"name": "gate", "points": [[50, 0], [50, 99]]}]})
     offered = re.findall(r'<option value="([a-z ]+)" data-', (STATIC / "index.html").read_text("utf-8"))
     assert set(FORMAT_ENDINGS) == set(FORMATS) < set(offered)
     files = {}

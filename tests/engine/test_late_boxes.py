@@ -79,6 +79,6 @@ def test_late_boxes_are_nearly_as_good_as_fresh_ones_on_real_video(otb, clip, na
                 made.correct(frames[number], truth[number - age], age=np.int64(age))
         return np.mean(overlaps)
 
-    fresh, late = (np.mean([mean_overlap(age, phase) for phase in range(0, 10, 2)]) for age in (0, 4))
+    fresh, late = (np.mean([mean_overlap(age, phase) for phase in range(10)]) for age in (0, 4))
     assert late > fresh - 0.05
     assert late > mean_overlap(None, 0) + 0.05

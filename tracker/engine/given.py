@@ -65,7 +65,8 @@ def correct(rig: Rig, state: State, picture: Picture, box: Box, age: int, in_vie
         teach(query.handles(match.sample), picture, pose, tuning.correction_rate)
     else:
         take_thumbnail(picture, pose, memory.thumbnail)
-    if in_view and exact:
+    # A late box that the model does not know may lie beside the target, and an anchor would hold it there.
+    if in_view and exact and not (age and unfamiliar):
         _anchor_at(rig, state, picture, pose)
     else:
         memory.check["size"], memory.check["misshapen"] = math.sqrt(pose.w * pose.h), False
