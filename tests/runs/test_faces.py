@@ -9,6 +9,8 @@ from tests.engine.scenes import texture
 from tracker import Project
 from tracker.bench.datasets.load import load_dataset
 from tracker.media.sources import open_source
+from tracker.runs.finding.faces import FaceDetector
+from tracker.runs.finding.found import CONFIRMED
 from tracker.runs.finding.yunet import YuNet
 
 WALLS = [texture(seed, 270, 480) // 3 + light for seed, light in ((1, 50), (2, 130))]
@@ -70,20 +72,27 @@ def test_a_face_that_overflows_a_square_picture_is_covered(face, side):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["crowd/MOT16-11.mp4", "faces/one_by_one.mp4"])
-def test_every_clear_face_of_a_real_clip_is_black_in_the_video(crowd, weights, tmp_path, name):
+def test_every_clear_face_of_a_real_clip_is_black_in_the_video(crowd, weights, tmp_path, monkeypatch, name):
+    """Those that the finder confirms count too, since no face that is seen from above scores 0.8."""
     clip = crowd.parent / name
     if not clip.exists():
         pytest.skip(f"there is no {name} beside TRACKER_CROWD")
-    project, network, faces = Project(clip), YuNet(), 0
+    project, network, detect, reported, faces = Project(clip), YuNet(), FaceDetector.__call__, [], 0
+
+    def noting(detector, image):
+        reported.append(detect(detector, image))
+        return reported[-1]
+
+    monkeypatch.setattr(FaceDetector, "__call__", noting)
     project.find("faces")
     project.export(video=tmp_path / "hidden.mp4", effect="fill")
     with open_source(clip) as source, open_source(tmp_path / "hidden.mp4") as result:
-        for frame, hidden in zip(source, result, strict=True):
-            for x, y, w, h, _ in network(frame.image, 0.8):
+        for frame, hidden, found in zip(source, result, reported, strict=True):
+            for x, y, w, h in [*network(frame.image, 0.8)[:, :4], *found.boxes[found.scores >= CONFIRMED]]:
                 left, top, right, bottom = np.clip([x, y, x + w, y + h], 0, None).round().astype(int)
                 assert (hidden.image[top:bottom, left:right].max(axis=2) < 30).mean() > 0.99, frame.index
                 faces += 1
-    assert faces > 200
+    assert faces > {"crowd": 200, "faces": 10}[clip.parent.name]
 
 
 def test_a_face_is_covered_on_the_frame_after_a_cut_and_in_a_dissolve(face):

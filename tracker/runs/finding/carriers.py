@@ -1,5 +1,7 @@
 """A tracker that carries a tracklet's box from one detection to the next."""
 
+import math
+
 import numpy as np
 
 from tracker.base.box import Box, iou
@@ -11,6 +13,7 @@ from tracker.runs.finding.tracklets import CARRIED, STEP, Tracklet, place_of
 from tracker.runs.tracks.stepping import Follower
 
 _RESTART_BELOW = 0.6  # The IoU of a tracker's box with a detection.
+_LONGEST_STEP = 3  # In sizes, with one more for each frame without a box. A look-alike may enter elsewhere.
 _UNLIKE = 0.25  # A box with less likeness to the detection is on something else.
 
 
@@ -37,8 +40,10 @@ class Carrier:
     def advance(self, frame: int, way: int, image: np.ndarray, picture: Picture) -> None:
         """Track onto the next frame, going `way`."""
         result = self.tracker.update(image)
+        reach = (_LONGEST_STEP + self.missing) * math.sqrt(self.box.w * self.box.h)
         if (
             not result.found
+            or math.dist(result.box.center, self.box.center) > reach
             or likeness(picture, Pose.of(result.box), self._look, self._light, self._seen) < _UNLIKE
         ):
             self.missing += 1
