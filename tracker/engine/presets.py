@@ -53,7 +53,7 @@ _ACCURATE = replace(
     tuning=Tuning(learning_rate=0.045, sure=0.8),
 )
 # With fewer cells, a tighter window keeps enough of them on the target.
-_FAST = replace(_ACCURATE, patch_side=80, padding=1.6, tuning=Tuning(learning_rate=0.045, steady_shape=0.2))
+_FAST = replace(_ACCURATE, patch_side=80, padding=1.6, tuning=Tuning(learning_rate=0.045, steady_shape=0.15))
 PRESETS = {
     "csk": _CSK,
     "dcf": replace(_KCF, kernel="linear"),

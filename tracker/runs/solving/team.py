@@ -15,6 +15,7 @@ from tracker.runs.tracks.track import SAME_OBJECT
 _PADDINGS = 1.0, 2.6
 # The votes of the user's tracker, where each companion has one. With a network it is two trackers already.
 _LEADER_VOTES, _NETWORK_VOTES = 1.5, 4.0
+_GOOD_FIT = 0.7  # The IoU with the leading box, from which another counts fully in the mean.
 _REJOINS = 15  # Frames for which a companion is outvoted, before it starts again from the team's box.
 
 
@@ -58,7 +59,10 @@ class Team:
         if sum(votes) < self._votes[0]:
             return Vote(results[0], 0.0, 0.0, [results[k].box for k in found])
         values = [(*results[k].box, results[k].confidence) for k in party]
-        *sides, confidence = (np.dot(votes, values) / sum(votes)).tolist()
+        # A companion that has slid partly off must not pull the box with it.
+        fits = [min(iou(results[k].box, results[party[0]].box) / _GOOD_FIT, 1) ** 2 for k in party]
+        weights = np.multiply(votes, fits)
+        *sides, confidence = (weights @ values / weights.sum()).tolist()
         box = Box(*sides)
         if 0 in party:
             self._gather(party, image, box)
